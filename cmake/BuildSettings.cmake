@@ -1,0 +1,35 @@
+# How this project's own code is compiled. None of it reaches a user's targets.
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree is laid out as an installation is.
+set(SE_PLUGIN_SUBDIR ${CMAKE_INSTALL_LIBDIR}/streamexecutor)
+set(SE_PLUGIN_DIR ${PROJECT_BINARY_DIR}/${SE_PLUGIN_SUBDIR})
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
+
+add_compile_options(-Wall -Wextra $<$<BOOL:${SE_WERROR}>:-Werror>
+                    -ffunction-sections -fdata-sections
+                    $<$<COMPILE_LANGUAGE:CXX>:-fvisibility-inlines-hidden>)
+# GCC raises this falsely inside LLVM's headers, and LLVM's own build drops it.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>)
+add_link_options(LINKER:--as-needed LINKER:--gc-sections)
+if(SE_SANITIZE)
+  add_compile_options(-fsanitize=${SE_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${SE_SANITIZE})
+endif()
+
+# Adds a program that finds the plugins beside it, wherever the tree is moved.
+function(se_add_program Name)
+  cmake_parse_arguments(PARSE_ARGV 1 Arg "" "" LINK)
+  add_executable(${Name} ${Arg_UNPARSED_ARGUMENTS})
+  target_link_libraries(${Name} PRIVATE ${Arg_LINK} StreamExecutorInternal)
+  target_link_options(${Name} PRIVATE
+                      "LINKER:-rpath,$ORIGIN/../${SE_PLUGIN_SUBDIR}")
+  add_dependencies(${Name} StreamExecutorPlugins)
+endfunction()

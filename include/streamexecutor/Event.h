@@ -1,0 +1,47 @@
+//===- Event.h - A point in a stream's work -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_EVENT_H
+#define STREAMEXECUTOR_EVENT_H
+
+#include "streamexecutor/Error.h"
+#include "streamexecutor/detail/Ref.h"
+
+namespace streamexecutor {
+namespace detail {
+class EventImpl;
+} // namespace detail
+
+/// An event that is not timed is cheaper to record.
+enum class EventTiming { Enabled, Disabled };
+
+/// Stands for the work that was queued before its latest Stream::thenRecord.
+/// One that was never recorded counts as done. One that was recorded on a
+/// failed stream passes that failure on to whoever waits for it.
+class Event {
+public:
+  Event() = default;
+  Event(Event &&) noexcept = default;
+  Event &operator=(Event &&) noexcept = default;
+
+  Expected<bool> isDone(SourceLocation Where = SourceLocation::current()) const;
+
+  Error
+  blockHostUntilDone(SourceLocation Where = SourceLocation::current()) const;
+
+  /// Waits for both events, and returns the device's time between them.
+  Expected<double>
+  getMillisecondsSince(const Event &Start,
+                       SourceLocation Where = SourceLocation::current()) const;
+
+private:
+  friend detail::Access;
+  detail::Ref<detail::EventImpl> Impl;
+};
+
+} // namespace streamexecutor
+
+#endif // STREAMEXECUTOR_EVENT_H

@@ -1,0 +1,122 @@
+//===- Kernel.h - A loaded kernel -----------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_KERNEL_H
+#define STREAMEXECUTOR_KERNEL_H
+
+#include "streamexecutor/Error.h"
+#include "streamexecutor/LaunchDimensions.h"
+#include "streamexecutor/detail/ArgumentTraits.h"
+#include "llvm/ADT/ArrayRef.h"
+
+namespace streamexecutor {
+namespace detail {
+class KernelImpl;
+} // namespace detail
+
+/// One parameter of the loaded code.
+struct KernelParameter {
+  /// Its type as the code spells it, such as ".u64" or "float*".
+  std::string TypeName;
+  /// The size of a value, or zero if the code does not tell.
+  size_t Bytes = 0;
+  /// The SE_KIND_* arguments that it takes.
+  uint32_t Accepts = 0;
+};
+
+/// What all kernels have in common. One that was moved from has empty names,
+/// zero counts, and errors for answers.
+class KernelBase {
+public:
+  KernelBase() = default;
+  explicit KernelBase(detail::Ref<detail::KernelImpl> Impl)
+      : Impl(std::move(Impl)) {}
+  KernelBase(KernelBase &&) noexcept = default;
+  KernelBase &operator=(KernelBase &&) noexcept = default;
+
+  const std::string &getName() const;
+  const std::string &getDemangledName() const;
+  /// The handle that the kernel's PlatformDevice gave it.
+  const void *getPlatformHandle() const;
+
+  /// Whether the code tells its parameters. If not, none is checked.
+  bool hasSignature() const;
+  llvm::ArrayRef<KernelParameter> getParameters() const;
+
+  /// Zero where the platform has no such notion.
+  unsigned getRegistersPerThread() const;
+  size_t getStaticSharedBytes() const;
+  /// The most that a launch's shared arguments may add up to.
+  size_t getMaxDynamicSharedBytes() const;
+  unsigned getMaxThreadsPerBlock() const;
+
+  /// How many such blocks one multiprocessor holds at once.
+  Expected<unsigned>
+  getOccupancy(BlockDimensions Block, size_t SharedBytes = 0,
+               SourceLocation Where = SourceLocation::current()) const;
+
+  /// The largest block size that keeps the most threads resident.
+  Expected<unsigned>
+  getSuggestedBlockSize(size_t SharedBytes = 0,
+                        SourceLocation Where = SourceLocation::current()) const;
+
+  /// The most blocks that a cooperative launch may have.
+  Expected<unsigned> getMaxCooperativeGridSize(
+      BlockDimensions Block, size_t SharedBytes = 0,
+      SourceLocation Where = SourceLocation::current()) const;
+
+private:
+  friend detail::Access;
+  detail::Ref<detail::KernelImpl> Impl;
+};
+
+/// A kernel whose signature was checked against its code when it was loaded.
+/// Each of Ts is a GlobalDeviceMemory, a SharedDeviceMemory or a value's type.
+template <typename... Ts> class Kernel : public KernelBase {
+public:
+  using KernelBase::KernelBase;
+
+  /// For the library's own templates.
+  static llvm::ArrayRef<detail::ArgumentInfo> getSignature() {
+    static constexpr detail::ArgumentInfo Signature[sizeof...(Ts) + 1] = {
+        detail::ArgumentTraits<Ts>::Info...};
+    return {Signature, sizeof...(Ts)};
+  }
+};
+
+namespace detail {
+
+/// Checks \p Loaded against a C++ signature, on behalf of \p Operation.
+
+Error checkSignature(const KernelBase &Loaded,
+                     llvm::ArrayRef<ArgumentInfo> Signature,
+                     const char *Operation, SourceLocation Where);
+
+template <typename KernelT, typename = void> constexpr bool IsTyped = false;
+template <typename KernelT>
+constexpr bool
+    IsTyped<KernelT, std::void_t<decltype(KernelT::getSignature())>> = true;
+
+/// Gives a loaded kernel the type KernelT, if its signature allows.
+template <typename KernelT>
+Expected<KernelT> castKernel(Expected<Ref<KernelImpl>> Loaded,
+                             const char *Operation, SourceLocation Where) {
+  static_assert(std::is_base_of_v<KernelBase, KernelT>,
+                "expected a Kernel<Ts...> or a DynamicKernel");
+  if (!Loaded)
+    return Loaded.takeError();
+  KernelT Result(std::move(*Loaded));
+  if constexpr (IsTyped<KernelT>)
+    if (Error E =
+            checkSignature(Result, KernelT::getSignature(), Operation, Where))
+      return E;
+  return Result;
+}
+
+} // namespace detail
+} // namespace streamexecutor
+
+#endif // STREAMEXECUTOR_KERNEL_H

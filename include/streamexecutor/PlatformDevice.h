@@ -1,0 +1,145 @@
+//===- PlatformDevice.h - What a platform implements ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_PLATFORMDEVICE_H
+#define STREAMEXECUTOR_PLATFORMDEVICE_H
+
+#include "streamexecutor/Error.h"
+#include "streamexecutor/PlatformTypes.h"
+#include "llvm/ADT/ArrayRef.h"
+
+#include <memory>
+
+namespace streamexecutor {
+
+/// Translates checked work into a driver's calls.
+///
+/// The core has validated every argument and owns every lifetime: it never
+/// passes an empty size, and it destroys an object only when no queued work
+/// uses it. There are two exceptions: an event may be destroyed at any time,
+/// and a stream on which a wait or a fence has failed may still have work,
+/// which destroy() waits for. Any function may be called from many threads at
+/// once, on the same objects, but never from a callback. Functions that are not
+/// pure are optional.
+class PlatformDevice {
+public:
+  PlatformDevice() = default;
+  PlatformDevice(const PlatformDevice &) = delete;
+  PlatformDevice &operator=(const PlatformDevice &) = delete;
+  virtual ~PlatformDevice();
+
+  /// The result never changes, and lives as long as the device.
+  virtual const SE_DeviceProperties &getProperties() const = 0;
+
+  /// \name Objects
+  /// @{
+
+  /// \p Kind is SE_OBJECT_DEVICE_MEMORY or SE_OBJECT_HOST_MEMORY. Addresses are
+  /// aligned to 256 bytes.
+  virtual Expected<void *> allocate(SE_ObjectKind Kind, size_t Bytes) = 0;
+
+  /// Pins host memory. A null handle says that there is nothing to undo.
+  virtual Expected<void *> registerHostMemory(void *Address, size_t Bytes);
+
+  /// Whether anyone has pinned this host memory, so that staging gains nothing.
+  virtual bool isPinned(const void *Address);
+  virtual Expected<void *> createStream() = 0;
+
+  /// \p Flags holds SE_EVENT_* bits.
+  virtual Expected<void *> createEvent(uint32_t Flags) = 0;
+
+  /// Fails as unsupported if the image is sound but meant for another device,
+  /// which makes the core try the kernel's next form.
+  virtual Error loadModule(const SE_Image &Image, SE_ModuleInfo &Info) = 0;
+
+  /// Calls for one module do not overlap, and succeed once for each name.
+  virtual Error getKernel(void *Module, const char *Name,
+                          SE_KernelInfo &Info) = 0;
+
+  /// How many such blocks one multiprocessor holds at once; by default, one.
+  virtual Expected<uint32_t> getOccupancy(void *Kernel, uint32_t Threads,
+                                          size_t SharedBytes);
+
+  virtual void destroy(SE_ObjectKind Kind, void *Handle) = 0;
+  /// @}
+
+  /// \name Work, in stream order
+  /// @{
+  virtual Error launch(void *Stream, const SE_Launch &Launch) = 0;
+  virtual Error copy(void *Stream, const SE_Copy &Copy) = 0;
+  virtual Error fill(void *Stream, const SE_Fill &Fill) = 0;
+  virtual Error callback(void *Stream, const SE_Callback &Callback) = 0;
+  virtual Error record(void *Stream, void *Event) = 0;
+
+  /// Waits for the event's latest record at the time of this call.
+  virtual Error wait(void *Stream, void *Event) = 0;
+  /// @}
+
+  /// \name Waiting
+  /// Only events that have been recorded are waited for, here and in wait().
+  /// @{
+  virtual Error synchronize(void *Stream) = 0;
+
+  /// Whether the event is done. With \p Block, waits until it is.
+  virtual Expected<bool> queryEvent(void *Event, bool Block) = 0;
+
+  /// The time between two timed events, both done.
+  virtual Expected<double> getElapsedMilliseconds(void *Start, void *End) = 0;
+  /// @}
+
+  /// \name Graphs, with SE_CAPABILITY_GRAPHS
+  /// Calls for one graph do not overlap.
+  /// @{
+
+  /// Builds a graph that runs \p Commands in order.
+  virtual Expected<void *> createGraph(llvm::ArrayRef<SE_Command> Commands);
+  /// Replaces one command, for later launches only, by one of the same kind,
+  /// direction and attributes. After a failure the core builds a new graph.
+  virtual Error updateGraph(void *Graph, size_t Index,
+                            const SE_Command &Command);
+  /// If this or createGraph() fails as unsupported, the core submits the
+  /// commands one by one.
+  virtual Error launchGraph(void *Stream, void *Graph);
+  /// @}
+
+  /// \name Embedding
+  /// @{
+  virtual Error getVariable(void *Module, const char *Name, SE_Memory &Memory);
+  /// Describes the module's compiled code, which lives as long as the module.
+  /// Calls for one module do not overlap.
+  virtual Error exportModule(void *Module, SE_Image &Image);
+  /// Gives a handle to the driver's stream or memory. Destroying the handle
+  /// leaves the driver's object alone.
+  virtual Expected<void *> borrow(const SE_Native &Native);
+  /// Gives the driver's own handle. \p Handle is null for the context.
+  virtual Expected<void *> lend(SE_ObjectKind Kind, void *Handle);
+  /// Lets this device's memory be used by the kernels of another device of the
+  /// platform, whose lent context is \p PeerContext.
+  virtual Error allowPeerAccess(void *PeerContext);
+  /// @}
+};
+
+/// A platform's list of devices. It outlives the devices that it opens.
+class PlatformDriver {
+public:
+  virtual ~PlatformDriver();
+
+  virtual size_t getDeviceCount() const = 0;
+
+  /// \p Index is in range, and succeeds at most once.
+  virtual Expected<std::unique_ptr<PlatformDevice>>
+  openDevice(size_t Index) = 0;
+
+  /// Finds the context that a driver's own object belongs to.
+  virtual Error locate(const SE_Native &Native, SE_Place &Place);
+  /// Opens a context that locate() found, and that is not one of the devices.
+  virtual Expected<std::unique_ptr<PlatformDevice>>
+  openContext(const SE_Place &Place);
+};
+
+} // namespace streamexecutor
+
+#endif // STREAMEXECUTOR_PLATFORMDEVICE_H
