@@ -1,0 +1,47 @@
+//===- Platform.cpp - A family of devices ---------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Caller.h"
+#include "Core/PlatformImpl.h"
+
+namespace streamexecutor {
+
+using namespace detail;
+
+Expected<Ref<DeviceImpl>> PlatformImpl::openDevice(size_t Index) {
+  if (Index >= Devices.size())
+    return invalidArgument("there is no device {0}, as platform '{1}' has {2}",
+                           Index, Name, Devices.size());
+  std::lock_guard Lock(Mutex);
+  if (!Devices[Index]) {
+    Expected<std::unique_ptr<PlatformDevice>> Backend =
+        Driver->openDevice(Index);
+    if (!Backend)
+      return Backend.takeError();
+    Devices[Index] = DeviceImpl::own(std::move(*Backend), Name);
+  }
+  return Devices[Index];
+}
+
+const std::string &Platform::getName() const {
+  return static_cast<const PlatformImpl *>(this)->Name;
+}
+
+size_t Platform::getDeviceCount() const {
+  return static_cast<const PlatformImpl *>(this)->Devices.size();
+}
+
+Expected<Device> Platform::getDevice(size_t Index, SourceLocation Where) {
+  return Operation{"getDevice", Where}.perform([&]() -> Expected<Device> {
+    Expected<Ref<DeviceImpl>> Opened =
+        static_cast<PlatformImpl *>(this)->openDevice(Index);
+    if (!Opened)
+      return Opened.takeError();
+    return Access::construct<Device>(std::move(*Opened));
+  });
+}
+
+} // namespace streamexecutor

@@ -1,0 +1,37 @@
+//===- PlatformImpl.h - The core's state for one platform -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_CORE_PLATFORMIMPL_H
+#define STREAMEXECUTOR_LIB_CORE_PLATFORMIMPL_H
+
+#include "Core/DeviceImpl.h"
+#include "streamexecutor/Platform.h"
+
+namespace streamexecutor::detail {
+
+/// Never destroyed, and neither are its devices: static objects may use them at
+/// exit, when the driver may already have shut down.
+class PlatformImpl final : public Platform {
+public:
+  PlatformImpl(std::string Name, std::unique_ptr<PlatformDriver> Driver)
+      : Name(std::move(Name)), Driver(std::move(Driver)),
+        Devices(this->Driver->getDeviceCount()) {}
+
+  Expected<Ref<DeviceImpl>> openDevice(size_t Index);
+
+private:
+  friend Platform;
+
+  const std::string Name;
+  const std::unique_ptr<PlatformDriver> Driver;
+  std::mutex Mutex;
+  /// Null until opened. The elements are guarded by Mutex.
+  std::vector<Ref<DeviceImpl>> Devices;
+};
+
+} // namespace streamexecutor::detail
+
+#endif // STREAMEXECUTOR_LIB_CORE_PLATFORMIMPL_H

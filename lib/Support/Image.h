@@ -1,0 +1,44 @@
+//===- Image.h - Recognizing images of code -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_SUPPORT_IMAGE_H
+#define STREAMEXECUTOR_LIB_SUPPORT_IMAGE_H
+
+#include "streamexecutor/Error.h"
+
+namespace streamexecutor {
+
+/// The largest image that is loaded.
+constexpr size_t MaxImageBytes = size_t(1) << 31;
+
+/// Drops a byte-order mark and trailing NULs.
+llvm::StringRef trimText(llvm::StringRef Text);
+
+/// Whether \p Bytes starts as a cubin or a fatbin does.
+bool isCUDABinary(llvm::StringRef Bytes);
+
+/// Returns the cubin or fatbin at \p Data, having checked that all which its
+/// headers point to lies within \p Limit bytes. A driver is given no size, and
+/// would read past the end. SIZE_MAX stands for an unknown limit.
+Expected<llvm::StringRef> measureCUDABinary(const void *Data, size_t Limit);
+
+/// The cubins in \p Binary, which has been measured, but for compressed ones.
+llvm::SmallVector<llvm::StringRef> findCubins(llvm::StringRef Binary);
+
+/// An OpenCL driver's binary has no mark of its own, and a driver may not
+/// survive a damaged one. So it is exported after these eight bytes and its
+/// xxHash64, in little-endian order.
+constexpr llvm::StringLiteral OpenCLBinaryMagic = "\x7FSECLB01";
+
+/// Tells PTX, OpenCL C and the binary formats apart by their contents.
+Expected<SE_ImageFormat> identifyImage(llvm::StringRef Bytes);
+
+/// Names a set of formats, such as "PTX, OpenCL C".
+std::string describeFormats(uint32_t Formats);
+
+} // namespace streamexecutor
+
+#endif // STREAMEXECUTOR_LIB_SUPPORT_IMAGE_H

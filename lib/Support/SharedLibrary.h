@@ -1,0 +1,46 @@
+//===- SharedLibrary.h - A library opened at run time ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_SUPPORT_SHAREDLIBRARY_H
+#define STREAMEXECUTOR_LIB_SUPPORT_SHAREDLIBRARY_H
+
+#include "streamexecutor/Error.h"
+
+#include <string>
+
+namespace streamexecutor {
+
+/// A library that stays loaded until the process ends.
+///
+/// llvm::sys::DynamicLibrary is of no use here: it binds lazily and globally,
+/// so a missing symbol would end the process later, and a driver's own LLVM
+/// would be offered to every library loaded after it.
+class SharedLibrary {
+public:
+  /// Fails as DriverUnavailable, with the loader's reason.
+  static Expected<SharedLibrary> open(const std::string &Name);
+
+  /// Null if there is no such symbol.
+  void *findAddress(const char *Symbol) const;
+
+  /// Sets \p Function, or fails as DriverUnavailable.
+  template <typename F> Error bind(F *&Function, const char *Symbol) const {
+    Function = reinterpret_cast<F *>(findAddress(Symbol));
+    return Function ? Error::success() : reportMissing(Symbol);
+  }
+
+private:
+  SharedLibrary(std::string Name, void *Handle)
+      : Name(std::move(Name)), Handle(Handle) {}
+  Error reportMissing(const char *Symbol) const;
+
+  std::string Name;
+  void *Handle;
+};
+
+} // namespace streamexecutor
+
+#endif // STREAMEXECUTOR_LIB_SUPPORT_SHAREDLIBRARY_H

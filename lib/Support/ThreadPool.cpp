@@ -1,0 +1,88 @@
+//===- ThreadPool.cpp - Loops spread over the CPUs ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Support/ThreadPool.h"
+#include "llvm/Support/Threading.h"
+
+#include <algorithm>
+#include <atomic>
+#include <thread>
+
+namespace streamexecutor {
+
+struct ThreadPool::Loop {
+  const uint64_t Count;
+  const llvm::function_ref<void(uint64_t, uint64_t)> Body;
+  std::atomic<uint64_t> Next{0};
+  /// Guarded by the pool's mutex.
+  unsigned Workers = 0;
+
+  /// Ranges shrink as the loop nears its end: long ones cost little to hand
+  /// out, and short ones let the threads finish together.
+  void run() {
+    const uint64_t Shares = 4 * uint64_t(getCPUCount());
+    uint64_t Begin = Next.load(std::memory_order_relaxed);
+    while (Begin < Count) {
+      uint64_t End = Begin + std::max<uint64_t>((Count - Begin) / Shares, 1);
+      if (!Next.compare_exchange_weak(Begin, End, std::memory_order_relaxed))
+        continue;
+      Body(Begin, End);
+      Begin = Next.load(std::memory_order_relaxed);
+    }
+  }
+};
+
+ThreadPool &ThreadPool::get() {
+  static auto *Pool = new ThreadPool;
+  return *Pool;
+}
+
+unsigned ThreadPool::getCPUCount() {
+  static const unsigned Count =
+      llvm::hardware_concurrency().compute_thread_count();
+  return Count;
+}
+
+void ThreadPool::forEachRange(
+    uint64_t Count, llvm::function_ref<void(uint64_t, uint64_t)> Body) {
+  if (Count <= 1 || getCPUCount() == 1)
+    return Body(0, Count);
+
+  std::call_once(Started, [this] {
+    for (unsigned I = 1; I < getCPUCount(); ++I)
+      std::thread([this] { work(); }).detach();
+  });
+
+  Loop Mine{Count, Body};
+  std::unique_lock Lock(Mutex);
+  Open.push_back(&Mine);
+  Lock.unlock();
+  for (uint64_t I = 1; I < std::min<uint64_t>(Count, getCPUCount()); ++I)
+    HasLoop.notify_one();
+
+  Mine.run();
+
+  Lock.lock();
+  Open.erase(std::remove(Open.begin(), Open.end(), &Mine), Open.end());
+  WorkerLeft.wait(Lock, [&] { return Mine.Workers == 0; });
+}
+
+void ThreadPool::work() {
+  std::unique_lock Lock(Mutex);
+  for (;;) {
+    HasLoop.wait(Lock, [&] { return !Open.empty(); });
+    Loop *Joined = Open.front();
+    ++Joined->Workers;
+    Lock.unlock();
+    Joined->run();
+    Lock.lock();
+    Open.erase(std::remove(Open.begin(), Open.end(), Joined), Open.end());
+    if (--Joined->Workers == 0)
+      WorkerLeft.notify_all();
+  }
+}
+
+} // namespace streamexecutor
