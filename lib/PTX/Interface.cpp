@@ -1,0 +1,120 @@
+//===- Interface.cpp - A PTX module as the runtime sees it ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "PTX/Interface.h"
+#include "Support/Errors.h"
+#include "Support/Structs.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace streamexecutor::ptx {
+
+static uint32_t getAcceptedKinds(const Variable &V) {
+  const uint32_t Any = getUntypedKinds(V.getBytes());
+  if (V.IsPointer)
+    return Any & ~SE_KIND_FLOAT;
+  if (!V.Extents.empty() || V.VectorWidth > 1 || V.Element.Kind == Type::Bits)
+    return Any;
+  // A struct may wrap any scalar, as __half does.
+  return V.Element.isFloat() ? SE_KIND_FLOAT | SE_KIND_BYTES
+                             : Any & ~SE_KIND_FLOAT;
+}
+
+std::string describeType(const Variable &V) {
+  std::string Text =
+      V.VectorWidth > 1 ? ".v" + std::to_string(V.VectorWidth) : "";
+  Text += V.Element.getName();
+  if (V.IsPointer)
+    Text += ".ptr";
+  for (uint64_t Extent : V.Extents)
+    Text += '[' + std::to_string(Extent) + ']';
+  return Text;
+}
+
+void describeKernels(const Module &M, KernelTable &Table) {
+  for (const Function &F : M.Functions) {
+    if (!F.IsEntry || F.Body.empty())
+      continue;
+    llvm::SmallVector<SE_Parameter> Parameters;
+    for (const Variable &V : F.Parameters)
+      Parameters.push_back(Table.makeParameter(
+          getAcceptedKinds(V), std::min<uint64_t>(V.getBytes(), UINT32_MAX),
+          describeType(V)));
+    SE_KernelInfo &Kernel = Table.add(F.Name);
+    Table.setSignature(Kernel, Parameters);
+    Kernel.MaxThreadsPerBlock =
+        std::min<uint64_t>(getVolume(F.MaxBlock), UINT32_MAX);
+    std::copy_n(F.RequiredBlock, 3, Kernel.RequiredBlock);
+    std::copy_n(F.RequiredCluster, 3, Kernel.RequiredCluster);
+  }
+}
+
+Expected<uint32_t> measureSharedMemory(const Module &M, const Function &Kernel,
+                                       const SE_DeviceProperties &Device) {
+  // Each entry is taken out when it is first named.
+  llvm::StringMap<const Variable *> Variables;
+  llvm::StringMap<const Function *> Functions;
+  for (const Variable &V : M.Variables)
+    if (V.Where == Space::Shared)
+      Variables[V.Name] = &V;
+  for (const Function &F : M.Functions)
+    if (!F.IsEntry && !F.Body.empty())
+      Functions[F.Name] = &F;
+
+  std::vector<Variable> Used;
+  for (llvm::SmallVector<const Function *> Work = {&Kernel}; !Work.empty();) {
+    Lexer Tokens(M.Source, Work.pop_back_val()->Body);
+    for (bool IsOpcode = false; !Tokens.is(Token::End);) {
+      if (!IsOpcode && Tokens.is(".shared")) {
+        parseVariables(Tokens, Used);
+        continue;
+      }
+      // A modifier touches the word before it, and a declaration does not.
+      const bool IsWord = !Tokens.is(Token::Punctuation);
+      const llvm::StringRef Text = Tokens.take();
+      IsOpcode = IsWord && Text.end() == Tokens.getPosition();
+      if (const Variable *V = Variables.lookup(Text))
+        Used.push_back(*V);
+      if (const Function *F = Functions.lookup(Text))
+        Work.push_back(F);
+      Variables.erase(Text);
+      Functions.erase(Text);
+    }
+  }
+  uint64_t Bytes = 0;
+  for (const Variable &V : Used)
+    if (!V.IsExtern)
+      Bytes = std::min(llvm::alignTo(Bytes, V.Alignment) + V.getBytes(),
+                       MaxVariableBytes);
+  if (Bytes > Device.MaxSharedBytesPerBlock)
+    return formatError(
+        ErrorKind::CompileFailure,
+        "'{0}' has {1} bytes of static shared memory, above the limit of {2}",
+        Kernel.Name, Bytes, Device.MaxSharedBytesPerBlock);
+  return Bytes;
+}
+
+Expected<const Variable *> findVariable(const Module &M, llvm::StringRef Name) {
+  llvm::SmallVector<llvm::StringRef> Others;
+  for (const Variable &V : M.Variables) {
+    if (V.Where != Space::Global && V.Where != Space::Constant)
+      continue;
+    if (V.Name == Name)
+      return &V;
+    Others.push_back(V.Name);
+  }
+  return invalidArgument("there is no variable '{0}'; the module has [{1}]",
+                         Name, llvm::join(Others, ", "));
+}
+
+std::string toASCII(llvm::StringRef Source) {
+  std::string Text = Source.str();
+  std::replace_if(
+      Text.begin(), Text.end(), [](char C) { return !llvm::isASCII(C); }, '?');
+  return Text;
+}
+
+} // namespace streamexecutor::ptx
