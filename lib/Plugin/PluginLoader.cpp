@@ -1,0 +1,98 @@
+//===- PluginLoader.cpp - Opening a plugin --------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Plugin/PluginLoader.h"
+#include "Plugin/PluginDevice.h"
+#include "Support/Errors.h"
+#include "Support/SharedLibrary.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include <cstring>
+#include <link.h>
+
+namespace streamexecutor::plugin {
+
+template <typename... Ts>
+static Error reject(const char *Format, const Ts &...Values) {
+  return formatError(ErrorKind::DriverUnavailable, Format, Values...);
+}
+
+/// The system's loader maps a library that was cut short, and the process then
+/// dies on the first page that is missing.
+static Error checkIsWhole(const std::string &Path) {
+  auto File = llvm::MemoryBuffer::getFile(Path, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/false);
+  if (!File)
+    return reject("cannot load {0}: {1}", Path, File.getError().message());
+  const llvm::StringRef Bytes = (*File)->getBuffer();
+  auto Read = [&](uint64_t Offset, auto &Value) {
+    const llvm::StringRef Part = Bytes.substr(Offset, sizeof(Value));
+    std::memcpy(&Value, Part.data(), Part.size());
+  };
+  ElfW(Ehdr) Header = {};
+  Read(0, Header);
+  if (Bytes.take_front(SELFMAG) != ELFMAG ||
+      Header.e_phentsize != sizeof(ElfW(Phdr)))
+    return Error::success();
+  for (uint64_t I = 0; I < Header.e_phnum; ++I) {
+    ElfW(Phdr) Segment = {};
+    Read(Header.e_phoff + I * sizeof(Segment), Segment);
+    if (Bytes.substr(Segment.p_offset).size() < Segment.p_filesz)
+      return reject("cannot load {0}: it is truncated at {1} bytes", Path,
+                    Bytes.size());
+  }
+  return Error::success();
+}
+
+/// Returns the table at this runtime's size, with nulls for what it lacks.
+static Expected<SE_Plugin> readTable(const SE_Plugin *Theirs,
+                                     const std::string &Path) {
+  if (!Theirs)
+    return reject("{0} has no table of functions", Path);
+  if (Theirs->VersionMajor != SE_ABI_MAJOR)
+    return reject("{0} is a plugin for ABI {1}.{2}, but this runtime has ABI "
+                  "{3}.{4}",
+                  Path, Theirs->VersionMajor, Theirs->VersionMinor,
+                  SE_ABI_MAJOR, SE_ABI_MINOR);
+  SE_Plugin Table = {};
+  std::memcpy(&Table, Theirs, std::min(Theirs->StructSize, sizeof(Table)));
+
+  for (size_t Offset = offsetof(SE_Plugin, Name);
+       Offset < offsetof(SE_Plugin, RegisterHostMemory);
+       Offset += sizeof(void *)) {
+    void *Entry = nullptr;
+    std::memcpy(&Entry, reinterpret_cast<char *>(&Table) + Offset,
+                sizeof(Entry));
+    if (!Entry)
+      return reject("{0} lacks the required entry at offset {1} of SE_Plugin",
+                    Path, Offset);
+  }
+  return Table;
+}
+
+Expected<LoadedPlugin> load(const std::string &Path) {
+  // The system would search its own directories for a name with no slash.
+  llvm::SmallString<256> Absolute(Path);
+  if (const std::error_code Failure = llvm::sys::fs::make_absolute(Absolute))
+    return reject("cannot load {0}: {1}", Path, Failure.message());
+  if (Error E = checkIsWhole(Path))
+    return E;
+  Expected<SharedLibrary> Library = SharedLibrary::open(Absolute.c_str());
+  if (!Library)
+    return Library.takeError();
+  decltype(SE_getPlugin) *GetPlugin = nullptr;
+  if (Error E = Library->bind(GetPlugin, "SE_getPlugin"))
+    return E;
+
+  const SE_Plugin *Theirs = GetPlugin();
+  Expected<SE_Plugin> Table = readTable(Theirs, Path);
+  if (!Table)
+    return Table.takeError();
+  return LoadedPlugin{llvm::StringRef(Table->Name).lower(), Theirs,
+                      [Table = *Table] { return startDriver(Table); }};
+}
+
+} // namespace streamexecutor::plugin
