@@ -1,0 +1,91 @@
+//===- WorkQueue.cpp - A stream that a thread runs ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "CPU/WorkQueue.h"
+
+#include <utility>
+
+namespace streamexecutor::cpu {
+
+/// Going to sleep and being woken costs microseconds, so look for about as
+/// long.
+template <typename F> static bool spinUntil(F IsReady) {
+  const auto Deadline =
+      std::chrono::steady_clock::now() + std::chrono::microseconds(20);
+  while (!IsReady()) {
+    if (std::chrono::steady_clock::now() > Deadline)
+      return false;
+    std::this_thread::yield();
+  }
+  return true;
+}
+
+void Mark::reach() {
+  Time = std::chrono::steady_clock::now();
+  std::lock_guard Lock(Mutex);
+  Reached.store(true, std::memory_order_release);
+  WasReached.notify_all();
+}
+
+void Mark::wait() const {
+  auto IsReached = [this] { return isReached(); };
+  if (spinUntil(IsReached))
+    return;
+  std::unique_lock Lock(Mutex);
+  WasReached.wait(Lock, IsReached);
+}
+
+WorkQueue::~WorkQueue() {
+  {
+    std::lock_guard Lock(Mutex);
+    IsStopping = true;
+  }
+  HasWork.notify_one();
+  if (Worker.joinable())
+    Worker.join();
+}
+
+void WorkQueue::announce(std::unique_lock<std::mutex> &Lock) {
+  HasTasks.store(true, std::memory_order_relaxed);
+  if (!Worker.joinable())
+    Worker = std::thread([this] { work(); });
+  if (!std::exchange(IsAsleep, false))
+    return;
+  Lock.unlock();
+  HasWork.notify_one();
+}
+
+std::shared_ptr<const Mark> WorkQueue::mark() {
+  auto Here = std::make_shared<Mark>();
+  push([Here] { Here->reach(); });
+  return Here;
+}
+
+void WorkQueue::work() {
+  Batch Running;
+  for (;;) {
+    spinUntil([&] { return HasTasks.load(std::memory_order_relaxed); });
+    {
+      std::unique_lock Lock(Mutex);
+      while (Filling.Tasks.empty()) {
+        if (IsStopping)
+          return;
+        IsAsleep = true;
+        HasWork.wait(Lock);
+      }
+      std::swap(Filling, Running);
+      HasTasks.store(false, std::memory_order_relaxed);
+    }
+
+    for (const Task &Next : Running.Tasks)
+      Next.RunAndDestroy(Next.State);
+
+    Running.Tasks.clear();
+    Running.Arena.Reset();
+  }
+}
+
+} // namespace streamexecutor::cpu

@@ -1,0 +1,375 @@
+//===- CUDADevice.cpp - One context on one GPU ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "platforms/cuda/CUDADevice.h"
+#include "platforms/cuda/Graph.h"
+#include "platforms/cuda/Module.h"
+#include "platforms/cuda/Properties.h"
+#include "platforms/cuda/Stream.h"
+#include "platforms/cuda/Transfers.h"
+
+namespace streamexecutor::cuda {
+
+template <typename T> static T &unwrap(void *Handle) {
+  return *static_cast<T *>(Handle);
+}
+
+/// Makes a T, and gives it out if `Start(T &)` succeeds.
+template <typename T, typename F, typename... Ts>
+static Expected<void *> create(CUcontext Context, F Start,
+                               const Ts &...Arguments) {
+  return inContext(Context, [&]() -> Expected<void *> {
+    auto Object = std::make_unique<T>(Arguments...);
+    if (Error E = Start(*Object))
+      return E;
+    return Object.release();
+  });
+}
+
+template <typename F> Error CUDADevice::onStream(void *Handle, F Body) {
+  return inContext(Context, [&] {
+    const auto &S = unwrap<Stream>(Handle);
+    if (Error E = S.checkUsable())
+      return E;
+    return Body(S.get());
+  });
+}
+
+Expected<std::unique_ptr<PlatformDevice>> CUDADevice::open(CUdevice Device,
+                                                           CUcontext Borrowed) {
+  Expected<DeviceDescription> Description = describeDevice(Device);
+  if (!Description)
+    return Description.takeError();
+  std::unique_ptr<CUDADevice> Self(new CUDADevice);
+  if (!Borrowed)
+    if (Error E = Self->Primary.retain(Device))
+      return E;
+  Self->Context = Borrowed ? Borrowed : Self->Primary.get();
+  Self->Properties = Description->Properties;
+  Self->Heap = std::make_unique<DeviceHeap>();
+  if (Error E = inContext(Self->Context, [&] {
+        return Self->Heap->open(Device, Description->HasPools);
+      }))
+    return E;
+  return Self;
+}
+
+CUDADevice::~CUDADevice() {
+  if (!Context)
+    return;
+  const ContextScope Scope(Context);
+  Heap.reset();
+}
+
+Expected<void *> CUDADevice::allocate(SE_ObjectKind Kind, size_t Bytes) {
+  return inContext(Context, [&]() -> Expected<void *> {
+    if (Kind == SE_OBJECT_DEVICE_MEMORY)
+      return Heap->allocate(Bytes);
+    void *Address = nullptr;
+    if (Error E =
+            Driver.cuMemHostAlloc(&Address, Bytes, CU_MEMHOSTALLOC_PORTABLE))
+      return E;
+    return Address;
+  });
+}
+
+Expected<void *> CUDADevice::registerHostMemory(void *Address, size_t Bytes) {
+  return inContext(Context, [&] { return pin(Address, Bytes); });
+}
+
+bool CUDADevice::isPinned(const void *Address) {
+  const auto Known = llvm::expectedToOptional(
+      inContext(Context, [&] { return findRange(Address); }));
+  return Known && Known->Bytes;
+}
+
+Expected<void *> CUDADevice::createStream() {
+  return create<Stream>(Context, [](Stream &S) { return S.create(); });
+}
+
+Expected<void *> CUDADevice::createEvent(uint32_t Flags) {
+  return create<Event>(Context, [&](Event &E) { return E.create(Flags); });
+}
+
+Error CUDADevice::loadModule(const SE_Image &Image, SE_ModuleInfo &Info) {
+  return create<Module>(
+             Context, [&](Module &M) { return M.load(Info); }, Context,
+             Properties, Image)
+      .moveInto(Info.Handle);
+}
+
+Error CUDADevice::getKernel(void *Handle, const char *Name,
+                            SE_KernelInfo &Info) {
+  return inContext(
+      Context, [&] { return unwrap<Module>(Handle).getKernel(Name, Info); });
+}
+
+Expected<uint32_t> CUDADevice::getOccupancy(void *Kernel, uint32_t Threads,
+                                            size_t SharedBytes) {
+  // Above the function's limit, the driver would answer zero.
+  auto &F = unwrap<Function>(Kernel);
+  if (Error E = F.allow(SharedBytes))
+    return E;
+  int Blocks = 0;
+  if (Error E = inContext(Context, [&] {
+        return Driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(
+            &Blocks, F.get(), static_cast<int>(Threads), SharedBytes);
+      }))
+    return E;
+  return Blocks;
+}
+
+void CUDADevice::destroy(SE_ObjectKind Kind, void *Handle) {
+  const ContextScope Scope(Context);
+  switch (Kind) {
+  case SE_OBJECT_DEVICE_MEMORY:
+    return Heap->free(Handle);
+  case SE_OBJECT_HOST_MEMORY:
+    return Destroyer<&DriverAPI::cuMemFreeHost>()(Handle);
+  case SE_OBJECT_REGISTRATION:
+    return Destroyer<&DriverAPI::cuMemHostUnregister>()(Handle);
+  case SE_OBJECT_STREAM:
+    return delete &unwrap<Stream>(Handle);
+  case SE_OBJECT_EVENT:
+    return delete &unwrap<Event>(Handle);
+  case SE_OBJECT_MODULE:
+    return delete &unwrap<Module>(Handle);
+  case SE_OBJECT_GRAPH:
+    return delete &unwrap<Graph>(Handle);
+  default:
+    return;
+  }
+}
+
+static CUresult launchKernel(const SE_Launch &Launch,
+                             const CUlaunchConfig &Config) {
+  return Driver.cuLaunchKernelEx.Raw(
+      &Config, unwrap<Function>(Launch.Kernel).get(),
+      const_cast<void **>(Launch.Arguments->Parameters), nullptr);
+}
+
+// An explicit stream knows its context, so the common launch is one driver
+// call, whichever context the thread has.
+Error CUDADevice::launch(void *Handle, const SE_Launch &Launch) {
+  const auto &S = unwrap<Stream>(Handle);
+  auto &F = unwrap<Function>(Launch.Kernel);
+  const size_t SharedBytes = Launch.Arguments->SharedBytes;
+  CUlaunchConfig Config = {Launch.Grid[0],
+                           Launch.Grid[1],
+                           Launch.Grid[2],
+                           Launch.Block[0],
+                           Launch.Block[1],
+                           Launch.Block[2],
+                           static_cast<unsigned>(SharedBytes),
+                           S.get(),
+                           nullptr,
+                           0};
+  auto Submit = [&] {
+    const CUresult Result =
+        S.isDefault() || LaunchNeedsContext.load(std::memory_order_relaxed)
+            ? CUDA_ERROR_NOT_READY
+            : launchKernel(Launch, Config);
+    return LLVM_LIKELY(Result == CUDA_SUCCESS)
+               ? Error::success()
+               : launchInContext(Handle, Launch, Config, Result);
+  };
+  if (LLVM_LIKELY(!Launch.Attributes && F.allows(SharedBytes)))
+    return Submit();
+
+  if (Error E = F.prepare(Launch))
+    return E;
+  auto Attributes = translateAttributes(Launch.Attributes);
+  Config.attrs = Attributes.data();
+  Config.numAttrs = Attributes.size();
+  return Submit();
+}
+
+/// \p FirstTry is what the launch gave with no context, or "not ready" if it
+/// has not been tried.
+Error CUDADevice::launchInContext(void *Handle, const SE_Launch &Launch,
+                                  const CUlaunchConfig &Config,
+                                  CUresult FirstTry) {
+  const char *Name = Driver.cuLaunchKernelEx.Name;
+  const bool LacksContext = FirstTry == CUDA_ERROR_INVALID_CONTEXT ||
+                            FirstTry == CUDA_ERROR_INVALID_HANDLE;
+  if (!LacksContext && FirstTry != CUDA_ERROR_NOT_READY &&
+      FirstTry != CUDA_ERROR_INVALID_VALUE)
+    return makeError(FirstTry, Name);
+
+  return onStream(Handle, [&](CUstream) -> Error {
+    CUresult Result = FirstTry == CUDA_ERROR_INVALID_VALUE
+                          ? FirstTry
+                          : launchKernel(Launch, Config);
+    if (Result == CUDA_SUCCESS && LacksContext)
+      LaunchNeedsContext = true;
+    // The owner of a borrowed function may have lowered its limit.
+    if (Result == CUDA_ERROR_INVALID_VALUE && Config.sharedMemBytes) {
+      if (Error E =
+              unwrap<Function>(Launch.Kernel).raiseLimit(Config.sharedMemBytes))
+        return E;
+      Result = launchKernel(Launch, Config);
+    }
+    if (Result == CUDA_ERROR_INVALID_HANDLE)
+      return make_error(ErrorKind::DeviceMismatch,
+                        "a borrowed kernel belongs to another context than the "
+                        "stream, or one of them has been destroyed");
+    return check(Result, Name);
+  });
+}
+
+Error CUDADevice::copy(void *Handle, const SE_Copy &Copy) {
+  return onStream(Handle, [&](CUstream S) { return submitCopy(S, Copy); });
+}
+
+Error CUDADevice::fill(void *Handle, const SE_Fill &Fill) {
+  return onStream(Handle, [&](CUstream S) { return submitFill(S, Fill); });
+}
+
+Error CUDADevice::callback(void *Handle, const SE_Callback &Callback) {
+  return onStream(Handle, [&](CUstream S) {
+    return Driver.cuLaunchHostFunc(S, Callback.Run, Callback.Context);
+  });
+}
+
+Error CUDADevice::record(void *Handle, void *Target) {
+  auto &S = unwrap<Stream>(Handle);
+  return S.noteWait(
+      inContext(Context, [&] { return unwrap<Event>(Target).record(S); }));
+}
+
+Error CUDADevice::wait(void *Handle, void *Target) {
+  return inContext(Context, [&] {
+    return unwrap<Event>(Target).makeWait(unwrap<Stream>(Handle));
+  });
+}
+
+Error CUDADevice::synchronize(void *Handle) {
+  auto &S = unwrap<Stream>(Handle);
+  return S.noteWait(inContext(Context, [&] { return S.synchronize(); }));
+}
+
+Expected<bool> CUDADevice::queryEvent(void *Handle, bool Block) {
+  return inContext(Context, [&] { return unwrap<Event>(Handle).query(Block); });
+}
+
+Expected<double> CUDADevice::getElapsedMilliseconds(void *Start, void *End) {
+  float Time = 0;
+  if (Error E = inContext(Context, [&] {
+        return Driver.cuEventElapsedTime(&Time, unwrap<Event>(Start).get(),
+                                         unwrap<Event>(End).get());
+      }))
+    return E;
+  return Time;
+}
+
+Expected<void *> CUDADevice::createGraph(llvm::ArrayRef<SE_Command> Commands) {
+  return create<Graph>(
+      Context, [&](Graph &G) { return G.build(Commands); }, Context);
+}
+
+Error CUDADevice::updateGraph(void *Handle, size_t Index,
+                              const SE_Command &Command) {
+  return inContext(
+      Context, [&] { return unwrap<Graph>(Handle).update(Index, Command); });
+}
+
+Error CUDADevice::launchGraph(void *Handle, void *Target) {
+  return inContext(Context, [&] {
+    auto &S = unwrap<Stream>(Handle);
+    if (Error E = S.checkNotCapturing("launch a graph"))
+      return E;
+    return Driver.cuGraphLaunch(unwrap<Graph>(Target).get(), S.get());
+  });
+}
+
+Error CUDADevice::getVariable(void *Handle, const char *Name,
+                              SE_Memory &Memory) {
+  return inContext(Context, [&] {
+    return unwrap<Module>(Handle).getVariable(Name, Memory);
+  });
+}
+
+Error CUDADevice::exportModule(void *Handle, SE_Image &Image) {
+  return inContext(Context,
+                   [&] { return unwrap<Module>(Handle).exportBinary(Image); });
+}
+
+static Error checkBorrowable(const SE_Native &Memory, int Ordinal) {
+  Expected<KnownRange> Known = findRange(Memory.Handle);
+  if (!Known)
+    return Known.takeError();
+  if (!Known->Bytes)
+    return invalidArgument("{0} is not an address that the driver knows",
+                           Memory.Handle);
+  if (Known->Ordinal >= 0 && Known->Ordinal != Ordinal)
+    return formatError(ErrorKind::DeviceMismatch,
+                       "{0} is memory of device {1}, not of device {2}",
+                       Memory.Handle, Known->Ordinal, Ordinal);
+  if (Memory.Bytes > Known->getBytesFrom(Memory.Handle))
+    return invalidArgument("{0} bytes are claimed at {1}, but its allocation "
+                           "ends after {2}",
+                           Memory.Bytes, Memory.Handle,
+                           Known->getBytesFrom(Memory.Handle));
+  return Error::success();
+}
+
+Expected<void *> CUDADevice::borrow(const SE_Native &Native) {
+  return inContext(Context, [&]() -> Expected<void *> {
+    if (Native.Kind == SE_OBJECT_BORROWED_MEMORY) {
+      if (Error E =
+              checkBorrowable(Native, static_cast<int>(Properties.Ordinal)))
+        return E;
+      return Native.Handle;
+    }
+    if (Native.Kind != SE_OBJECT_STREAM)
+      return PlatformDevice::borrow(Native);
+    auto S = std::make_unique<Stream>(static_cast<CUstream>(Native.Handle));
+    CUcontext Owner = Context;
+    if (!S->isDefault())
+      if (Error E = Driver.cuStreamGetCtx(S->get(), &Owner))
+        return E;
+    if (Owner != Context)
+      return make_error(ErrorKind::DeviceMismatch,
+                        "the stream belongs to another context");
+    return S.release();
+  });
+}
+
+Expected<void *> CUDADevice::lend(SE_ObjectKind Kind, void *Handle) {
+  switch (Kind) {
+  case SE_OBJECT_CONTEXT:
+    return Context;
+  case SE_OBJECT_STREAM:
+    return unwrap<Stream>(Handle).get();
+  case SE_OBJECT_EVENT:
+    return unwrap<Event>(Handle).get();
+  case SE_OBJECT_MODULE:
+    return unwrap<Module>(Handle).get();
+  case SE_OBJECT_KERNEL:
+    return unwrap<Function>(Handle).get();
+  case SE_OBJECT_GRAPH:
+    return unwrap<Graph>(Handle).get();
+  default:
+    return PlatformDevice::lend(Kind, Handle);
+  }
+}
+
+Error CUDADevice::allowPeerAccess(void *PeerContext) {
+  const auto Peer = static_cast<CUcontext>(PeerContext);
+  Expected<CUdevice> PeerDevice = getDeviceOf(Peer);
+  // A pool's memory belongs to the GPU, not to one of its contexts.
+  if (!PeerDevice || *PeerDevice == static_cast<int>(Properties.Ordinal))
+    return PeerDevice.takeError();
+  return inContext(Peer, [&] {
+    const CUresult Result = Driver.cuCtxEnablePeerAccess.Raw(Context, 0);
+    if (Result != CUDA_SUCCESS &&
+        Result != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED)
+      return makeError(Result, Driver.cuCtxEnablePeerAccess.Name);
+    return Heap->share(*PeerDevice);
+  });
+}
+
+} // namespace streamexecutor::cuda

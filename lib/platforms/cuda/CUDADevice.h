@@ -1,0 +1,73 @@
+//===- CUDADevice.h - One context on one GPU --------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_PLATFORMS_CUDA_CUDADEVICE_H
+#define STREAMEXECUTOR_LIB_PLATFORMS_CUDA_CUDADEVICE_H
+
+#include "platforms/cuda/Memory.h"
+#include "streamexecutor/PlatformDevice.h"
+#include <atomic>
+
+namespace streamexecutor::cuda {
+
+class CUDADevice final : public PlatformDevice {
+public:
+  /// Uses \p Borrowed or, if that is null, the device's primary context.
+  static Expected<std::unique_ptr<PlatformDevice>> open(CUdevice Device,
+                                                        CUcontext Borrowed);
+  ~CUDADevice() override;
+
+  const SE_DeviceProperties &getProperties() const override {
+    return Properties;
+  }
+  Expected<void *> allocate(SE_ObjectKind Kind, size_t Bytes) override;
+  Expected<void *> registerHostMemory(void *Address, size_t Bytes) override;
+  bool isPinned(const void *Address) override;
+  Expected<void *> createStream() override;
+  Expected<void *> createEvent(uint32_t Flags) override;
+  Error loadModule(const SE_Image &Image, SE_ModuleInfo &Info) override;
+  Error getKernel(void *Module, const char *Name, SE_KernelInfo &Info) override;
+  Expected<uint32_t> getOccupancy(void *Kernel, uint32_t Threads,
+                                  size_t SharedBytes) override;
+  void destroy(SE_ObjectKind Kind, void *Handle) override;
+  Error launch(void *Stream, const SE_Launch &Launch) override;
+  Error copy(void *Stream, const SE_Copy &Copy) override;
+  Error fill(void *Stream, const SE_Fill &Fill) override;
+  Error callback(void *Stream, const SE_Callback &Callback) override;
+  Error record(void *Stream, void *Event) override;
+  Error wait(void *Stream, void *Event) override;
+  Error synchronize(void *Stream) override;
+  Expected<bool> queryEvent(void *Event, bool Block) override;
+  Expected<double> getElapsedMilliseconds(void *Start, void *End) override;
+  Expected<void *> createGraph(llvm::ArrayRef<SE_Command> Commands) override;
+  Error updateGraph(void *Graph, size_t Index,
+                    const SE_Command &Command) override;
+  Error launchGraph(void *Stream, void *Graph) override;
+  Error getVariable(void *Module, const char *Name, SE_Memory &Memory) override;
+  Error exportModule(void *Module, SE_Image &Image) override;
+  Expected<void *> borrow(const SE_Native &Native) override;
+  Expected<void *> lend(SE_ObjectKind Kind, void *Handle) override;
+  Error allowPeerAccess(void *PeerContext) override;
+
+private:
+  CUDADevice() = default;
+
+  /// Calls \p Body on the CUstream, with the context current.
+  template <typename F> Error onStream(void *Stream, F Body);
+  Error launchInContext(void *Stream, const SE_Launch &Launch,
+                        const CUlaunchConfig &Config, CUresult FirstTry);
+
+  PrimaryContext Primary;
+  CUcontext Context = nullptr;
+  /// Set once the driver has refused a launch for want of a current context.
+  std::atomic<bool> LaunchNeedsContext{false};
+  SE_DeviceProperties Properties = {};
+  std::unique_ptr<DeviceHeap> Heap;
+};
+
+} // namespace streamexecutor::cuda
+
+#endif // STREAMEXECUTOR_LIB_PLATFORMS_CUDA_CUDADEVICE_H

@@ -1,0 +1,211 @@
+//===- Module.cpp - Loaded code -------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "platforms/cuda/Module.h"
+#include "PTX/Interface.h"
+#include "Support/Cubin.h"
+#include "Support/Structs.h"
+#include "streamexecutor/platforms/cuda/detail/NativeVariants.h"
+
+namespace streamexecutor::cuda {
+
+Error Module::loadImage(const void *Data) {
+  // The driver cuts a log short without saying so. If it fills the buffer,
+  // compile again with a larger one.
+  for (size_t Capacity = size_t(64) << 10;; Capacity *= 16) {
+    llvm::SmallVector<char, 0> Log;
+    Log.resize_for_overwrite(Capacity);
+    Log.front() = Log.back() = '\0';
+    CUjit_option Options[] = {CU_JIT_ERROR_LOG_BUFFER,
+                              CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *Values[] = {Log.data(), toHandle(Capacity - 1)};
+    Error E =
+        Loaded.create(Driver.cuModuleLoadDataEx, Data, 2U, Options, Values);
+    if (!E)
+      return E;
+    ErrorDetails Failure = consumeAndGetDetails(std::move(E));
+    const llvm::StringRef Text = Log.data();
+    if (Text.size() + 1024 >= Capacity && Capacity < size_t(1) << 28)
+      continue;
+    if (!Text.empty())
+      Failure.Cause += ("\n" + Text.rtrim()).str();
+    return make_error(std::move(Failure));
+  }
+}
+
+Error Module::loadPTX(SE_ModuleInfo &Info) {
+  const std::string Text = ptx::toASCII(getBytes());
+  Expected<ptx::Module> Parsed = ptx::parseModule(Text);
+  if (!Parsed) {
+    // The driver has the last word, and may know newer syntax.
+    const ErrorDetails Ours = consumeAndGetDetails(Parsed.takeError());
+    Error E = loadImage(Text.c_str());
+    if (!E)
+      return listBinary(Info);
+    ErrorDetails Theirs = consumeAndGetDetails(std::move(E));
+    if (Theirs.Kind == ErrorKind::InvalidArgument)
+      Theirs.Kind = ErrorKind::CompileFailure;
+    if (Theirs.Kind == ErrorKind::CompileFailure)
+      Theirs.Cause = Ours.Cause + '\n' + Theirs.Cause;
+    return make_error(std::move(Theirs));
+  }
+
+  if (Error E = Parsed->TheTarget.checkRunsOn(Device.ComputeCapabilityMajor,
+                                              Device.ComputeCapabilityMinor))
+    return E;
+  if (Error E = loadImage(Text.c_str()))
+    return hasKind(E, ErrorKind::Unsupported)
+               ? addContext("PTX " + Parsed->Version +
+                                " on a driver for CUDA " +
+                                describeDriverVersion(),
+                            std::move(E))
+               : std::move(E);
+  ptx::describeKernels(*Parsed, Kernels);
+  Kernels.list(Info);
+  return Error::success();
+}
+
+Error Module::listBinary(SE_ModuleInfo &Info) {
+  if (!Driver.cuModuleGetFunctionCount || !Driver.cuModuleEnumerateFunctions ||
+      !Driver.cuFuncGetName)
+    return Error::success();
+  unsigned Count = 0;
+  if (Error E = Driver.cuModuleGetFunctionCount(&Count, get()))
+    return E;
+  std::vector<CUfunction> Handles(Count);
+  if (Count)
+    if (Error E =
+            Driver.cuModuleEnumerateFunctions(Handles.data(), Count, get()))
+      return E;
+  for (CUfunction Handle : Handles) {
+    const char *Name = nullptr;
+    if (Error E = Driver.cuFuncGetName(&Name, Handle))
+      return E;
+    Kernels.add(Name);
+  }
+  Kernels.list(Info);
+  return Error::success();
+}
+
+Error Module::borrowKernel(SE_ModuleInfo &Info) {
+  const auto &Native = *static_cast<const SE_Native *>(Image.Data);
+  if (Native.Variant == detail::FunctionHandle)
+    Borrowed = static_cast<CUfunction>(Native.Handle);
+  else if (Error E = Driver.cuKernelGetFunction(
+               &Borrowed, static_cast<CUkernel>(Native.Handle)))
+    return E;
+  const char *Name = "(borrowed kernel)";
+  if (Driver.cuFuncGetName)
+    if (Error E = Driver.cuFuncGetName(&Name, Borrowed))
+      return E;
+  Kernels.add(Name);
+  Kernels.list(Info);
+  return Error::success();
+}
+
+Error Module::load(SE_ModuleInfo &Info) {
+  if (Image.Format == SE_IMAGE_NATIVE_KERNEL)
+    return borrowKernel(Info);
+  if (Image.Format == SE_IMAGE_PTX)
+    return loadPTX(Info);
+  describeCUDABinary(getBytes(), InBinary);
+  if (Error E = loadImage(Image.Data))
+    return addContext(llvm::formatv("a binary on compute capability {0}.{1}",
+                                    Device.ComputeCapabilityMajor,
+                                    Device.ComputeCapabilityMinor),
+                      std::move(E));
+  return listBinary(Info);
+}
+
+Error Module::askForSignature(CUfunction Handle, SE_KernelInfo &Kernel) {
+  if (!Driver.cuFuncGetParamInfo)
+    return Error::success();
+  llvm::SmallVector<SE_Parameter> Parameters;
+  for (size_t Offset = 0, Bytes = 0;;) {
+    const CUresult Result = Driver.cuFuncGetParamInfo.Raw(
+        Handle, Parameters.size(), &Offset, &Bytes);
+    if (Result == CUDA_ERROR_INVALID_VALUE)
+      break;
+    if (Error E = check(Result, Driver.cuFuncGetParamInfo.Name))
+      return E;
+    Parameters.push_back(Kernels.makeParameter(getUntypedKinds(Bytes), Bytes,
+                                               Twine(Bytes) + " bytes"));
+  }
+  Kernels.setSignature(Kernel, Parameters);
+  return Error::success();
+}
+
+Error Module::getKernel(const char *Name, SE_KernelInfo &Info) {
+  CUfunction Handle = Borrowed;
+  if (!Handle)
+    if (Error E = Driver.cuModuleGetFunction(&Handle, get(), Name))
+      return addContext(Twine("cannot get kernel '") + Name + "'",
+                        std::move(E));
+
+  const SE_KernelInfo *Listed = Kernels.find(Name);
+  SE_KernelInfo Kernel = Listed ? *Listed : makeStruct<SE_KernelInfo>();
+  // No driver call tells the block that a binary requires.
+  if (const SE_KernelInfo *Described = InBinary.find(Name))
+    std::copy_n(Described->RequiredBlock, 3, Kernel.RequiredBlock);
+  if (!(Kernel.Flags & SE_KERNEL_HAS_SIGNATURE))
+    if (Error E = askForSignature(Handle, Kernel))
+      return E;
+
+  const std::pair<CUfunction_attribute, uint32_t *> Questions[] = {
+      {CU_FUNC_ATTRIBUTE_NUM_REGS, &Kernel.RegistersPerThread},
+      {CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, &Kernel.StaticSharedBytes},
+      {CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &Kernel.MaxThreadsPerBlock},
+      {CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, &Kernel.RequiredCluster[0]},
+      {CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT, &Kernel.RequiredCluster[1]},
+      {CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH, &Kernel.RequiredCluster[2]}};
+  for (const auto &[Attribute, Answer] : Questions) {
+    int Value = 0;
+    if (Error E = Driver.cuFuncGetAttribute(&Value, Attribute, Handle))
+      return E;
+    *Answer = Value;
+  }
+  Kernel.Handle = &Functions.emplace_back(Context, Handle);
+  Info = Kernel;
+  return Error::success();
+}
+
+Error Module::getVariable(const char *Name, SE_Memory &Memory) const {
+  CUdeviceptr Address = 0;
+  if (Error E = Driver.cuModuleGetGlobal(&Address, &Memory.Bytes, get(), Name))
+    return addContext(Twine("cannot get variable '") + Name + "'",
+                      std::move(E));
+  Memory.Handle = toHandle(Address);
+  return Error::success();
+}
+
+Error Module::exportBinary(SE_Image &Binary) {
+  if (Image.Format == SE_IMAGE_CUDA_BINARY) {
+    Binary = Image;
+    return Error::success();
+  }
+  // The driver does not give back the code of a module, only that of a link.
+  if (Cubin.empty()) {
+    CUlinkState State = nullptr;
+    if (Error E = Driver.cuLinkCreate(0, nullptr, nullptr, &State))
+      return E;
+    Owned<CUlinkState, &DriverAPI::cuLinkDestroy> Link;
+    Link.reset(State);
+    std::string Text = ptx::toASCII(getBytes());
+    void *Data = nullptr;
+    size_t Bytes = 0;
+    if (Error E = Driver.cuLinkAddData(State, CU_JIT_INPUT_PTX, Text.data(),
+                                       Text.size() + 1, "module", 0, nullptr,
+                                       nullptr))
+      return E;
+    if (Error E = Driver.cuLinkComplete(State, &Data, &Bytes))
+      return E;
+    Cubin.assign(static_cast<const char *>(Data), Bytes);
+  }
+  Binary = {sizeof(SE_Image), SE_IMAGE_CUDA_BINARY, Cubin.data(), Cubin.size()};
+  return Error::success();
+}
+
+} // namespace streamexecutor::cuda

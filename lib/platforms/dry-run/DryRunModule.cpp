@@ -1,0 +1,91 @@
+//===- DryRunModule.cpp - Code that is read and never run -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "platforms/dry-run/DryRunModule.h"
+#include "OpenCLC/Signatures.h"
+#include "PTX/Body.h"
+#include "PTX/Interface.h"
+#include "Support/Cubin.h"
+#include "Support/Errors.h"
+#include "Support/HostKernels.h"
+#include "Support/Structs.h"
+
+namespace streamexecutor::dryrun {
+
+Error DryRunModule::loadPTX(llvm::StringRef Text,
+                            const SE_DeviceProperties &Device) {
+  if (Error E = ptx::parseModule(Text).moveInto(PTX))
+    return E;
+  for (const ptx::Function &F : PTX.Functions)
+    if (Error E = ptx::parseBody(PTX, F).takeError())
+      return E;
+  ptx::describeKernels(PTX, Kernels);
+  return PTX.TheTarget.checkRunsOn(Device.ComputeCapabilityMajor,
+                                   Device.ComputeCapabilityMinor);
+}
+
+bool DryRunModule::loadOpenCL(llvm::StringRef Text) {
+  const openclc::Program Program = openclc::readProgram(Text);
+  for (const openclc::Kernel &K : Program.Kernels) {
+    SE_KernelInfo &Info = Kernels.add(K.Name);
+    if (!K.HasOneSignature)
+      continue;
+    llvm::SmallVector<SE_Parameter> Parameters;
+    for (const openclc::Parameter &P : K.Parameters)
+      Parameters.push_back(openclc::describeParameter(P, Kernels));
+    Kernels.setSignature(Info, Parameters);
+    Info.Flags |= SE_KERNEL_SHARED_IN_PLACE;
+    std::copy_n(K.RequiredBlock, 3, Info.RequiredBlock);
+  }
+  return !Program.MayHaveMore;
+}
+
+Error DryRunModule::load(const SE_Image &Image,
+                         const SE_DeviceProperties &Device,
+                         SE_ModuleInfo &Info) {
+  const llvm::StringRef Bytes(static_cast<const char *>(Image.Data),
+                              Image.Bytes);
+  bool IsComplete = true;
+  if (Image.Format == SE_IMAGE_PTX) {
+    if (Error E = loadPTX(Bytes, Device))
+      return E;
+  } else if (Image.Format == SE_IMAGE_OPENCL_C) {
+    IsComplete = loadOpenCL(Bytes);
+  } else if (Image.Format == SE_IMAGE_CUDA_BINARY) {
+    IsComplete = describeCUDABinary(Bytes, Kernels);
+  } else {
+    const auto &Host = *static_cast<const SE_HostKernel *>(Image.Data);
+    describeHostKernel(Host, Image.Format, Kernels.add(Host.Name));
+  }
+  if (IsComplete)
+    Kernels.list(Info);
+  return Error::success();
+}
+
+Error DryRunModule::getKernel(const char *Name,
+                              const SE_DeviceProperties &Device,
+                              SE_KernelInfo &Info) {
+  if (const SE_KernelInfo *Known = Kernels.find(Name))
+    Info = *Known;
+  for (const ptx::Function &F : PTX.Functions)
+    if (F.Name == Name && !F.Body.empty())
+      if (Error E = ptx::measureSharedMemory(PTX, F, Device)
+                        .moveInto(Info.StaticSharedBytes))
+        return E;
+  Info.Handle = &Names.emplace_back(Name);
+  return Error::success();
+}
+
+Expected<size_t> DryRunModule::getVariableBytes(llvm::StringRef Name) const {
+  if (PTX.Source.empty())
+    return unsupported("a dry run knows the variables of PTX only");
+  Expected<const ptx::Variable *> Found = ptx::findVariable(PTX, Name);
+  if (!Found)
+    return Found.takeError();
+  return (*Found)->getBytes();
+}
+
+} // namespace streamexecutor::dryrun

@@ -1,0 +1,37 @@
+//===- DryRunModule.h - Code that is read and never run ---------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_PLATFORMS_DRY_RUN_DRYRUNMODULE_H
+#define STREAMEXECUTOR_LIB_PLATFORMS_DRY_RUN_DRYRUNMODULE_H
+
+#include "PTX/Module.h"
+#include "Support/KernelTable.h"
+#include <deque>
+
+namespace streamexecutor::dryrun {
+
+class DryRunModule {
+public:
+  Error load(const SE_Image &Image, const SE_DeviceProperties &Device,
+             SE_ModuleInfo &Info);
+  /// A kernel's handle is its name, as a std::string.
+  Error getKernel(const char *Name, const SE_DeviceProperties &Device,
+                  SE_KernelInfo &Info);
+  Expected<size_t> getVariableBytes(llvm::StringRef Name) const;
+
+private:
+  Error loadPTX(llvm::StringRef Text, const SE_DeviceProperties &Device);
+  /// Returns whether all kernels are known.
+  bool loadOpenCL(llvm::StringRef Text);
+
+  ptx::Module PTX;
+  KernelTable Kernels;
+  std::deque<std::string> Names;
+};
+
+} // namespace streamexecutor::dryrun
+
+#endif // STREAMEXECUTOR_LIB_PLATFORMS_DRY_RUN_DRYRUNMODULE_H
