@@ -8,6 +8,7 @@
 #define STREAMEXECUTOR_DEVICE_H
 
 #include "streamexecutor/KernelSpec.h"
+#include "streamexecutor/Module.h"
 #include "streamexecutor/Stream.h"
 
 namespace streamexecutor {
@@ -17,13 +18,6 @@ class PlatformDevice;
 namespace detail {
 class DeviceImpl;
 
-/// Gives a range its public type.
-template <typename MemoryT>
-Expected<MemoryT> castMemory(Expected<MemoryRange> Range) {
-  if (!Range)
-    return Range.takeError();
-  return MemoryT(std::move(*Range));
-}
 } // namespace detail
 
 /// A device's name, limits and capabilities.
@@ -72,6 +66,16 @@ public:
     return detail::castKernel<KernelT>(loadKernel(Spec, Where), "createKernel",
                                        Where);
   }
+
+  /// Loads PTX, a cubin, a fatbin, OpenCL C, or what Module::exportImage gave.
+  /// The format is told from the contents, which are copied. A device loads
+  /// the same contents once.
+  Expected<Module>
+  loadModule(llvm::StringRef Image,
+             SourceLocation Where = SourceLocation::current()) const;
+  Expected<Module>
+  loadModuleFromFile(llvm::StringRef Path,
+                     SourceLocation Where = SourceLocation::current()) const;
 
   /// The memory is not initialized.
   template <typename T>

@@ -7,6 +7,7 @@
 #ifndef STREAMEXECUTOR_DEVICEMEMORY_H
 #define STREAMEXECUTOR_DEVICEMEMORY_H
 
+#include "streamexecutor/Error.h"
 #include "streamexecutor/detail/MemoryRange.h"
 
 #include <type_traits>
@@ -26,6 +27,13 @@ template <typename From, typename To>
 using EnableIfViewable = std::enable_if_t<std::is_same_v<From, To> ||
                                           std::is_same_v<const From, To>>;
 
+/// Gives a range its public type.
+template <typename MemoryT>
+Expected<MemoryT> castMemory(Expected<MemoryRange> Range) {
+  if (!Range)
+    return Range.takeError();
+  return MemoryT(std::move(*Range));
+}
 } // namespace detail
 
 /// Part of a GlobalDeviceMemory. It is copyable, and keeps the buffer alive.

@@ -355,8 +355,8 @@ typedef struct SE_Place {
   uint32_t Ordinal;
   /// Null for the context that the platform's own device of this ordinal uses.
   void *Context;
-  /// Tells Context from any other that is still open, or ever was at its
-  /// address while the platform held it.
+  /// Not zero. It tells Context from any other that is still open, or ever was
+  /// at its address while the platform held it.
   uint64_t ContextId;
 } SE_Place;
 

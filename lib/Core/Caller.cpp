@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Core/Caller.h"
+#include "Core/GraphImpl.h"
 
 #include <mutex>
 #include <pthread.h>
@@ -29,9 +30,24 @@ Error checkMayCallDriver() {
   return Error::success();
 }
 
-Error checkMayWait() { return checkMayCallDriver(); }
+Error checkNotInBody(const char *Action) {
+  if (!ThisThread.ActiveRecording)
+    return Error::success();
+  return invalidArgument(
+      "cannot {0} in the body of a replay, whose work is only being recorded",
+      Action);
+}
 
-bool mayWait() { return !llvm::errorToBool(checkMayWait()); }
+Error checkMayWait(const Operation &Op) {
+  if (Error E = checkMayCallDriver())
+    return E;
+  auto Check = [] { return checkNotInBody("wait on the host"); };
+  if (Recording *Active = ThisThread.ActiveRecording)
+    Active->Target.fail(Op, Check());
+  return Check();
+}
+
+bool mayWait() { return !isForkedChild() && !ThisThread.CallbackDevice; }
 
 Error Operation::annotate(Error E) const {
   if (!E)

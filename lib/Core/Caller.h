@@ -14,16 +14,19 @@
 namespace streamexecutor::detail {
 
 class DeviceImpl;
+struct Recording;
 
 struct ThreadState {
   /// Set while the thread runs a callback or a host kernel for this device.
   DeviceImpl *CallbackDevice = nullptr;
+  /// Set while the thread runs the body of a replay.
+  Recording *ActiveRecording = nullptr;
 };
 
 inline thread_local ThreadState ThisThread;
 
 /// Conditions of the whole process that take a launch off its fast path.
-enum ProcessFlag : uint32_t { ForkedChild = 1 << 0 };
+enum ProcessFlag : uint32_t { ForkedChild = 1 << 0, Tracing = 1 << 1 };
 inline std::atomic<uint32_t> ProcessFlags{0};
 
 inline bool isForkedChild() {
@@ -32,8 +35,9 @@ inline bool isForkedChild() {
 
 /// Whether nothing about this thread or process calls for special handling.
 inline bool isOrdinaryCaller() {
-  return !ThisThread.CallbackDevice &&
-         !ProcessFlags.load(std::memory_order_relaxed);
+  return !(reinterpret_cast<uintptr_t>(ThisThread.CallbackDevice) |
+           reinterpret_cast<uintptr_t>(ThisThread.ActiveRecording) |
+           ProcessFlags.load(std::memory_order_relaxed));
 }
 
 /// From now on, the child of a fork is refused everything.
@@ -42,8 +46,16 @@ void watchForFork();
 /// Fails where no driver may be called.
 Error checkMayCallDriver();
 
-/// Fails where the host may not wait for a device.
-Error checkMayWait();
+/// Fails in the body of a replay, whose work has not been queued yet.
+Error checkNotInBody(const char *Action);
+
+struct Operation;
+
+/// Fails where the user may not wait for a device. In a body it fails the
+/// replay too, since what follows may rest on results that are not there.
+Error checkMayWait(const Operation &Op);
+
+/// Whether a destructor may wait for a device.
 bool mayWait();
 
 /// Marks the thread as running the user's code on a platform's behalf.
@@ -77,6 +89,13 @@ struct Operation {
   /// Runs \p Body if the thread may call a driver, and annotates its failure.
   template <typename F> auto perform(F Body) const -> decltype(Body()) {
     if (Error E = checkMayCallDriver())
+      return annotate(std::move(E));
+    return annotate(Body());
+  }
+
+  /// The same, for a body that waits for the device.
+  template <typename F> auto performWait(F Body) const -> decltype(Body()) {
+    if (Error E = checkMayWait(*this))
       return annotate(std::move(E));
     return annotate(Body());
   }

@@ -5,12 +5,28 @@
 //===----------------------------------------------------------------------===//
 
 #include "Core/CopyPlan.h"
-#include "Core/StreamImpl.h"
+#include "Core/GraphImpl.h"
+#include "Core/Tracer.h"
+#include "Support/Errors.h"
 #include "streamexecutor/Device.h"
 
 namespace streamexecutor {
 
 using namespace detail;
+
+/// Waits for the stream, and copies through the staging chunks.
+static Error submitStaged(StreamImpl &S, const Operation &Op,
+                          const CopyPlan &Plan) {
+  const SE_Command Whole = makeCommand(Plan.getCopy());
+  return S.track(Op, &Whole, Plan.getResources(), [&] {
+    Error E = S.getTimeline().waitFor(S.getTimeline().now());
+    if (!hasKind(E, ErrorKind::Unsupported))
+      return E ? std::move(E) : S.getDevice().getTransfers().copy(Plan);
+    // The stream is being captured.
+    consumeError(std::move(E));
+    return S.getBackend().copy(S.getHandle(), Plan.getCopy());
+  });
+}
 
 Stream &Stream::copy(const CopyRequest &Request, SourceLocation Where) {
   static constexpr const char *Names[] = {"thenCopyH2D", "thenCopyD2H",
@@ -23,18 +39,17 @@ Stream &Stream::copy(const CopyRequest &Request, SourceLocation Where) {
         });
     if (!Plan || Plan->isEmpty())
       return Plan.takeError();
-    return Plan->forEachPiece(S.getDevice(), [&](const SE_Copy &Piece) {
-      return S.submit(Op, makeCommand(Piece), Plan->getResources());
-    });
+    if (S.getDevice().getTransfers().wouldStage(*Plan) && !Recording::find(&S))
+      return submitStaged(S, Op, *Plan);
+    return S.submit(Op, *Plan);
   });
 }
 
 Error Device::copy(const CopyRequest &Request, SourceLocation Where) const {
   static constexpr const char *Names[] = {
       "synchronousCopyH2D", "synchronousCopyD2H", "synchronousCopyD2D"};
-  return Operation{Names[Request.Direction], Where}.perform([&]() -> Error {
-    if (Error E = checkMayWait())
-      return E;
+  const Operation Op{Names[Request.Direction], Where};
+  return Op.performWait([&]() -> Error {
     Expected<CopyPlan> Plan = CopyPlan::create(
         Request, [&](const MemoryRange &Range, const Twine &Role) {
           return checkRange(Range, Impl.get(), Role);
@@ -44,7 +59,8 @@ Error Device::copy(const CopyRequest &Request, SourceLocation Where) const {
     for (Resource *Side : Plan->getResources())
       if (Error E = Side->waitUntilIdle())
         return E;
-    return Impl->getTransfers().copy(*Plan);
+    auto Run = [&] { return Impl->getTransfers().copy(*Plan); };
+    return isTracing() ? traceOnHost(*Impl, Op, Plan->getCopy(), Run) : Run();
   });
 }
 

@@ -119,6 +119,14 @@ Expected<CopyPlan> CopyPlan::create(
   return Plan;
 }
 
+CopyPlan::CopyPlan(SE_CopyDirection Direction, SE_Memory Source,
+                   SE_Memory Destination, const DeviceImpl &Device)
+    : Copy(makeLinearCopy(Direction, Source, Destination)),
+      IsSourceFlat(Direction == SE_COPY_HOST_TO_DEVICE ||
+                   Device.has(SE_CAPABILITY_FLAT_ADDRESSES)),
+      IsDestinationFlat(Direction == SE_COPY_DEVICE_TO_HOST ||
+                        Device.has(SE_CAPABILITY_FLAT_ADDRESSES)) {}
+
 Error CopyPlan::checkDisjoint(const MemoryRange &Source,
                               const MemoryRange &Destination) const {
   const size_t From = Source.ByteOffset, To = Destination.ByteOffset;

@@ -20,6 +20,11 @@ public:
       const CopyRequest &Request,
       llvm::function_ref<Error(const MemoryRange &, const Twine &)> CheckSide);
 
+  /// A contiguous copy between \p Device and ordinary host memory, which the
+  /// caller has checked and keeps alive.
+  CopyPlan(SE_CopyDirection Direction, SE_Memory Source, SE_Memory Destination,
+           const DeviceImpl &Device);
+
   bool isEmpty() const { return Copy.Source.Bytes == 0; }
   const SE_Copy &getCopy() const { return Copy; }
   llvm::ArrayRef<Resource *> getResources() const { return Resources; }

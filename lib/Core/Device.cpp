@@ -22,12 +22,9 @@ const DeviceProperties &Device::getProperties() const {
 PlatformDevice &Device::getPlatformDevice() const { return Impl->getBackend(); }
 
 Expected<Stream> Device::createStream(SourceLocation Where) const {
-  return Operation{"createStream", Where}.perform([&]() -> Expected<Stream> {
-    Impl->collect();
-    Expected<Handle> Native = Impl->createStream();
-    if (!Native)
-      return Native.takeError();
-    return Access::wrap<Stream>(makeRef<StreamImpl>(Impl, std::move(*Native)));
+  return Operation{"createStream", Where}.perform([&] {
+    return StreamImpl::create(*Impl, Impl->createStream(),
+                              /*IsBorrowed=*/false);
   });
 }
 

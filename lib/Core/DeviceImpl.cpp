@@ -6,7 +6,7 @@
 
 #include "Core/DeviceImpl.h"
 #include "Core/Caller.h"
-#include "Core/Timeline.h"
+#include "Core/MemoryCache.h"
 
 namespace streamexecutor::detail {
 namespace {
@@ -44,12 +44,27 @@ Ref<DeviceImpl> DeviceImpl::borrow(PlatformDevice &Backend) {
 }
 
 Ref<DeviceImpl> DeviceImpl::own(std::unique_ptr<PlatformDevice> Backend,
-                                llvm::StringRef PlatformName) {
+                                llvm::StringRef PlatformName,
+                                uint64_t ContextId) {
+  PlatformDevice &Key = *Backend;
+  Ref<DeviceImpl> Made(new DeviceImpl(Key, std::move(Backend), PlatformName));
+  Made->ContextId = ContextId;
   DeviceRegistry &Registry = DeviceRegistry::get();
   std::lock_guard Lock(Registry.Mutex);
-  PlatformDevice &Key = *Backend;
-  return Registry.Devices[&Key] =
-             new DeviceImpl(Key, std::move(Backend), PlatformName);
+  Registry.Devices[&Key] = Made.get();
+  return Made;
+}
+
+Ref<DeviceImpl> DeviceImpl::find(llvm::StringRef PlatformName,
+                                 const SE_Place &Place) {
+  DeviceRegistry &Registry = DeviceRegistry::get();
+  std::lock_guard Lock(Registry.Mutex);
+  for (const auto &[Key, Known] : Registry.Devices)
+    if (Known->ContextId == Place.ContextId &&
+        Known->Properties.Ordinal == Place.Ordinal &&
+        Known->PlatformName == PlatformName && Known->tryRetain())
+      return Ref<DeviceImpl>::adopt(Known);
+  return nullptr;
 }
 
 DeviceImpl::~DeviceImpl() {
@@ -109,6 +124,24 @@ Expected<Handle> DeviceImpl::allocate(SE_ObjectKind Kind, size_t Bytes) {
                     std::move(E));
 }
 
+void DeviceImpl::addCache(MemoryCache &Cache) {
+  std::lock_guard Lock(CachesMutex);
+  Caches.insert(&Cache);
+}
+
+void DeviceImpl::removeCache(MemoryCache &Cache) {
+  std::lock_guard Lock(CachesMutex);
+  Caches.erase(&Cache);
+}
+
+void DeviceImpl::trimCaches() {
+  // Dropping a segment may end a cache, so that happens after the lock is gone.
+  std::vector<std::vector<MemoryRange>> Unused;
+  std::lock_guard Lock(CachesMutex);
+  for (MemoryCache *Cache : Caches)
+    Unused.push_back(Cache->trim(0));
+}
+
 void DeviceImpl::disposeLater(Object *Garbage) {
   std::lock_guard Lock(GarbageMutex);
   Deferred.push_back(Garbage);
@@ -144,6 +177,7 @@ void DeviceImpl::reclaim() {
   // An object that one stream lets go may go on to wait for another.
   for (bool Progress = true; Progress;) {
     collect();
+    trimCaches();
     std::unique_lock Lock(GarbageMutex);
     const std::vector<Ref<Timeline>> Lines = Watched;
     Lock.unlock();

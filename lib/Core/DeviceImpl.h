@@ -12,12 +12,14 @@
 #include "Core/Object.h"
 #include "Core/PinTable.h"
 #include "Core/Transfer.h"
+#include "llvm/ADT/SmallPtrSet.h"
 
 #include <mutex>
 #include <vector>
 
 namespace streamexecutor::detail {
 
+class MemoryCache;
 class Timeline;
 
 /// The identity that guarantees compare: one for each PlatformDevice.
@@ -27,7 +29,13 @@ public:
   /// Finds or makes the one for a device that someone else owns.
   static Ref<DeviceImpl> borrow(PlatformDevice &Backend);
   static Ref<DeviceImpl> own(std::unique_ptr<PlatformDevice> Backend,
-                             llvm::StringRef PlatformName);
+                             llvm::StringRef PlatformName,
+                             uint64_t ContextId = 0);
+
+  /// The live device of a borrowed context, or null.
+  static Ref<DeviceImpl> find(llvm::StringRef PlatformName,
+                              const SE_Place &Place);
+
   ~DeviceImpl() override;
 
   PlatformDevice &getBackend() const { return Backend; }
@@ -36,6 +44,9 @@ public:
     return Properties.Capabilities & Capability;
   }
   llvm::StringRef getPlatformName() const { return PlatformName; }
+
+  /// Zero unless the context is borrowed.
+  uint64_t getContextId() const { return ContextId; }
 
   /// Such as "cuda device 0 (NVIDIA H200)".
   std::string describe() const;
@@ -52,6 +63,10 @@ public:
 
   /// When memory runs out, frees all that can be freed and tries again.
   Expected<Handle> allocate(SE_ObjectKind Kind, size_t Bytes);
+
+  /// Caches give up what they can when memory runs out.
+  void addCache(MemoryCache &Cache);
+  void removeCache(MemoryCache &Cache);
 
   /// \name Garbage
   /// There is no thread to free things. Calls that allocate or wait do it.
@@ -70,11 +85,13 @@ private:
 
   /// Waits for the work that keeps dropped objects alive, and frees them.
   void reclaim();
+  void trimCaches();
 
   const std::unique_ptr<PlatformDevice> OwnedBackend;
   PlatformDevice &Backend;
   const SE_DeviceProperties Properties;
   const std::string PlatformName;
+  uint64_t ContextId = 0;
 
   ModuleCache Modules;
   PinTable Pins;
@@ -85,6 +102,10 @@ private:
   /// Both guarded by GarbageMutex.
   std::vector<Object *> Deferred;
   std::vector<Ref<Timeline>> Watched;
+
+  std::mutex CachesMutex;
+  /// Guarded by CachesMutex.
+  llvm::SmallPtrSet<MemoryCache *, 4> Caches;
 };
 
 } // namespace streamexecutor::detail

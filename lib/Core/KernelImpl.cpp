@@ -25,9 +25,11 @@ KernelImpl::KernelImpl(Ref<ModuleImpl> Module, std::string Name,
              : describeArgument({Parameter.Accepts, Parameter.Bytes}),
          Parameter.Bytes, Parameter.Accepts});
   }
+  this->Module->addMember(*this);
 }
 
 KernelImpl::~KernelImpl() {
+  Module->removeMember(*this);
   for (const auto &Use : getUses())
     Use.first->getLastLaunch().forget(DemangledName);
 }

@@ -4,8 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Core/KernelImpl.h"
-#include "Core/StreamImpl.h"
+#include "Core/GraphImpl.h"
 #include "Support/Structs.h"
 
 namespace streamexecutor {
@@ -53,10 +52,7 @@ static Error checkAndSubmit(StreamImpl &S, const Operation &Op,
     Launch.Attributes = Supported.Flags ? &Supported : nullptr;
   }
 
-  if (Error E = S.submit(Op, makeCommand(Launch), Used))
-    return E;
-  S.getTimeline().getLastLaunch().note(Kernel.getDemangledName(), Op.Where);
-  return Error::success();
+  return S.submit(Op, makeCommand(Launch), Used);
 }
 
 /// Handles any launch, and says what is wrong with a bad one.
@@ -69,6 +65,17 @@ launchCarefully(Stream &S, const LaunchRequest &Request, const KernelBase &K,
     return Kernel ? checkAndSubmit(Impl, Op, Request, *Kernel, Arguments)
                   : reportMovedFrom("kernel");
   });
+}
+
+/// In a body, a launch that repeats the last replay's is only compared with it.
+LLVM_ATTRIBUTE_NOINLINE static Stream &
+launchOrRecord(Stream &S, const LaunchRequest &Request, const KernelBase &K,
+               const PackedKernelArgumentArrayBase &Arguments) {
+  Recording *Active = Recording::find(Access::getImpl(S).get());
+  if (Active && Active->Target.isOK() &&
+      Active->Commands.tryRepeat(Request, Access::getImpl(K).get(), Arguments))
+    return S;
+  return launchCarefully(S, Request, K, Arguments);
 }
 
 /// Stamps the kernel and the buffers, if this stream has accepted them before.
@@ -103,7 +110,7 @@ Stream &Stream::launch(const LaunchRequest &Request, const KernelBase &K,
                     Request.Attributes ||
                     !Kernel->getLimits().admits(
                         Request, Access::getPacked(Arguments).SharedBytes)))
-    return launchCarefully(*this, Request, K, Arguments);
+    return launchOrRecord(*this, Request, K, Arguments);
 
   Timeline &Line = S->getTimeline();
   const Ticket Now = Line.now();
@@ -119,6 +126,23 @@ Stream &Stream::launch(const LaunchRequest &Request, const KernelBase &K,
   if (LLVM_UNLIKELY(Line.now() != Now))
     stampAgain(Line, *Kernel, Arguments);
   Line.getLastLaunch().note(Kernel->getDemangledName(), Request.Where);
+  return *this;
+}
+
+Stream &
+Stream::launchChecked(const LaunchRequest &Request, const DynamicKernel &K,
+                      const PackedKernelArgumentArrayBase &Arguments,
+                      Expected<llvm::ArrayRef<ArgumentInfo>> Signature) {
+  const KernelImpl *Kernel = Access::getImpl(K).get();
+  Error Mismatch = Signature && Kernel ? Kernel->checkSignature(*Signature)
+                                       : Signature.takeError();
+  if (LLVM_LIKELY(!Mismatch))
+    return launch(Request, K, Arguments);
+  if (Impl)
+    Impl->fail({"thenLaunch", Request.Where, K.getDemangledName()},
+               std::move(Mismatch));
+  else
+    consumeError(std::move(Mismatch));
   return *this;
 }
 

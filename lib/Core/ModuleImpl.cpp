@@ -87,6 +87,17 @@ Expected<Ref<ModuleImpl>> ModuleImpl::load(DeviceImpl &Device,
   return Module;
 }
 
+Expected<Ref<ModuleImpl>> ModuleImpl::load(DeviceImpl &Device,
+                                           const SE_Native &Kernel) {
+  Device.collect();
+  Ref<ModuleImpl> Module =
+      makeRef<ModuleImpl>(&Device, SE_IMAGE_NATIVE_KERNEL, "");
+  Module->Borrowed = Kernel;
+  if (Error E = Module->loadOnce(&Module->Borrowed, sizeof(SE_Native)))
+    return E;
+  return Module;
+}
+
 Error ModuleImpl::loadOnce(const void *Data, size_t Size) {
   std::lock_guard Lock(Mutex);
   if (Loaded.get())
@@ -100,22 +111,47 @@ Error ModuleImpl::loadOnce(const void *Data, size_t Size) {
 
 Expected<Ref<KernelImpl>> ModuleImpl::getKernel(StringRef Name) {
   Expected<std::string> Symbol =
-      Info.KernelNames
-          ? resolveKernelName(Name, {Info.KernelNames, Info.KernelCount})
-          : Name.str();
-  if (!Symbol)
-    return Symbol.takeError();
+      canListKernels() ? resolveKernelName(Name, getKernelNames()) : Name.str();
+  return Symbol ? getKernelBySymbol(std::move(*Symbol)) : Symbol.takeError();
+}
 
+Expected<Ref<KernelImpl>> ModuleImpl::getKernelBySymbol(std::string Symbol) {
   std::lock_guard Lock(Mutex);
-  auto Found = Kernels.find(*Symbol);
+  auto Found = Kernels.find(Symbol);
   if (Found == Kernels.end()) {
     auto Kernel = makeStruct<SE_KernelInfo>();
-    if (Error E = Device->getBackend().getKernel(Loaded.get(), Symbol->c_str(),
+    if (Error E = Device->getBackend().getKernel(Loaded.get(), Symbol.c_str(),
                                                  Kernel))
       return E;
-    Found = Kernels.try_emplace(*Symbol, Kernel).first;
+    Found = Kernels.try_emplace(Symbol, Kernel).first;
   }
-  return makeRef<KernelImpl>(this, std::move(*Symbol), Found->second);
+  return makeRef<KernelImpl>(this, std::move(Symbol), Found->second);
+}
+
+Expected<std::string> ModuleImpl::exportImage() {
+  std::lock_guard Lock(Mutex);
+  auto Image = makeStruct<SE_Image>();
+  if (Error E = Device->getBackend().exportModule(Loaded.get(), Image))
+    return E;
+  return std::string(static_cast<const char *>(Image.Data), Image.Bytes);
+}
+
+void ModuleImpl::addMember(Resource &Member) {
+  std::lock_guard Lock(MembersMutex);
+  Members.insert(&Member);
+}
+
+void ModuleImpl::removeMember(Resource &Member) {
+  std::lock_guard Lock(MembersMutex);
+  Members.erase(&Member);
+}
+
+Resource::UseList ModuleImpl::getMembersUses() {
+  Resource::UseList Uses;
+  std::lock_guard Lock(MembersMutex);
+  for (Resource *Member : Members)
+    Uses.append(Member->getUses());
+  return Uses;
 }
 
 } // namespace streamexecutor::detail

@@ -7,8 +7,9 @@
 #ifndef STREAMEXECUTOR_LIB_CORE_MODULEIMPL_H
 #define STREAMEXECUTOR_LIB_CORE_MODULEIMPL_H
 
-#include "Core/DeviceImpl.h"
+#include "Core/Resource.h"
 #include "streamexecutor/HostKernel.h"
+#include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace streamexecutor::detail {
@@ -29,6 +30,10 @@ public:
                                         const std::string &Name,
                                         HostCallable Callable);
 
+  /// Wraps a driver's kernel.
+  static Expected<Ref<ModuleImpl>> load(DeviceImpl &Device,
+                                        const SE_Native &Kernel);
+
   ModuleImpl(Ref<DeviceImpl> Device, SE_ImageFormat Format,
              llvm::StringRef Bytes);
   ~ModuleImpl() override;
@@ -39,6 +44,21 @@ public:
 
   /// Finds a kernel by its mangled or demangled name.
   Expected<Ref<KernelImpl>> getKernel(llvm::StringRef Name);
+  Expected<Ref<KernelImpl>> getKernelBySymbol(std::string Symbol);
+
+  void *getHandle() const { return Loaded.get(); }
+  bool canListKernels() const { return Info.KernelNames; }
+  llvm::ArrayRef<const char *> getKernelNames() const {
+    return {Info.KernelNames, Info.KernelCount};
+  }
+  Expected<std::string> exportImage();
+
+  /// \name Its live kernels and variables
+  /// @{
+  void addMember(Resource &Member);
+  void removeMember(Resource &Member);
+  Resource::UseList getMembersUses();
+  /// @}
 
 private:
   struct HostImage;
@@ -49,6 +69,7 @@ private:
   const SE_ImageFormat Format;
   const std::string Bytes;
   std::unique_ptr<HostImage> Host;
+  SE_Native Borrowed = {};
 
   std::mutex Mutex;
   /// Set once, under Mutex.
@@ -56,6 +77,10 @@ private:
   SE_ModuleInfo Info;
   /// Guarded by Mutex.
   llvm::StringMap<SE_KernelInfo> Kernels;
+
+  std::mutex MembersMutex;
+  /// Guarded by MembersMutex.
+  llvm::SmallPtrSet<Resource *, 4> Members;
 };
 
 } // namespace streamexecutor::detail

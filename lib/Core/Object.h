@@ -32,6 +32,14 @@ public:
   /// For caches that hold bare pointers: fails if the last Ref is already gone.
   bool tryRetain();
 
+  bool hasOneReference() const {
+    return References.load(std::memory_order_acquire) == 1;
+  }
+
+protected:
+  /// Counts a reference to an object that has none, for Ref::adopt.
+  void setOneReference() { References.store(1, std::memory_order_relaxed); }
+
 private:
   friend void retain(Object *O);
   friend void release(Object *O);

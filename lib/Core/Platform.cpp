@@ -6,6 +6,7 @@
 
 #include "Core/Caller.h"
 #include "Core/PlatformImpl.h"
+#include "Support/Structs.h"
 
 namespace streamexecutor {
 
@@ -24,6 +25,23 @@ Expected<Ref<DeviceImpl>> PlatformImpl::openDevice(size_t Index) {
     Devices[Index] = DeviceImpl::own(std::move(*Backend), Name);
   }
   return Devices[Index];
+}
+
+Expected<Ref<DeviceImpl>> PlatformImpl::openDeviceOf(const SE_Native &Native) {
+  auto Place = makeStruct<SE_Place>();
+  if (Error E = Driver->locate(Native, Place))
+    return E;
+  if (!Place.Context)
+    return openDevice(Place.Ordinal);
+
+  std::lock_guard Lock(Mutex);
+  if (Ref<DeviceImpl> Known = DeviceImpl::find(Name, Place))
+    return Known;
+  Expected<std::unique_ptr<PlatformDevice>> Backend =
+      Driver->openContext(Place);
+  if (!Backend)
+    return Backend.takeError();
+  return DeviceImpl::own(std::move(*Backend), Name, Place.ContextId);
 }
 
 const std::string &Platform::getName() const {

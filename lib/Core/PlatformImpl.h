@@ -22,6 +22,9 @@ public:
 
   Expected<Ref<DeviceImpl>> openDevice(size_t Index);
 
+  /// The device of a driver's context or stream.
+  Expected<Ref<DeviceImpl>> openDeviceOf(const SE_Native &Native);
+
 private:
   friend Platform;
 

@@ -61,8 +61,8 @@ void Resource::use(Timeline &Line, Ticket Now) {
   Entry->stamp(Now);
 }
 
-llvm::SmallVector<std::pair<Ref<Timeline>, Ticket>, 2> Resource::getUses() {
-  llvm::SmallVector<std::pair<Ref<Timeline>, Ticket>, 2> Uses;
+Resource::UseList Resource::getUses() {
+  UseList Uses;
   std::lock_guard Lock(Mutex);
   for (Use *U = &First; U && U->Line; U = U->Next)
     Uses.emplace_back(U->Line.load(), U->Last.load());
@@ -71,7 +71,7 @@ llvm::SmallVector<std::pair<Ref<Timeline>, Ticket>, 2> Resource::getUses() {
 
 Error Resource::waitUntilIdle() {
   Error FirstFailure = Error::success();
-  for (const auto &[Line, Last] : getUses()) {
+  for (const auto &[Line, Last] : getAccesses()) {
     Error E = Line->waitFor(Last);
     if (FirstFailure)
       consumeError(std::move(E));
@@ -81,14 +81,20 @@ Error Resource::waitUntilIdle() {
   return FirstFailure;
 }
 
+std::optional<std::pair<Timeline *, Ticket>>
+Resource::findPendingUse(const Timeline *Except) const {
+  for (const Use *U = &First; U; U = U->Next)
+    if (Timeline *Line = U->Line;
+        Line && Line != Except && !Line->hasPassed(U->Last))
+      return std::pair(Line, U->Last.load());
+  return std::nullopt;
+}
+
 void Resource::dispose() {
   // The timeline calls this again, which moves on to the next stream.
-  for (Use *U = &First; U; U = U->Next) {
-    Timeline *Line = U->Line;
-    if (Line && !Line->hasPassed(U->Last))
-      return Line->retainUntil(U->Last, this);
-  }
-  reclaim();
+  if (const auto Pending = findPendingUse(nullptr))
+    return Pending->first->retainUntil(Pending->second, this);
+  delete this;
 }
 
 } // namespace streamexecutor::detail

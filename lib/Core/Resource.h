@@ -9,7 +9,11 @@
 
 #include "Core/Timeline.h"
 
+#include <optional>
+
 namespace streamexecutor::detail {
+
+class StreamImpl;
 
 /// Remembers its latest use on each stream, and is reclaimed only when all of
 /// them have passed. Work holds no reference to it, so a launch counts none.
@@ -33,17 +37,45 @@ public:
   /// Stamps a use that the caller has checked.
   void use(Timeline &Line, Ticket Now);
 
-  /// Blocks the host until the uses stamped so far have passed.
+  bool isUsedOn(const Timeline &Line) { return findUse(Line); }
+
+  /// Queues on \p S whatever must come before its first use of this.
+  virtual Error prepareFirstUse(StreamImpl &) { return Error::success(); }
+
+  using UseList = llvm::SmallVector<std::pair<Ref<Timeline>, Ticket>, 2>;
+
+  /// The latest use on each stream.
+  UseList getUses();
+
+  /// The work that may touch this.
+  virtual UseList getAccesses() { return getUses(); }
+
+  /// Blocks the host until that work has passed.
   Error waitUntilIdle();
+
+  /// A use, not on \p Except, that is not known to have passed. The caller has
+  /// the last reference, or there is none.
+  std::optional<std::pair<Timeline *, Ticket>>
+  findPendingUse(const Timeline *Except) const;
 
   void dispose() override;
 
 protected:
-  /// Called once no reference and no queued work is left.
-  virtual void reclaim() { delete this; }
-
-  /// The latest use on each stream.
-  llvm::SmallVector<std::pair<Ref<Timeline>, Ticket>, 2> getUses();
+  /// \name For an object that no one else can reach
+  /// @{
+  bool isUsedOnlyOn(const Timeline &Line) const {
+    return First.Line.load(std::memory_order_relaxed) == &Line &&
+           !First.Next.load(std::memory_order_relaxed);
+  }
+  Ticket getLastUse(const Timeline &Line) const {
+    return First.Line.load(std::memory_order_relaxed) == &Line
+               ? First.Last.load(std::memory_order_relaxed)
+               : 0;
+  }
+  void setFirstUse(Ticket Last) {
+    First.Last.store(Last, std::memory_order_relaxed);
+  }
+  /// @}
 
 private:
   /// Entries are added under Mutex and never removed, so that a stream can find

@@ -19,6 +19,8 @@ std::string describeArgument(ArgumentInfo Argument) {
     return Argument.Bytes == 4   ? "float"
            : Argument.Bytes == 8 ? "double"
                                  : "long double";
+  case AnyValue:
+    return std::to_string(Argument.Bytes) + " bytes";
   case SE_KIND_POINTER:
     return "pointer";
   case SE_KIND_GLOBAL_MEMORY:

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Core/StreamImpl.h"
+#include "Core/GraphImpl.h"
 #include "streamexecutor/Device.h"
 
 namespace streamexecutor {
@@ -17,18 +17,22 @@ namespace {
 /// never runs it, which happens after a fault.
 class HostCallback final : public Resource {
 public:
-  HostCallback(Ref<DeviceImpl> Device, llvm::unique_function<void()> Function)
-      : Resource(std::move(Device)), Function(std::move(Function)) {}
+  HostCallback(Ref<DeviceImpl> Device, llvm::unique_function<void()> Function,
+               bool RunsOnce)
+      : Resource(std::move(Device)), Function(std::move(Function)),
+        RunsOnce(RunsOnce) {}
 
   static void run(void *Context) noexcept {
     auto *Self = static_cast<HostCallback *>(Context);
     CallbackScope Scope(Self->getDevice());
     Self->Function();
-    Self->Function = nullptr;
+    if (Self->RunsOnce)
+      Self->Function = nullptr;
   }
 
 private:
   llvm::unique_function<void()> Function;
+  const bool RunsOnce;
 };
 
 } // namespace
@@ -41,9 +45,12 @@ Stream &Stream::thenCallback(llvm::unique_function<void()> Callback,
       return invalidArgument("the callback is null");
     // A callback may block for as long as it likes. Whoever waits for a buffer
     // that was used before it must not have to wait for it too.
-    if (Error E = S.getTimeline().seal(S.getTimeline().now()))
+    const bool IsRecorded = Recording::find(&S);
+    if (Error E = IsRecorded ? Error::success()
+                             : S.getTimeline().seal(S.getTimeline().now()))
       return E;
-    auto Owned = makeRef<HostCallback>(&S.getDevice(), std::move(Callback));
+    auto Owned =
+        makeRef<HostCallback>(&S.getDevice(), std::move(Callback), !IsRecorded);
     const SE_Callback Call = {sizeof(SE_Callback), HostCallback::run,
                               Owned.get()};
     return S.submit(Op, makeCommand(Call), Owned.get());
@@ -52,7 +59,7 @@ Stream &Stream::thenCallback(llvm::unique_function<void()> Callback,
 
 Error Stream::blockHostUntilDone(SourceLocation Where) {
   const Operation Op{"blockHostUntilDone", Where};
-  if (Error E = Impl ? checkMayWait() : reportMovedFrom("stream"))
+  if (Error E = Impl ? checkMayWait(Op) : reportMovedFrom("stream"))
     return Op.annotate(std::move(E));
   if (Error E = Impl->synchronize())
     Impl->fail(Op, std::move(E));

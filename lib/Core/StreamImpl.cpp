@@ -5,24 +5,56 @@
 //===----------------------------------------------------------------------===//
 
 #include "Core/StreamImpl.h"
+#include "Core/CopyPlan.h"
+#include "Core/GraphImpl.h"
+#include "Core/MemoryCache.h"
+#include "Core/Tracer.h"
 
 namespace streamexecutor::detail {
 
-StreamImpl::StreamImpl(Ref<DeviceImpl> Device, Handle Stream)
-    : Backend(Device->getBackend()), Native(Stream.get()),
-      Line(makeRef<Timeline>(std::move(Device), std::move(Stream))) {}
+Expected<Stream> StreamImpl::create(DeviceImpl &Device, Expected<Handle> Native,
+                                    bool IsBorrowed) {
+  if (Error E = Native ? startTraceFromEnvironment() : Native.takeError())
+    return E;
+  Device.collect();
+  return Access::wrap<Stream>(
+      makeRef<StreamImpl>(&Device, std::move(*Native), IsBorrowed));
+}
 
-StreamImpl::~StreamImpl() { Line->close(); }
+static uint64_t drawStreamId() {
+  static std::atomic<uint64_t> Next{1};
+  return Next++;
+}
+
+StreamImpl::StreamImpl(Ref<DeviceImpl> Device, Handle Stream, bool IsBorrowed)
+    : Backend(Device->getBackend()), Native(Stream.get()),
+      Line(makeRef<Timeline>(std::move(Device), std::move(Stream))),
+      IsBorrowed(IsBorrowed), Id(drawStreamId()) {}
+
+StreamImpl::~StreamImpl() {
+  if (MemoryCache *Made = Cache.load())
+    Made->close();
+  Line->close();
+}
 
 void StreamImpl::finish() {
-  if (mayWait())
+  // A wrapper may be made for each launch, so dropping one must not wait. But
+  // a borrowed context may be destroyed next, so nothing may be left in it.
+  if (mayWait() && (!IsBorrowed || getDevice().getContextId()))
     consumeError(synchronize());
+}
+
+MemoryCache &StreamImpl::makeCache() {
+  std::lock_guard Lock(Mutex);
+  if (!Cache)
+    Cache = new MemoryCache(Line);
+  return *Cache;
 }
 
 void StreamImpl::fail(const Operation &Op, Error E) {
   ErrorDetails Details = consumeAndGetDetails(
       Op.annotate(Line->getLastLaunch().blame(std::move(E))));
-  std::lock_guard Lock(FailureMutex);
+  std::lock_guard Lock(Mutex);
   if (!Failure)
     Failure = std::move(Details);
   Failed = true;
@@ -31,12 +63,12 @@ void StreamImpl::fail(const Operation &Op, Error E) {
 Error StreamImpl::getStatus() const {
   if (isOK())
     return Error::success();
-  std::lock_guard Lock(FailureMutex);
+  std::lock_guard Lock(Mutex);
   return Failure ? make_error(*Failure) : Error::success();
 }
 
 Error StreamImpl::takeError() {
-  std::lock_guard Lock(FailureMutex);
+  std::lock_guard Lock(Mutex);
   if (!Failure)
     return Error::success();
   Error Taken = make_error(*Failure);
@@ -47,26 +79,69 @@ Error StreamImpl::takeError() {
   return Taken;
 }
 
-Error StreamImpl::checkMemory(const MemoryRange &Range,
-                              const Twine &What) const {
-  return checkRange(Range, &getDevice(), What);
+void StreamImpl::setPeer(DeviceImpl &Peer, bool IsEnabled) {
+  std::lock_guard Lock(Mutex);
+  Peers.erase(
+      llvm::remove_if(
+          Peers, [&](const Ref<DeviceImpl> &D) { return D.get() == &Peer; }),
+      Peers.end());
+  if (IsEnabled)
+    Peers.emplace_back(&Peer);
+  // A peer's buffer that is stamped with the current ticket passes unchecked.
+  Line->advance();
 }
 
-Error StreamImpl::track(llvm::ArrayRef<Resource *> Used,
+Error StreamImpl::checkReaches(const DeviceImpl &Owner,
+                               const Twine &What) const {
+  if (&Owner == &getDevice())
+    return Error::success();
+  std::lock_guard Lock(Mutex);
+  if (llvm::any_of(Peers,
+                   [&](const Ref<DeviceImpl> &D) { return D.get() == &Owner; }))
+    return Error::success();
+  return getDevice().checkOwns(Owner, What);
+}
+
+Error StreamImpl::checkMemory(const MemoryRange &Range,
+                              const Twine &What) const {
+  if (Error E = checkRange(Range, nullptr, What))
+    return E;
+  return checkReaches(Range.Base->getDevice(), What);
+}
+
+Error StreamImpl::track(const Operation &Op, const SE_Command *Command,
+                        llvm::ArrayRef<Resource *> Used,
                         llvm::function_ref<Error()> Queue) {
   const Ticket Before = Line->now();
-  for (Resource *R : Used)
+  for (Resource *R : Used) {
+    if (R->tryUse(*Line, Before))
+      continue;
+    if (Error E =
+            R->isUsedOn(*Line) ? Error::success() : R->prepareFirstUse(*this))
+      return E;
     R->use(*Line, Before);
-  Error Result = Queue();
+  }
+  Error Result =
+      isTracing() ? traceOnStream(*this, Op, Command, Queue) : Queue();
   if (const Ticket After = Line->now(); After != Before)
     for (Resource *R : Used)
       R->use(*Line, After);
   return Result;
 }
 
-Error StreamImpl::submit(const Operation &, const SE_Command &Command,
+void StreamImpl::noteLaunch(const Operation &Op,
+                            llvm::ArrayRef<Resource *> Used) {
+  Line->getLastLaunch().note(
+      static_cast<KernelImpl *>(Used[0])->getDemangledName(), Op.Where);
+}
+
+Error StreamImpl::submit(const Operation &Op, const SE_Command &Command,
                          llvm::ArrayRef<Resource *> Used) {
-  return track(Used, [&] {
+  if (Recording *Active = Recording::find(this)) {
+    Active->Commands.add(Op, Command, Used);
+    return Error::success();
+  }
+  Error Result = track(Op, &Command, Used, [&] {
     if (Command.Launch)
       return Backend.launch(Native, *Command.Launch);
     if (Command.Copy)
@@ -75,10 +150,21 @@ Error StreamImpl::submit(const Operation &, const SE_Command &Command,
       return Backend.fill(Native, *Command.Fill);
     return Backend.callback(Native, *Command.Callback);
   });
+  if (Command.Launch && !Result)
+    noteLaunch(Op, Used);
+  return Result;
+}
+
+Error StreamImpl::submit(const Operation &Op, const CopyPlan &Plan) {
+  return Plan.forEachPiece(getDevice(), [&](const SE_Copy &Piece) {
+    return submit(Op, makeCommand(Piece), Plan.getResources());
+  });
 }
 
 Error StreamImpl::synchronize() {
   Error Result = Line->synchronize();
+  if (isTracing())
+    pollTrace(*this);
   getDevice().collect();
   return Result;
 }

@@ -49,6 +49,9 @@ Expected<Timeline::Fence> Timeline::getFenceLocked(Ticket T) {
   if (Covering != Fences.end())
     return Covering->second;
 
+  if (Closed)
+    return Fences.empty() ? nullptr : Fences.back().second;
+
   Expected<Handle> Event = Device->createEvent(SE_EVENT_FENCE);
   if (!Event)
     return Event.takeError();
@@ -71,6 +74,13 @@ Error Timeline::waitFor(Ticket T) {
     return Latest.blame(std::move(E));
   notePassed(T);
   return Error::success();
+}
+
+Error Timeline::makeWait(Ticket T, PlatformDevice &Backend, void *Waiter) {
+  Expected<Fence> Event = getFence(T);
+  if (!Event || !*Event)
+    return Event.takeError();
+  return Backend.wait(Waiter, (*Event)->get());
 }
 
 Error Timeline::synchronize() {
@@ -147,13 +157,13 @@ void Timeline::close() {
   Latest.forgetAny();
   {
     std::lock_guard Lock(Mutex);
-    Closed = true;
     // With no last fence, destroying the stream is what waits for its work.
     if (llvm::errorToBool(getFenceLocked(now()).takeError())) {
       Fences.clear();
       Stream.reset();
       notePassed(End);
     }
+    Closed = true;
   }
   poll();
 }

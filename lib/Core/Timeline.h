@@ -61,6 +61,9 @@ public:
   /// Blocks the host until \p T has passed.
   Error waitFor(Ticket T);
 
+  /// Holds later work on another stream until \p T has passed.
+  Error makeWait(Ticket T, PlatformDevice &Backend, void *Waiter);
+
   /// Blocks the host until all work queued so far is done.
   Error synchronize();
 

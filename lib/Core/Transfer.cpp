@@ -10,6 +10,11 @@
 namespace streamexecutor::detail {
 
 Error TransferEngine::copy(const CopyPlan &Plan) {
+  if (Expected<bool> IsStaged =
+          wouldStage(Plan) ? Staging.tryCopy(Plan) : false;
+      !IsStaged || *IsStaged)
+    return IsStaged.takeError();
+
   Handle Stream;
   if (std::lock_guard Lock(Mutex); !IdleStreams.empty()) {
     Stream = std::move(IdleStreams.back());

@@ -7,7 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_CORE_TRANSFER_H
 #define STREAMEXECUTOR_LIB_CORE_TRANSFER_H
 
-#include "Core/Handle.h"
+#include "Core/Staging.h"
 
 #include <mutex>
 #include <vector>
@@ -21,13 +21,19 @@ class DeviceImpl;
 /// and for no other thread's copy.
 class TransferEngine {
 public:
-  explicit TransferEngine(DeviceImpl &Device) : Device(Device) {}
+  explicit TransferEngine(DeviceImpl &Device)
+      : Device(Device), Staging(Device) {}
+
+  bool wouldStage(const CopyPlan &Plan) const {
+    return Staging.isWorthwhile(Plan);
+  }
 
   /// The copy is finished when this returns.
   Error copy(const CopyPlan &Plan);
 
 private:
   DeviceImpl &Device;
+  StagingPool Staging;
   std::mutex Mutex;
   /// Guarded by Mutex.
   std::vector<Handle> IdleStreams;

@@ -5,6 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Support/ThreadPool.h"
+#include "llvm/Support/MathExtras.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Threading.h"
 
 #include <algorithm>
@@ -40,9 +42,24 @@ ThreadPool &ThreadPool::get() {
   return *Pool;
 }
 
+/// The CPUs' worth of time that a container grants, which affinity does not
+/// tell.
+static unsigned getCPUQuota() {
+  const auto File =
+      llvm::MemoryBuffer::getFileAsStream("/sys/fs/cgroup/cpu.max");
+  if (!File)
+    return UINT_MAX;
+  const auto [QuotaText, PeriodText] = (*File)->getBuffer().trim().split(' ');
+  uint64_t Quota = 0, Period = 0;
+  if (QuotaText.getAsInteger(10, Quota) ||
+      PeriodText.getAsInteger(10, Period) || !Quota || !Period)
+    return UINT_MAX;
+  return std::min<uint64_t>(llvm::divideCeil(Quota, Period), UINT_MAX);
+}
+
 unsigned ThreadPool::getCPUCount() {
-  static const unsigned Count =
-      llvm::hardware_concurrency().compute_thread_count();
+  static const unsigned Count = std::min(
+      llvm::hardware_concurrency().compute_thread_count(), getCPUQuota());
   return Count;
 }
 

@@ -11,9 +11,13 @@
 
 namespace streamexecutor::detail {
 
+/// The kind of a value of which only the size is known.
+constexpr uint32_t AnyValue =
+    SE_KIND_INTEGER | SE_KIND_FLOAT | SE_KIND_POINTER | SE_KIND_BYTES;
+
 /// One entry of a C++ signature.
 struct ArgumentInfo {
-  /// One SE_KIND_* bit.
+  /// One SE_KIND_* bit, or AnyValue.
   uint32_t Kind;
   /// Zero for shared memory.
   uint32_t Bytes;
