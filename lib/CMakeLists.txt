@@ -72,6 +72,7 @@ endfunction()
 
 if(SE_HAS_CUDA)
   add_subdirectory(platforms/cuda)
+  add_subdirectory(CUDACompiler)
 endif()
 if(SE_HAS_OPENCL)
   add_subdirectory(platforms/opencl)

@@ -6,9 +6,9 @@
 
 #include "Plugin/PluginFiles.h"
 #include "Support/Environment.h"
+#include "Support/SharedLibrary.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include <dlfcn.h>
 
 using llvm::StringRef;
 
@@ -16,26 +16,6 @@ namespace streamexecutor::plugin {
 
 constexpr llvm::StringLiteral FilePrefix = "streamexecutor-";
 constexpr llvm::StringLiteral FileSuffix = ".so";
-
-/// The library search path of the program or library that holds this code. The
-/// package adds its plugin directory to that when the program is linked, so the
-/// runtime itself has no path built in, and an installation can be moved.
-static std::vector<std::string> getRunPath() {
-  Dl_info Symbol;
-  void *Object = nullptr;
-  Dl_serinfo Size;
-  if (!dladdr1(FilePrefix.data(), &Symbol, &Object, RTLD_DL_LINKMAP) ||
-      dlinfo(Object, RTLD_DI_SERINFOSIZE, &Size) != 0)
-    return {};
-  std::vector<Dl_serinfo> Storage(Size.dls_size / sizeof(Size) + 1, Size);
-  if (dlinfo(Object, RTLD_DI_SERINFO, Storage.data()) != 0)
-    return {};
-  std::vector<std::string> Path;
-  for (const Dl_serpath &Entry :
-       llvm::ArrayRef<Dl_serpath>(Storage[0].dls_serpath, Size.dls_cnt))
-    Path.emplace_back(Entry.dls_name);
-  return Path;
-}
 
 std::vector<std::string> getDirectories() {
   std::vector<std::string> Directories;
@@ -47,7 +27,9 @@ std::vector<std::string> getDirectories() {
   llvm::SmallVector<StringRef> Listed;
   getSetting("SE_PLUGIN_PATH").split(Listed, ':');
   llvm::for_each(Listed, Add);
-  for (const std::string &Directory : getRunPath())
+  // The package adds its plugin directory to the search path when a program is
+  // linked, so no path is built in here, and an installation can be moved.
+  for (const std::string &Directory : SharedLibrary::getSearchPath())
     if (llvm::sys::path::filename(Directory) == "streamexecutor")
       Add(Directory);
   return Directories;

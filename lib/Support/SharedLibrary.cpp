@@ -5,9 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Support/SharedLibrary.h"
+#include "llvm/ADT/ArrayRef.h"
 #include "Support/Errors.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 namespace streamexecutor {
 
@@ -16,6 +18,29 @@ Expected<SharedLibrary> SharedLibrary::open(const std::string &Name) {
     return SharedLibrary(Name, Handle);
   return formatError(ErrorKind::DriverUnavailable, "cannot load {0}: {1}", Name,
                      llvm::StringRef(dlerror()));
+}
+
+std::vector<std::string> SharedLibrary::getSearchPath() {
+  static const char Here = 0;
+  Dl_info Symbol;
+  void *Object = nullptr;
+  Dl_serinfo Size;
+  if (!dladdr1(&Here, &Symbol, &Object, RTLD_DL_LINKMAP) ||
+      dlinfo(Object, RTLD_DI_SERINFOSIZE, &Size) != 0)
+    return {};
+  std::vector<Dl_serinfo> Storage(Size.dls_size / sizeof(Size) + 1, Size);
+  if (dlinfo(Object, RTLD_DI_SERINFO, Storage.data()) != 0)
+    return {};
+  std::vector<std::string> Path;
+  for (const Dl_serpath &Entry :
+       llvm::ArrayRef<Dl_serpath>(Storage[0].dls_serpath, Size.dls_cnt))
+    Path.emplace_back(Entry.dls_name);
+  return Path;
+}
+
+std::string SharedLibrary::getPath() const {
+  const link_map *Object = nullptr;
+  return dlinfo(Handle, RTLD_DI_LINKMAP, &Object) == 0 ? Object->l_name : Name;
 }
 
 void *SharedLibrary::findAddress(const char *Symbol) const {

@@ -23,6 +23,13 @@ public:
   /// Fails as DriverUnavailable, with the loader's reason.
   static Expected<SharedLibrary> open(const std::string &Name);
 
+  /// The directories that the loader searches on behalf of the program or the
+  /// library that holds this code. Those of its cache are not among them.
+  static std::vector<std::string> getSearchPath();
+
+  /// The file that was opened.
+  std::string getPath() const;
+
   /// Null if there is no such symbol.
   void *findAddress(const char *Symbol) const;
 
