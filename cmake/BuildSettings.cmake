@@ -29,7 +29,8 @@ function(se_add_program Name)
   cmake_parse_arguments(PARSE_ARGV 1 Arg "" "" LINK)
   add_executable(${Name} ${Arg_UNPARSED_ARGUMENTS})
   target_link_libraries(${Name} PRIVATE ${Arg_LINK} StreamExecutorInternal)
-  target_link_options(${Name} PRIVATE
-                      "LINKER:-rpath,$ORIGIN/../${SE_PLUGIN_SUBDIR}")
+  set_target_properties(${Name} PROPERTIES
+    INSTALL_RPATH "$ORIGIN/../${SE_PLUGIN_SUBDIR}" BUILD_WITH_INSTALL_RPATH ON
+    INSTALL_RPATH_USE_LINK_PATH ON)
   add_dependencies(${Name} StreamExecutorPlugins)
 endfunction()

@@ -1,0 +1,251 @@
+//===- RandomProgramTest.cpp - Seeded programs against a model ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// SE_TEST_OPERATIONS sets the length of the programs, for a long run.
+///
+//===----------------------------------------------------------------------===//
+
+#include "Conformance/Fixture.h"
+#include "Support/Environment.h"
+
+#include <random>
+
+namespace streamexecutor::conformance {
+namespace {
+
+SE_CONFORMANCE_SUITE(RandomProgram, RunningTest);
+
+/// Issues random work, and does the same at once to a model of each buffer.
+class Program {
+public:
+  Program(const Device &Dev, Stream &Common, unsigned Seed)
+      : Dev(Dev), Common(Common), Random(Seed),
+        StepKernel(must(Dev.createKernel<Step>(getSpec("step")))),
+        BlendKernel(must(Dev.createKernel<Blend>(getSpec("blend")))),
+        Handover(must(Dev.createEvent(EventTiming::Disabled))) {
+    for (Stream &Own : Streams)
+      Own = must(Dev.createStream());
+    for (Array &A : Arrays)
+      replace(A, 0);
+  }
+
+  /// Does one thing, which may be anything.
+  void advance() {
+    const size_t On = draw(StreamCount + 1);
+    Array &A = Arrays[draw(ArrayCount)];
+    switch (draw(16)) {
+    case 0:
+      return replace(A, On);
+    case 1:
+      return check(A);
+    case 2:
+      return std::swap(A, Arrays[draw(ArrayCount)]);
+    case 3:
+      A.Model = makeSequence<uint32_t>(A.Model.size(), Random());
+      return must(Dev.synchronousCopyH2D(A.Model, A.Memory));
+    case 4:
+      return disturb(On);
+    case 5:
+    case 6:
+      return replay(On);
+    default:
+      const Command C = drawCommand();
+      acquire(C, On);
+      return issue(C, getStream(On));
+    }
+  }
+
+  /// Changes the body a little, or not at all, and replays it.
+  void replay(size_t On) {
+    const size_t At = draw(Body.size() + 1), Change = draw(8);
+    if (At == Body.size() ? Body.size() < 8 : Change == 0)
+      Body.insert(Body.begin() + static_cast<ptrdiff_t>(At), drawCommand());
+    else if (At < Body.size() && Change <= 2)
+      Body.erase(Body.begin() + static_cast<ptrdiff_t>(At));
+    else if (At < Body.size() && Change <= 5)
+      Body[At] = drawCommand(Body[At].Kind);
+
+    for (const Command &C : Body)
+      acquire(C, On);
+    getStream(On).thenReplay(G, [&](Stream &S) {
+      for (const Command &C : Body)
+        issue(C, S);
+    });
+    if (draw(4))
+      return;
+    getStream(On).thenReplay(G);
+    for (const Command &C : Body)
+      model(C);
+  }
+
+  void finish() {
+    for (Array &A : Arrays)
+      check(A);
+    for (size_t I = 0; I <= StreamCount; ++I)
+      must(getStream(I).blockHostUntilDone());
+    EXPECT_EQ(Calls, ExpectedCalls);
+  }
+
+private:
+  static constexpr size_t StreamCount = 3, ArrayCount = 6;
+
+  struct Array {
+    Global<uint32_t> Memory;
+    Words Model;
+    /// The stream that used it last.
+    size_t User = 0;
+  };
+
+  struct Command {
+    enum KindTy {
+      Launch,
+      Mix,
+      Copy,
+      Fill,
+      ThroughScratch,
+      Call,
+      KindCount
+    } Kind;
+    size_t To, From;
+    uint32_t Count, Value;
+  };
+
+  size_t draw(size_t Choices) { return Random() % Choices; }
+  Stream &getStream(size_t Index) {
+    return Index < StreamCount ? Streams[Index] : Common;
+  }
+
+  Command drawCommand(std::optional<Command::KindTy> Kind = std::nullopt) {
+    const size_t To = draw(ArrayCount);
+    return {Kind.value_or(Command::KindTy(draw(Command::KindCount))), To,
+            (To + 1 + draw(ArrayCount - 1)) % ArrayCount,
+            static_cast<uint32_t>(draw(600)), static_cast<uint32_t>(Random())};
+  }
+
+  void replace(Array &A, size_t On) {
+    A.Model.assign(1 + draw(512), Random());
+    A.Memory =
+        must(draw(4) ? getStream(draw(StreamCount + 1))
+                           .allocate<uint32_t>(A.Model.size())
+                     : Dev.allocateDeviceMemory<uint32_t>(A.Model.size()));
+    getStream(A.User = On).thenFill(A.Memory, A.Model[0]);
+  }
+
+  /// Replaces an object that has work in flight.
+  void disturb(size_t On) {
+    const size_t Choice = draw(16);
+    if (Choice == 0 && On < StreamCount) {
+      must(Streams[On].getStatus());
+      Streams[On] = must(Dev.createStream());
+    } else if (Choice == 1) {
+      StepKernel = must(Dev.createKernel<Step>(getSpec("step")));
+    } else if (Choice == 2) {
+      G = Graph();
+    } else if (Choice == 3) {
+      Handover = must(Dev.createEvent());
+    } else if (Choice == 4) {
+      getStream(On).trimCache();
+    }
+  }
+
+  void check(const Array &A) const {
+    if (conformance::download(Dev, A.Memory) != A.Model)
+      throw std::runtime_error("a buffer differs from its model");
+  }
+
+  /// Orders a stream after the others that last used a command's buffers.
+  void acquire(const Command &C, size_t On) {
+    for (Array *A : {&Arrays[C.To], &Arrays[C.From]})
+      if (A->User != On) {
+        getStream(std::exchange(A->User, On)).thenRecord(Handover);
+        getStream(On).thenWait(Handover);
+      }
+  }
+
+  uint32_t getCount(const Command &C) const {
+    return std::min<size_t>(
+        {C.Count, Arrays[C.To].Model.size(), Arrays[C.From].Model.size()});
+  }
+
+  void issue(const Command &C, Stream &S) {
+    const Global<uint32_t> &To = Arrays[C.To].Memory,
+                           &From = Arrays[C.From].Memory;
+    const uint32_t Count = getCount(C), Blocks = (Count + 63) / 64;
+    if (C.Kind == Command::Launch) {
+      S.thenLaunch(64, Blocks, StepKernel, To, Count, C.Value);
+    } else if (C.Kind == Command::Mix) {
+      S.thenLaunch(64, Blocks, BlendKernel, To, From, Count);
+    } else if (C.Kind == Command::Copy) {
+      S.thenCopyD2D(From.asSlice().slice(From.getElementCount() - Count), To,
+                    Count);
+    } else if (C.Kind == Command::Fill) {
+      S.thenFill(To.asSlice().slice(Count / 2, Count / 2), C.Value);
+    } else if (C.Kind == Command::ThroughScratch) {
+      const auto Scratch = must(S.allocate<uint32_t>(Count));
+      S.thenFill(Scratch, C.Value)
+          .thenLaunch(64, Blocks, BlendKernel, To, Scratch, Count);
+    } else {
+      S.thenCallback([this, Value = C.Value] { Calls += Value; });
+    }
+    model(C);
+  }
+
+  void model(const Command &C) {
+    Words &To = Arrays[C.To].Model;
+    const Words &From = Arrays[C.From].Model;
+    const uint32_t Count = getCount(C);
+    ExpectedCalls += C.Kind == Command::Call ? C.Value : 0;
+    for (uint32_t I = 0; I < Count; ++I) {
+      if (C.Kind == Command::Launch)
+        To[I] = To[I] * 3 + C.Value;
+      else if (C.Kind == Command::Mix || C.Kind == Command::ThroughScratch)
+        To[I] = To[I] * 5 + (C.Kind == Command::Mix ? From[I] : C.Value);
+      else if (C.Kind == Command::Copy)
+        To[I] = From[From.size() - Count + I];
+      else if (C.Kind == Command::Fill && I >= Count / 2 && I < Count / 2 * 2)
+        To[I] = C.Value;
+    }
+  }
+
+  const Device Dev;
+  /// All threads' programs use this stream too.
+  Stream &Common;
+  std::mt19937 Random;
+  std::atomic<uint64_t> Calls{0};
+  uint64_t ExpectedCalls = 0;
+  Step StepKernel;
+  Blend BlendKernel;
+  Event Handover;
+  Graph G;
+  std::vector<Command> Body;
+  Array Arrays[ArrayCount];
+  Stream Streams[StreamCount];
+};
+
+uint64_t getOperationCount() {
+  return must(getNumberSetting("SE_TEST_OPERATIONS", 3000, 1, UINT64_MAX));
+}
+
+TEST_P(RandomProgram, MatchesASequentialModel) {
+  constexpr unsigned Threads = 3;
+  runOnThreads(Threads, [&](unsigned Seed) {
+    Program P(*Dev, S, Seed);
+    for (uint64_t I = getOperationCount() / Threads; I; --I)
+      P.advance();
+    P.finish();
+  });
+}
+
+TEST_P(RandomProgram, ChangingBodiesMatchPlainSubmission) {
+  Program P(*Dev, S, 42);
+  for (uint64_t I = getOperationCount() / 10; I; --I)
+    P.replay(0);
+  P.finish();
+}
+
+} // namespace
+} // namespace streamexecutor::conformance

@@ -1,0 +1,323 @@
+//===- Modules.cpp - The fake driver's code and launches ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conformance/HostKernels.h"
+#include "FakeCUDA/Objects.h"
+#include "PTX/Body.h"
+#include "PTX/Interface.h"
+#include "Support/Image.h"
+#include "Support/Structs.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <cstring>
+#include <list>
+
+using namespace streamexecutor;
+using llvm::StringRef;
+
+namespace fakecuda {
+
+namespace {
+
+struct Module;
+
+struct Function {
+  Function(const Module &Owner, const ptx::Function &Code, int StaticBytes)
+      : Owner(Owner), Code(Code), Name(Code.Name), StaticBytes(StaticBytes),
+        SharedLimit(DefaultSharedBytes - StaticBytes) {
+    conformance::forEachHostKernel([&](StringRef Known, auto *Host) {
+      if (Known == Name)
+        Body = detail::makeHostCallable(
+            Host, static_cast<decltype(std::function(Host)) *>(nullptr));
+    });
+  }
+
+  const Module &Owner;
+  const ptx::Function &Code;
+  const std::string Name;
+  const int StaticBytes;
+  std::atomic<int> SharedLimit;
+  detail::HostCallable Body;
+};
+
+struct Module : Object {
+
+  Context *Owner = getCurrentContext();
+  std::string Text;
+  ptx::Module Parsed;
+  std::list<Function> Functions;
+  std::map<std::string, std::shared_ptr<char>> Variables;
+};
+
+struct Link : Object {
+  std::string Fatbin;
+};
+
+Function &unwrap(CUfunction Handle) {
+  return *reinterpret_cast<Function *>(Handle);
+}
+
+/// The fake's only binary is a fatbin that holds PTX, right after this.
+struct FatbinPrefix {
+  uint32_t Magic = 0xBA55ED50;
+  uint16_t Version = 1, HeaderBytes = 16;
+  uint64_t EntryBytes = 16;
+  uint16_t Kind = 1, EntryVersion = 1;
+  uint32_t EntryHeaderBytes = 16;
+  uint64_t PayloadBytes = 0;
+};
+
+CUresult parse(Module &M, std::string &Log) {
+  const StringRef Text = M.Text;
+  if (Text.take_front(3) == "\xEF\xBB\xBF")
+    return CUDA_ERROR_INVALID_IMAGE;
+  Error E = llvm::isASCII(Text) ? ptx::parseModule(Text).moveInto(M.Parsed)
+                                : make_error("a character is not ASCII");
+  for (const ptx::Function &F : M.Parsed.Functions)
+    if (!E)
+      E = ptx::parseBody(M.Parsed, F).takeError();
+  if (E) {
+    Log = "ptxas " + consumeAndGetDetails(std::move(E)).Cause;
+    return CUDA_ERROR_INVALID_PTX;
+  }
+  if (std::stod(M.Parsed.Version.str()) > 9.0)
+    return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+
+  SE_DeviceProperties Device = {};
+  Device.MaxSharedBytesPerBlock = DefaultSharedBytes;
+  for (const ptx::Function &F : M.Parsed.Functions) {
+    if (!F.IsEntry)
+      continue;
+    const auto Bytes =
+        llvm::expectedToOptional(ptx::measureSharedMemory(M.Parsed, F, Device));
+    if (!Bytes)
+      return CUDA_ERROR_INVALID_PTX;
+    M.Functions.emplace_back(M, F, static_cast<int>(*Bytes));
+  }
+  return CUDA_SUCCESS;
+}
+
+/// Runs the host's form of a kernel, with the shared memory as its last
+/// argument.
+void run(const Function &F, SE_Block Block, size_t SharedBytes,
+         const std::vector<std::string> &Values) {
+  if (F.Name == "fault")
+    F.Owner.Owner->Fault = CUDA_ERROR_LAUNCH_FAILED;
+  if (!F.Body.Run)
+    return;
+  std::vector<std::vector<std::max_align_t>> Aligned;
+  std::vector<const void *> Arguments;
+  for (const std::string &Value : Values)
+    Arguments.push_back(std::memcpy(Aligned.emplace_back(Value.size()).data(),
+                                    Value.data(), Value.size()));
+  const std::unique_ptr<char[]> Shared(new char[SharedBytes]);
+  const SE_Memory Scratch = {Shared.get(), 0, SharedBytes};
+  Arguments.push_back(&Scratch);
+  for (Block.Index[2] = 0; Block.Index[2] < Block.Grid[2]; ++Block.Index[2])
+    for (Block.Index[1] = 0; Block.Index[1] < Block.Grid[1]; ++Block.Index[1])
+      for (Block.Index[0] = 0; Block.Index[0] < Block.Grid[0]; ++Block.Index[0])
+        F.Body.Run(Block, Arguments.data());
+}
+
+} // namespace
+
+CUresult makeLaunch(const CUDA_KERNEL_NODE_PARAMS &Launch, const Context &On,
+                    Work &Task) {
+  const Function &F = unwrap(Launch.func);
+  if (F.Owner.Owner != &On)
+    return CUDA_ERROR_INVALID_HANDLE;
+  const SE_Block Block = {
+      sizeof(SE_Block),
+      {},
+      {Launch.gridDimX, Launch.gridDimY, Launch.gridDimZ},
+      {Launch.blockDimX, Launch.blockDimY, Launch.blockDimZ}};
+  if (!getVolume(Block.Grid) || getVolume(Block.Block) - 1 >= 1024 ||
+      static_cast<int>(Launch.sharedMemBytes) > F.SharedLimit)
+    return CUDA_ERROR_INVALID_VALUE;
+  std::vector<std::string> Values;
+  for (const ptx::Variable &Parameter : F.Code.Parameters)
+    Values.emplace_back(
+        static_cast<const char *>(Launch.kernelParams[Values.size()]),
+        Parameter.getBytes());
+  Task = [&F, Block, Bytes = Launch.sharedMemBytes,
+          Values = std::move(Values)] { run(F, Block, Bytes, Values); };
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuLaunchKernelEx, 11060, ReportsFault, const CUlaunchConfig *C,
+            CUfunction Handle, void **Parameters, void **) {
+  const auto S = findStream(C->hStream);
+  if (!S || (isOld() && getCurrentContext() != &S->Owner))
+    return CUDA_ERROR_INVALID_CONTEXT;
+  Work Task;
+  const CUresult Result =
+      makeLaunch({Handle, C->gridDimX, C->gridDimY, C->gridDimZ, C->blockDimX,
+                  C->blockDimY, C->blockDimZ, C->sharedMemBytes, Parameters,
+                  nullptr, nullptr, nullptr},
+                 S->Owner, Task);
+  return Result ? Result : S->submit(std::move(Task));
+}
+
+DRIVER_CALL(cuModuleLoadDataEx, 2010, NeedsContext, CUmodule *Result,
+            const void *Image, unsigned Count, CUjit_option *Options,
+            void **Values) {
+  auto M = std::make_shared<Module>();
+  const auto *Bytes = static_cast<const char *>(Image);
+  M->Text = Bytes + (isCUDABinary(Bytes) ? sizeof(FatbinPrefix) : 0);
+  std::string Log;
+  const CUresult Status = parse(*M, Log);
+  if (Count && Options[0] == CU_JIT_ERROR_LOG_BUFFER)
+    std::snprintf(static_cast<char *>(Values[0]),
+                  reinterpret_cast<uintptr_t>(Values[1]), "%s", Log.c_str());
+  return Status ? Status : publish(Result, std::move(M));
+}
+
+DRIVER_CALL(cuModuleUnload, 2000, Releases, CUmodule Handle) {
+  return retire<Module>(Handle);
+}
+
+DRIVER_CALL(cuModuleGetFunction, 2000, NeedsContext, CUfunction *Result,
+            CUmodule Handle, const char *Name) {
+  for (Function &F : find<Module>(Handle)->Functions)
+    if (F.Name == Name) {
+      *Result = reinterpret_cast<CUfunction>(&F);
+      return CUDA_SUCCESS;
+    }
+  return CUDA_ERROR_NOT_FOUND;
+}
+
+DRIVER_CALL(cuModuleGetGlobal, 3020, NeedsContext, CUdeviceptr *Address,
+            size_t *Bytes, CUmodule Handle, const char *Name) {
+  const auto M = find<Module>(Handle);
+  const auto Found =
+      llvm::expectedToOptional(ptx::findVariable(M->Parsed, Name));
+  if (!Found)
+    return CUDA_ERROR_NOT_FOUND;
+  *Bytes = (*Found)->getBytes();
+  std::shared_ptr<char> &Memory = M->Variables[Name];
+  if (!Memory)
+    Memory = allocateVariable(*Bytes);
+  *Address = reinterpret_cast<CUdeviceptr>(Memory.get());
+  return Memory ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+DRIVER_CALL(cuModuleGetFunctionCount, 12040, NeedsContext, unsigned *Count,
+            CUmodule Handle) {
+  *Count = find<Module>(Handle)->Functions.size();
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuModuleEnumerateFunctions, 12040, NeedsContext, CUfunction *Next,
+            unsigned, CUmodule Handle) {
+  for (Function &F : find<Module>(Handle)->Functions)
+    *Next++ = reinterpret_cast<CUfunction>(&F);
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuLinkCreate, 6050, NeedsContext, unsigned, CUjit_option *, void **,
+            CUlinkState *Result) {
+  return publish(Result, std::make_shared<Link>());
+}
+DRIVER_CALL(cuLinkDestroy, 5050, Releases, CUlinkState Handle) {
+  return retire<Link>(Handle);
+}
+
+DRIVER_CALL(cuLinkAddData, 6050, NeedsContext, CUlinkState Handle,
+            CUjitInputType, void *Data, size_t Bytes, const char *, unsigned,
+            CUjit_option *, void **) {
+  FatbinPrefix Prefix;
+  Prefix.EntryBytes += Prefix.PayloadBytes = Bytes;
+  find<Link>(Handle)
+      ->Fatbin.assign(reinterpret_cast<const char *>(&Prefix), sizeof(Prefix))
+      .append(static_cast<const char *>(Data), Bytes);
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuLinkComplete, 5050, NeedsContext, CUlinkState Handle, void **Data,
+            size_t *Bytes) {
+  std::string &Fatbin = find<Link>(Handle)->Fatbin;
+  *Data = Fatbin.data();
+  *Bytes = Fatbin.size();
+  return CUDA_SUCCESS;
+}
+
+/// A library is a module of the current context, and a kernel a function.
+DRIVER_CALL(cuLibraryLoadData, 12000, NeedsContext, CUlibrary *Result,
+            const void *Image, CUjit_option *, void **, unsigned,
+            CUlibraryOption *, void **, unsigned) {
+  return cuModuleLoadDataExBody(reinterpret_cast<CUmodule *>(Result), Image, 0,
+                                nullptr, nullptr);
+}
+DRIVER_CALL(cuLibraryUnload, 12000, Releases, CUlibrary Handle) {
+  return retire<Module>(Handle);
+}
+DRIVER_CALL(cuLibraryGetKernel, 12000, NeedsContext, CUkernel *Result,
+            CUlibrary Handle, const char *Name) {
+  return cuModuleGetFunctionBody(reinterpret_cast<CUfunction *>(Result),
+                                 reinterpret_cast<CUmodule>(Handle), Name);
+}
+DRIVER_CALL(cuKernelGetFunction, 12000, NeedsContext, CUfunction *Result,
+            CUkernel Handle) {
+  *Result = reinterpret_cast<CUfunction>(Handle);
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuFuncGetAttribute, 2020, ReportsFault, int *Value,
+            CUfunction_attribute Attribute, CUfunction Handle) {
+  const Function &F = unwrap(Handle);
+  const auto MaxThreads = static_cast<int>(getVolume(F.Code.MaxBlock));
+  const std::map<CUfunction_attribute, int> Answers = {
+      {CU_FUNC_ATTRIBUTE_NUM_REGS, 16},
+      {CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, F.StaticBytes},
+      {CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, MaxThreads ? MaxThreads : 1024},
+      {CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, F.SharedLimit}};
+  *Value = Answers.count(Attribute) ? Answers.at(Attribute) : 0;
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuFuncSetAttribute, 9000, ReportsFault, CUfunction Handle,
+            CUfunction_attribute Attribute, int Value) {
+  Function &F = unwrap(Handle);
+  if (Attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+    return CUDA_SUCCESS;
+  if (Value + F.StaticBytes > MaxSharedBytes)
+    return CUDA_ERROR_INVALID_VALUE;
+  if (F.SharedLimit.exchange(Value) > Value)
+    noteLoweredLimit();
+  // A real call is slow enough for another thread to come between it and the
+  // launch.
+  std::this_thread::yield();
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuFuncGetName, 12030, ReportsFault, const char **Name,
+            CUfunction Handle) {
+  *Name = unwrap(Handle).Name.c_str();
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuFuncGetParamInfo, 12040, ReportsFault, CUfunction Handle,
+            size_t Index, size_t *, size_t *Bytes) {
+  const std::vector<ptx::Variable> &Parameters = unwrap(Handle).Code.Parameters;
+  if (Index >= Parameters.size())
+    return CUDA_ERROR_INVALID_VALUE;
+  *Bytes = Parameters[Index].getBytes();
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050, NeedsContext,
+            int *Blocks, CUfunction Handle, int Threads, size_t SharedBytes) {
+  const Function &F = unwrap(Handle);
+  const auto Bytes = static_cast<int>(SharedBytes);
+  *Blocks = Bytes > F.SharedLimit
+                ? 0
+                : std::min({32, 2048 / Threads,
+                            (MaxSharedBytes + 1024) /
+                                (Bytes + F.StaticBytes + 1024)});
+  return CUDA_SUCCESS;
+}
+
+} // namespace fakecuda

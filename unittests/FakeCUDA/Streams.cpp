@@ -1,0 +1,187 @@
+//===- Streams.cpp - The fake driver's streams and events -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "FakeCUDA/Objects.h"
+
+namespace fakecuda {
+
+namespace {
+
+using streamexecutor::cpu::Mark;
+
+struct Event : Object {
+  std::shared_ptr<const Mark> get() {
+    std::lock_guard Lock(Mutex);
+    return Latest;
+  }
+
+  const Context *Owner = getCurrentContext();
+  std::mutex Mutex;
+  std::shared_ptr<const Mark> Latest;
+};
+
+thread_local CUstreamCaptureMode ThreadMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+/// The fake has one capture at a time.
+std::atomic<Stream *> Capturing{nullptr};
+
+CUresult spoilCapture(Stream &S) {
+  S.CaptureStatus = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
+  return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+}
+
+} // namespace
+
+CUresult checkUnsafeCall() {
+  Stream *S = Capturing;
+  return S && ThreadMode != CU_STREAM_CAPTURE_MODE_RELAXED ? spoilCapture(*S)
+                                                           : CUDA_SUCCESS;
+}
+
+std::shared_ptr<Stream> findStream(CUstream Handle) {
+  if (Handle && Handle != CU_STREAM_LEGACY && Handle != CU_STREAM_PER_THREAD)
+    return find<Stream>(Handle);
+  return getCurrentContext() ? getCurrentContext()->DefaultStream : nullptr;
+}
+
+CUresult Stream::submit(Work Task) {
+  if (Capture)
+    Capture->Nodes.push_back(std::move(Task));
+  else
+    Queue.push([this, Task = std::move(Task)] { runUnlessLost(Owner, Task); });
+  return Owner.getFault();
+}
+
+Work makeHostCall(CUhostFn Function, void *Data) {
+  return [=] {
+    IsInHostFunction = true;
+    Function(Data);
+    IsInHostFunction = false;
+  };
+}
+
+DRIVER_CALL(cuStreamCreate, 2000, NeedsContext, CUstream *Result, unsigned) {
+  return publish(Result, std::make_shared<Stream>(*getCurrentContext()));
+}
+
+DRIVER_CALL(cuStreamDestroy, 4000, Releases, CUstream Handle) {
+  return retire<Stream>(Handle);
+}
+
+DRIVER_CALL(cuStreamGetCtx, 9020, Anywhere, CUstream Handle,
+            CUcontext *Result) {
+  const auto S = findStream(Handle);
+  *Result = S ? reinterpret_cast<CUcontext>(&S->Owner) : nullptr;
+  return S ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+DRIVER_CALL(cuStreamSynchronize, 2000, NeedsContext, CUstream Handle) {
+  const auto S = findStream(Handle);
+  if (S->Capture)
+    return spoilCapture(*S);
+  S->Queue.mark()->wait();
+  return S->Owner.getFault();
+}
+
+DRIVER_CALL(cuLaunchHostFunc, 10000, NeedsContext, CUstream Handle,
+            CUhostFn Function, void *Data) {
+  return findStream(Handle)->submit(makeHostCall(Function, Data));
+}
+
+DRIVER_CALL(cuThreadExchangeStreamCaptureMode, 10010, Anywhere,
+            CUstreamCaptureMode *Mode) {
+  std::swap(*Mode, ThreadMode);
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuStreamBeginCapture, 10010, NeedsContext, CUstream Handle,
+            CUstreamCaptureMode) {
+  const auto S = findStream(Handle);
+  S->Capture = std::make_shared<Graph>();
+  S->CaptureStatus = CU_STREAM_CAPTURE_STATUS_ACTIVE;
+  ++S->CaptureId;
+  Capturing = S.get();
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuStreamEndCapture, 10000, NeedsContext, CUstream Handle,
+            CUgraph *Result) {
+  const auto S = findStream(Handle);
+  Capturing = nullptr;
+  std::shared_ptr<Graph> Captured = std::move(S->Capture);
+  if (std::exchange(S->CaptureStatus, CU_STREAM_CAPTURE_STATUS_NONE) !=
+      CU_STREAM_CAPTURE_STATUS_ACTIVE)
+    return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+  return publish(Result, std::move(Captured));
+}
+
+DRIVER_CALL(cuStreamIsCapturing, 10000, NeedsContext, CUstream Handle,
+            CUstreamCaptureStatus *Status) {
+  *Status = findStream(Handle)->CaptureStatus;
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuStreamGetCaptureInfo, 11030, NeedsContext, CUstream Handle,
+            CUstreamCaptureStatus *Status, cuuint64_t *Id, CUgraph *,
+            const CUgraphNode **, size_t *) {
+  *Id = findStream(Handle)->CaptureId;
+  return cuStreamIsCapturingBody(Handle, Status);
+}
+
+DRIVER_CALL(cuEventCreate, 2000, NeedsContext, CUevent *Result, unsigned) {
+  return publish(Result, std::make_shared<Event>());
+}
+DRIVER_CALL(cuEventDestroy, 4000, Releases, CUevent Handle) {
+  return retire<Event>(Handle);
+}
+
+DRIVER_CALL(cuEventRecord, 2000, NeedsContext, CUevent Handle, CUstream On) {
+  const auto E = find<Event>(Handle);
+  const auto S = findStream(On);
+  if (!E || !S || E->Owner != &S->Owner)
+    return CUDA_ERROR_INVALID_HANDLE;
+  std::lock_guard Lock(E->Mutex);
+  E->Latest = S->Capture ? nullptr : S->Queue.mark();
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuStreamWaitEvent, 3020, NeedsContext, CUstream Waiter,
+            CUevent Handle, unsigned Flags) {
+  const auto S = findStream(Waiter);
+  const auto Awaited = find<Event>(Handle)->get();
+  if (Awaited && S->Capture && Flags != CU_EVENT_WAIT_EXTERNAL)
+    return spoilCapture(*S);
+  if (Awaited)
+    S->Queue.push([Awaited] { Awaited->wait(); });
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuEventQuery, 2000, NeedsContext, CUevent Handle) {
+  const auto E = find<Event>(Handle);
+  return E->get() && !E->get()->isReached() ? CUDA_ERROR_NOT_READY
+                                            : E->Owner->getFault();
+}
+
+DRIVER_CALL(cuEventSynchronize, 2000, NeedsContext, CUevent Handle) {
+  const auto E = find<Event>(Handle);
+  if (const auto Awaited = E->get())
+    Awaited->wait();
+  return E->Owner->getFault();
+}
+
+DRIVER_CALL(cuEventElapsedTime, 2000, NeedsContext, float *Time, CUevent Start,
+            CUevent End) {
+  const auto From = find<Event>(Start)->get(), To = find<Event>(End)->get();
+  if (!From || !To)
+    return CUDA_ERROR_INVALID_HANDLE;
+  if (!From->isReached() || !To->isReached())
+    return CUDA_ERROR_NOT_READY;
+  *Time =
+      std::chrono::duration<float, std::milli>(To->getTime() - From->getTime())
+          .count();
+  return CUDA_SUCCESS;
+}
+
+} // namespace fakecuda
