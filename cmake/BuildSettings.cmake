@@ -17,6 +17,8 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${SE_WERROR}>:-Werror>
                     $<$<COMPILE_LANGUAGE:CXX>:-fvisibility-inlines-hidden>)
 # GCC raises this falsely inside LLVM's headers, and LLVM's own build drops it.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>)
+# C has no way to leave a parameter unnamed.
+add_compile_options($<$<COMPILE_LANGUAGE:C>:-Wno-unused-parameter>)
 add_link_options(LINKER:--as-needed LINKER:--gc-sections)
 if(SE_SANITIZE)
   add_compile_options(-fsanitize=${SE_SANITIZE} -fno-sanitize-recover=all

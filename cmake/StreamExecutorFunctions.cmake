@@ -15,13 +15,14 @@ function(streamexecutor_add_plugin Target)
   set(Map ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Plugin.map)
   add_library(${Target} MODULE ${Arg_SOURCES})
   set_target_properties(${Target} PROPERTIES PREFIX ""
-                        OUTPUT_NAME streamexecutor-${Name} LINK_DEPENDS ${Map})
+                        OUTPUT_NAME streamexecutor-${Name} LINK_DEPENDS ${Map}
+                        STREAMEXECUTOR_PLUGIN ON)
   target_link_options(${Target} PRIVATE "LINKER:--version-script=${Map}"
                       LINKER:--as-needed LINKER:--gc-sections)
 
   list(FILTER Arg_SOURCES EXCLUDE REGEX "\\.[ch]$")
   if(Arg_SOURCES)
-    list(APPEND Arg_LINK StreamExecutor::PluginSDK)
+    list(APPEND Arg_LINK StreamExecutor::Archive)
   endif()
   target_link_libraries(${Target} PRIVATE ${Arg_LINK} StreamExecutor::Headers)
 endfunction()

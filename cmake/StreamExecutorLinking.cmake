@@ -1,23 +1,23 @@
-# Defines the two targets that decide which LLVM is linked:
+# Defines the two targets that depend on where they are used:
 #
-#   StreamExecutor::StreamExecutor  for programs. It links LLVM Support
-#       statically or, with STREAMEXECUTOR_SHARED_LLVM, the shared libLLVM.
-#   StreamExecutor::PluginSDK       for plugins, which always link it statically.
+#   StreamExecutor::LLVM            LLVM Support. It is linked statically or, with
+#       STREAMEXECUTOR_SHARED_LLVM, as the shared libLLVM. A plugin always links
+#       it statically.
+#   StreamExecutor::StreamExecutor  the runtime, which looks for plugins on the
+#       program's run path.
 function(streamexecutor_define_targets StaticLLVM SharedLLVM PluginDir)
-  add_library(StreamExecutorSDK INTERFACE IMPORTED GLOBAL)
-  target_link_libraries(StreamExecutorSDK INTERFACE StreamExecutor::Archive
-                        ${StaticLLVM})
-  add_library(StreamExecutor::PluginSDK ALIAS StreamExecutorSDK)
-
   set(LLVM ${StaticLLVM})
   if(STREAMEXECUTOR_SHARED_LLVM)
-    set(LLVM ${SharedLLVM})
+    set(IsPlugin $<BOOL:$<TARGET_PROPERTY:STREAMEXECUTOR_PLUGIN>>)
+    list(TRANSFORM LLVM REPLACE ".+" "$<${IsPlugin}:\\0>")
+    list(APPEND LLVM $<$<NOT:${IsPlugin}>:${SharedLLVM}>)
   endif()
-  add_library(StreamExecutorRuntime INTERFACE IMPORTED GLOBAL)
-  target_link_libraries(StreamExecutorRuntime INTERFACE StreamExecutor::Archive
-                        ${LLVM})
-  # The runtime looks for plugins on the program's run path.
-  target_link_options(StreamExecutorRuntime INTERFACE
+  add_library(StreamExecutor::LLVM INTERFACE IMPORTED GLOBAL)
+  target_link_libraries(StreamExecutor::LLVM INTERFACE ${LLVM})
+
+  add_library(StreamExecutor::StreamExecutor INTERFACE IMPORTED GLOBAL)
+  target_link_libraries(StreamExecutor::StreamExecutor
+                        INTERFACE StreamExecutor::Archive)
+  target_link_options(StreamExecutor::StreamExecutor INTERFACE
                       "SHELL:-Xlinker -rpath -Xlinker \"${PluginDir}\"")
-  add_library(StreamExecutor::StreamExecutor ALIAS StreamExecutorRuntime)
 endfunction()

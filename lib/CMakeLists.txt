@@ -12,16 +12,15 @@ target_include_directories(StreamExecutorHeaders INTERFACE
 se_export(StreamExecutorHeaders Headers)
 
 # One archive, from which the linker takes only what is used: a plugin gets the
-# adapter and Support, but not the core. It has no opinion on which LLVM is
-# linked, so that a program may use a shared one while plugins never do.
+# adapter and Support, but not the core.
 add_library(StreamExecutorArchive STATIC)
 set_target_properties(StreamExecutorArchive PROPERTIES OUTPUT_NAME StreamExecutor)
 target_compile_features(StreamExecutorArchive PUBLIC cxx_std_17)
 target_include_directories(StreamExecutorArchive PRIVATE .)
 target_include_directories(StreamExecutorArchive SYSTEM
                            PUBLIC ${LLVM_INCLUDE_DIRS})
-target_link_libraries(StreamExecutorArchive
-                      PUBLIC StreamExecutorHeaders -pthread ${CMAKE_DL_LIBS})
+target_link_libraries(StreamExecutorArchive PUBLIC StreamExecutorHeaders
+                      StreamExecutor::LLVM -pthread ${CMAKE_DL_LIBS})
 se_export(StreamExecutorArchive Archive)
 
 foreach(Directory Support Core Plugin CPU PTX OpenCLC platforms platforms/host
@@ -43,10 +42,10 @@ streamexecutor_define_targets(LLVMSupport LLVM ${SE_PLUGIN_DIR})
 # For this project's own programs and platforms.
 add_library(StreamExecutorInternal INTERFACE)
 target_include_directories(StreamExecutorInternal INTERFACE .)
-target_link_libraries(StreamExecutorInternal INTERFACE StreamExecutor::PluginSDK)
+target_link_libraries(StreamExecutorInternal INTERFACE StreamExecutorArchive)
 
 add_custom_target(StreamExecutorPlugins)
-add_dependencies(StreamExecutorRuntime StreamExecutorPlugins)
+add_dependencies(StreamExecutor::StreamExecutor StreamExecutorPlugins)
 
 # Builds the current directory as a platform: StreamExecutor::<Name> links it
 # in, and streamexecutor-<Platform>.so is its plugin.
@@ -60,7 +59,7 @@ function(se_add_platform Name Platform)
   target_include_directories(${Library} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
   target_link_libraries(${Library} PUBLIC StreamExecutorArchive)
   target_link_options(${Library} INTERFACE
-    $<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>>:LINKER:-u,SE_link_${Id}>)
+    $<$<NOT:$<BOOL:$<TARGET_PROPERTY:STREAMEXECUTOR_PLUGIN>>>:LINKER:-u,SE_link_${Id}>)
 
   streamexecutor_add_plugin(${Library}Plugin NAME ${Platform}
                             SOURCES Plugin.cpp LINK ${Library})

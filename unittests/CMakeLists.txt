@@ -17,6 +17,44 @@ function(se_add_test Name)
 endfunction()
 
 add_subdirectory(Conformance)
+add_subdirectory(Plugin)
+
+file(GLOB Sources CONFIGURE_DEPENDS Core/*Test.cpp OpenCLC/*Test.cpp
+     Plugin/*Test.cpp PTX/*Test.cpp platforms/*Test.cpp)
+if(SE_HAS_OPENCL)
+  list(APPEND Sources platforms/opencl/InteropTest.cpp)
+endif()
+se_add_program(se-unittests ${Sources} LINK SETesting GTest::gtest_main)
+se_add_test(unit COMMAND se-unittests --gtest_brief=1)
+
+# This program links the cuda platform in, where the others load its plugin.
 if(SE_HAS_CUDA)
   add_subdirectory(FakeCUDA)
+  file(GLOB Sources CONFIGURE_DEPENDS platforms/cuda/*.cpp CUDACompiler/*.cpp)
+  se_add_program(se-cuda-tests ${Sources} LINK SETesting GTest::gtest_main
+                 StreamExecutor::CUDA StreamExecutor::CUDACompiler)
+  target_include_directories(se-cuda-tests SYSTEM
+                             PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  set(Command COMMAND se-cuda-tests --gtest_brief=1 --gtest_filter=CUDA*)
+  set(Fake LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/fake-cuda)
+  se_add_test(cuda.gpu ${Command})
+  se_add_test(cuda.fake ${Command} ENVIRONMENT ${Fake})
+  se_add_test(cuda.fake-12.0 ${Command} ENVIRONMENT ${Fake} FAKE_CUDA_VERSION=12000)
+  se_add_test(cuda.compiler COMMAND se-cuda-tests --gtest_filter=Compiler.*)
+endif()
+
+if(NOT SE_SANITIZE)
+  set(Source ${CMAKE_CURRENT_SOURCE_DIR}/Core/MustNotCompile.cpp)
+  add_library(MustNotCompile OBJECT ${Source})
+  target_link_libraries(MustNotCompile PRIVATE StreamExecutorInternal)
+  list(TRANSFORM LLVM_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE LLVMFlags)
+  file(STRINGS ${Source} Cases REGEX "if CASE")
+  foreach(Case IN LISTS Cases)
+    string(REGEX MATCH "== ([0-9]+) +// (.*)" Case "${Case}")
+    add_test(NAME must-not-compile.${CMAKE_MATCH_1}
+             COMMAND ${CMAKE_CXX_COMPILER} -std=c++17 -fsyntax-only ${LLVMFlags}
+                     -I${PROJECT_SOURCE_DIR}/include -DCASE=${CMAKE_MATCH_1} ${Source})
+    set_tests_properties(must-not-compile.${CMAKE_MATCH_1} PROPERTIES
+                         PASS_REGULAR_EXPRESSION "error.*(${CMAKE_MATCH_2})")
+  endforeach()
 endif()

@@ -32,16 +32,19 @@ StreamImpl::StreamImpl(Ref<DeviceImpl> Device, Handle Stream, bool IsBorrowed)
       IsBorrowed(IsBorrowed), Id(drawStreamId()) {}
 
 StreamImpl::~StreamImpl() {
+  if (WaitsAtEnd)
+    consumeError(synchronize());
   if (MemoryCache *Made = Cache.load())
     Made->close();
-  Line->close();
+  Line->close(/*HasWaited=*/WaitsAtEnd);
+  if (WaitsAtEnd)
+    getDevice().collect();
 }
 
 void StreamImpl::finish() {
   // A wrapper may be made for each launch, so dropping one must not wait. But
   // a borrowed context may be destroyed next, so nothing may be left in it.
-  if (mayWait() && (!IsBorrowed || getDevice().getContextId()))
-    consumeError(synchronize());
+  WaitsAtEnd = mayWait() && (!IsBorrowed || getDevice().getContextId());
 }
 
 MemoryCache &StreamImpl::makeCache() {

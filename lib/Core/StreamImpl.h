@@ -100,6 +100,7 @@ private:
   const Ref<Timeline> Line;
   std::atomic<bool> Failed{false};
   const bool IsBorrowed;
+  bool WaitsAtEnd = false;
   const uint64_t Id;
   std::atomic<MemoryCache *> Cache{nullptr};
 

@@ -153,12 +153,12 @@ bool Timeline::waitForRetained() {
   return !llvm::errorToBool(waitFor(Last));
 }
 
-void Timeline::close() {
+void Timeline::close(bool HasWaited) {
   Latest.forgetAny();
   {
     std::lock_guard Lock(Mutex);
     // With no last fence, destroying the stream is what waits for its work.
-    if (llvm::errorToBool(getFenceLocked(now()).takeError())) {
+    if (HasWaited || llvm::errorToBool(getFenceLocked(now()).takeError())) {
       Fences.clear();
       Stream.reset();
       notePassed(End);

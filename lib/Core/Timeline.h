@@ -77,8 +77,9 @@ public:
   bool waitForRetained();
 
   /// Says that no more work will come. The platform's stream is not used again,
-  /// and is destroyed once its work is done.
-  void close();
+  /// and is destroyed once its work is done: at once, if the caller has just
+  /// called synchronize().
+  void close(bool HasWaited);
 
 private:
   static constexpr Ticket End = UINT64_MAX;

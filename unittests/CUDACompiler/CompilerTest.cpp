@@ -1,0 +1,174 @@
+//===- CompilerTest.cpp - NVRTC, nvJitLink and their cache ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "platforms/cuda/Fixture.h"
+#include "streamexecutor/platforms/cuda/CUDACompiler.h"
+
+#include <filesystem>
+#include <sys/resource.h>
+
+namespace streamexecutor::conformance {
+namespace {
+
+using namespace cuda;
+
+constexpr const char *Scale =
+    "template <typename T> __global__ void scale(T *p) { *p *= FACTOR; }";
+
+class Compiler : public testing::Test {
+protected:
+  void SetUp() override {
+    Options.Architecture = "sm_90";
+    Options.Output = CodeFormat::PTX;
+    Options.Flags = {"-DFACTOR=12345"};
+    Options.Instantiations = {"scale<int>"};
+    Options.Cache.Directory = Directory.getPath("cache");
+  }
+
+  std::vector<std::filesystem::path> listEntries() const {
+    std::vector<std::filesystem::path> Entries;
+    for (const auto &File :
+         std::filesystem::directory_iterator(Options.Cache.Directory))
+      if (File.path().extension() != ".timestamp")
+        Entries.push_back(File.path());
+    return Entries;
+  }
+
+  /// Compiles, checks the code, and says whether it came from the cache.
+  bool isCached(const std::string &Source = Scale,
+                const char *Factor = "12345") const {
+    const CompiledCode Result = must(compile(Source, Options));
+    EXPECT_NE(Result.Code.find(Factor), std::string::npos);
+    EXPECT_EQ(Result.Symbols, std::vector<std::string>{"_Z5scaleIiEvPT_"});
+    return Result.IsFromCache;
+  }
+
+  TemporaryDirectory Directory;
+  CompileOptions Options;
+};
+
+TEST_F(Compiler, FailureHasTheWholeLog) {
+  EXPECT_FAILURE(compile(Scale, {}), InvalidArgument, "architecture");
+  Options.FileName = "mine.cu";
+  EXPECT_FAILURE(compile("__global__ void k() {\n first;\n second; }", Options),
+                 CompileFailure, "mine.cu(2)", "second");
+  Options.Flags = {"--no-such-flag"};
+  EXPECT_FAILURE(compile(Scale, Options), InvalidArgument, "--no-such-flag");
+}
+
+TEST_F(Compiler, KeyHasAllThatMatters) {
+  EXPECT_FALSE(isCached());
+  EXPECT_TRUE(isCached("\xEF\xBB\xBF" + std::string(Scale)));
+  Options.Architecture = "sm_80";
+  EXPECT_FALSE(isCached());
+  Options.Flags = {"-DFACTOR=54321"};
+  EXPECT_FALSE(isCached(Scale, "54321"));
+  Options.Flags = {};
+  const std::string Includer = "#include \"factor.h\"\n" + std::string(Scale);
+  for (const char *Factor : {"11111", "22222"}) {
+    Options.Headers["factor.h"] = std::string("#define FACTOR ") + Factor;
+    EXPECT_FALSE(isCached(Includer, Factor));
+  }
+}
+
+TEST_F(Compiler, HeadersOnDiskAreWatched) {
+  Options.Flags = {"-I" + Directory.getPath("early"),
+                   "--include-path=" + Directory.getPath()};
+  Directory.write("outer.h", "#include <inner.h>");
+  Directory.write("inner.h", "#define FACTOR 11111");
+  const std::string Source = "#include <outer.h>\n" + std::string(Scale);
+  EXPECT_FALSE(isCached(Source, "11111"));
+  EXPECT_TRUE(isCached(Source, "11111"));
+  Directory.write("inner.h", "#define FACTOR 22222");
+  EXPECT_FALSE(isCached(Source, "22222"));
+  std::filesystem::create_directory(Directory.getPath("early"));
+  Directory.write("early/inner.h", "#define FACTOR 33333");
+  EXPECT_FALSE(isCached(Source, "33333"));
+}
+
+TEST_F(Compiler, DamagedEntryIsReplaced) {
+  EXPECT_FALSE(isCached());
+  const std::string Name = "cache/" + listEntries().at(0).filename().string();
+  std::string Flipped = Directory.read(Name);
+  Flipped[Flipped.find("12345")] = '9';
+  for (const std::string &Damaged :
+       {Flipped, Flipped.substr(0, 100), std::string()}) {
+    Directory.write(Name, Damaged);
+    EXPECT_FALSE(isCached());
+    EXPECT_TRUE(isCached());
+  }
+}
+
+TEST_F(Compiler, DiskThatCannotBeWritten) {
+  auto OnFullDisk = [&] {
+    const rlimit Tiny = {64, 64};
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &Tiny);
+    const bool IsRight =
+        !isCached() && !isCached() && listEntries().empty() && !HasFailure();
+    std::filesystem::remove_all(Directory.getPath());
+    _exit(!IsRight);
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(OnFullDisk(), testing::ExitedWithCode(0), "");
+  Options.Cache.Directory = Directory.write("file", "") + "/cache";
+  EXPECT_FALSE(isCached());
+}
+
+TEST_F(Compiler, WritersOfOneEntryDoNotCollide) {
+  runOnThreads(4, [&](unsigned) { isCached(); });
+  EXPECT_EQ(listEntries().size(), 1U);
+  EXPECT_TRUE(isCached());
+}
+
+TEST_F(Compiler, CacheIsBounded) {
+  EXPECT_FALSE(isCached());
+  Options.Cache.MaxBytes =
+      std::filesystem::file_size(listEntries().at(0)) * 5 / 2;
+  for (const char *Comment : {"//1", "//2", "//3"})
+    EXPECT_FALSE(isCached(Scale + std::string(Comment)));
+  EXPECT_EQ(listEntries().size(), 2U);
+}
+
+using CUDALink = CUDATest;
+
+TEST_F(CUDALink, EveryFormatLinksAndRuns) {
+  SKIP_ON_FAKE();
+  CompileOptions Options;
+  Options.Architecture = getArchitecture(*Dev);
+  Options.Flags = {"-rdc=true"};
+  Options.Cache.IsEnabled = false;
+  auto Compile = [&](CodeFormat Format, const char *Source) {
+    Options.Output = Format;
+    return must(compile(Source, Options)).Code;
+  };
+  const std::string Main = Compile(CodeFormat::LTOIR,
+                                   "__device__ int a(), b(); __global__ void "
+                                   "k(unsigned *p) { *p = a() + b(); }"),
+                    A = Compile(CodeFormat::PTX,
+                                "__device__ int a() { return 40; }"),
+                    B = Compile(CodeFormat::Cubin,
+                                "__device__ int b() { return 2; }");
+  const LinkOptions Linking = {Options.Architecture, {}, Options.Cache};
+  EXPECT_FAILURE(
+      link({{CodeFormat::LTOIR, Main}, {CodeFormat::PTX, A}}, Linking),
+      CompileFailure, "_Z1bv");
+  EXPECT_FAILURE(link({{CodeFormat::Cubin, B.substr(0, 200)}}, Linking),
+                 InvalidArgument, "input 0", "truncated");
+
+  const Module M = must(Dev->loadModule(must(link({{CodeFormat::LTOIR, Main},
+                                                   {CodeFormat::PTX, A},
+                                                   {CodeFormat::Cubin, B}},
+                                                  Linking))
+                                            .Code));
+  EXPECT_FAILURE(M.getKernel<Step>("k"), InvalidArgument, "argument 1");
+  const auto Out = upload(*Dev, Words{0});
+  EXPECT_OK(S.thenLaunch(1, 1, must(M.getKernel<Locate>("k")), Out));
+  EXPECT_EQ(download(*Dev, Out), Words{42});
+}
+
+} // namespace
+} // namespace streamexecutor::conformance

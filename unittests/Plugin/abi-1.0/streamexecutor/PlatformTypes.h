@@ -1,0 +1,367 @@
+//===- PlatformTypes.h - What the core and a platform exchange ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Plain C descriptions of devices, code and work. A linked-in platform and a
+/// plugin receive the same structs, so nothing is translated on the way.
+///
+/// Every struct but SE_Memory begins with its size and grows only at its end.
+/// The core zeroes a struct that a platform fills, and sets its size first.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_PLATFORMTYPES_H
+#define STREAMEXECUTOR_PLATFORMTYPES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef uint32_t SE_ErrorKind;
+enum {
+  SE_ERROR_UNKNOWN = 0,
+  SE_ERROR_INVALID_ARGUMENT = 1,
+  SE_ERROR_UNSUPPORTED = 2,
+  SE_ERROR_OUT_OF_MEMORY = 3,
+  SE_ERROR_COMPILE_FAILURE = 4,
+  SE_ERROR_DEVICE_MISMATCH = 5,
+  SE_ERROR_DEVICE_LOST = 6,
+  SE_ERROR_DRIVER_UNAVAILABLE = 7
+};
+
+//===----------------------------------------------------------------------===//
+// Devices
+//===----------------------------------------------------------------------===//
+
+/// Optional abilities. The core never asks for one that is not declared.
+enum {
+  /// A memory handle is an address, and may be advanced by an offset.
+  SE_CAPABILITY_FLAT_ADDRESSES = 1 << 0,
+  SE_CAPABILITY_COOPERATIVE_LAUNCH = 1 << 1,
+  SE_CAPABILITY_CLUSTERS = 1 << 2,
+  SE_CAPABILITY_CARVEOUT = 1 << 3,
+  SE_CAPABILITY_PROGRAMMATIC_LAUNCH = 1 << 4,
+  SE_CAPABILITY_PRIORITY = 1 << 5,
+  /// A copy may have more than one row.
+  SE_CAPABILITY_STRIDED_COPIES = 1 << 6,
+  /// A copy may have one side on another device of the platform.
+  SE_CAPABILITY_PEER_COPIES = 1 << 7,
+  SE_CAPABILITY_GRAPHS = 1 << 8,
+  /// Copies of pinned memory are so much faster that large copies of ordinary
+  /// memory should be staged through it.
+  SE_CAPABILITY_STAGED_COPIES = 1 << 9,
+  /// Device memory is the process's own, and the host may dereference it.
+  SE_CAPABILITY_HOST_ADDRESSABLE = 1 << 10
+};
+
+/// The forms that code takes, as bits.
+typedef uint32_t SE_ImageFormat;
+enum {
+  SE_IMAGE_PTX = 1 << 0,
+  /// A cubin or a fatbin.
+  SE_IMAGE_CUDA_BINARY = 1 << 1,
+  SE_IMAGE_OPENCL_C = 1 << 2,
+  /// An SE_HostKernel, run once for each block.
+  SE_IMAGE_HOST_KERNEL = 1 << 3,
+  /// An SE_HostKernel with no known signature, run once for a 1x1x1 launch. It
+  /// takes the launch's addresses as they are.
+  SE_IMAGE_HOST_FUNCTION = 1 << 4,
+  /// A program binary of one OpenCL device.
+  SE_IMAGE_OPENCL_BINARY = 1 << 5,
+  /// An SE_Native that names a driver's kernel, as a module of that one kernel.
+  SE_IMAGE_NATIVE_KERNEL = 1 << 6
+};
+
+typedef struct SE_DeviceProperties {
+  size_t StructSize;
+  char Name[256];
+  /// The device's number within its platform.
+  uint32_t Ordinal;
+  /// The SE_IMAGE_* formats that it loads.
+  uint32_t ImageFormats;
+  /// SE_CAPABILITY_* bits.
+  uint64_t Capabilities;
+  /// The newest PTX target that it runs, or zero.
+  uint32_t ComputeCapabilityMajor;
+  uint32_t ComputeCapabilityMinor;
+  uint32_t MultiprocessorCount;
+  uint32_t WarpSize;
+  uint32_t MaxThreadsPerBlock;
+  uint32_t MaxBlock[3];
+  uint32_t MaxGrid[3];
+  uint32_t MaxBlocksPerCluster;
+  /// Static and dynamic shared memory together.
+  uint32_t MaxSharedBytesPerBlock;
+  uint32_t MaxParameterBytes;
+  /// The longest pattern of an SE_Fill: a power of two, at least 1.
+  uint32_t MaxFillPatternBytes;
+  /// The device's DLDeviceType in DLPack, or zero.
+  uint32_t DLPackDeviceType;
+  uint64_t TotalMemoryBytes;
+} SE_DeviceProperties;
+
+/// What a handle stands for.
+typedef uint32_t SE_ObjectKind;
+enum {
+  SE_OBJECT_DEVICE_MEMORY = 0,
+  /// Pinned host memory that the platform allocated. The handle is its address.
+  SE_OBJECT_HOST_MEMORY = 1,
+  SE_OBJECT_REGISTRATION = 2,
+  SE_OBJECT_STREAM = 3,
+  SE_OBJECT_EVENT = 4,
+  SE_OBJECT_MODULE = 5,
+  SE_OBJECT_GRAPH = 6,
+  /// Memory that was borrowed, or that belongs to a module.
+  SE_OBJECT_BORROWED_MEMORY = 7,
+  /// The rest are borrowed or lent, but never destroyed.
+  SE_OBJECT_KERNEL = 8,
+  SE_OBJECT_CONTEXT = 9,
+  /// The driver's handle of the device itself.
+  SE_OBJECT_NATIVE_DEVICE = 10
+};
+
+enum {
+  SE_EVENT_TIMING = 1 << 0,
+  /// The core's own marker of a stream's progress. Recording it must fail if
+  /// the host could not wait for it, as on a stream that is being captured.
+  SE_EVENT_FENCE = 1 << 1
+};
+
+/// A range of memory. It begins with the handle, so that a memory argument's
+/// address is its handle's address too, and it never grows. With flat addresses
+/// and for host memory, the offset is already in the handle and Offset is zero.
+typedef struct SE_Memory {
+  void *Handle;
+  size_t Offset;
+  size_t Bytes;
+} SE_Memory;
+
+//===----------------------------------------------------------------------===//
+// Code
+//===----------------------------------------------------------------------===//
+
+/// The kinds of argument that a signature tells apart, as bits.
+enum {
+  SE_KIND_INTEGER = 1 << 0,
+  SE_KIND_FLOAT = 1 << 1,
+  /// A raw pointer, passed as a value.
+  SE_KIND_POINTER = 1 << 2,
+  /// A struct, or any other run of bytes.
+  SE_KIND_BYTES = 1 << 3,
+  SE_KIND_GLOBAL_MEMORY = 1 << 4,
+  SE_KIND_SHARED_MEMORY = 1 << 5
+};
+
+/// One parameter of loaded code. In an array, StructSize is the stride.
+typedef struct SE_Parameter {
+  size_t StructSize;
+  /// The SE_KIND_* arguments that it takes.
+  uint32_t Accepts;
+  /// The size of a value, or zero if the code does not tell.
+  uint32_t Bytes;
+  /// Its type as the code spells it.
+  const char *TypeName;
+} SE_Parameter;
+
+/// A block's place in its launch.
+typedef struct SE_Block {
+  size_t StructSize;
+  uint32_t Index[3];
+  uint32_t Grid[3];
+  uint32_t Block[3];
+} SE_Block;
+
+typedef struct SE_HostKernel {
+  size_t StructSize;
+  const char *Name;
+  /// Each argument is the address of a value or, for global and shared memory,
+  /// of an SE_Memory whose handle is a host address.
+  void (*Run)(void *Context, const SE_Block *Block,
+              const void *const *Arguments);
+  void *Context;
+  const SE_Parameter *Parameters;
+  size_t ParameterCount;
+} SE_HostKernel;
+
+/// Code to load. Data lives as long as the module. Text has no byte-order mark,
+/// and a NUL follows its last byte.
+typedef struct SE_Image {
+  size_t StructSize;
+  SE_ImageFormat Format;
+  const void *Data;
+  size_t Bytes;
+} SE_Image;
+
+/// A loaded module. What it points to lives as long as the module.
+typedef struct SE_ModuleInfo {
+  size_t StructSize;
+  void *Handle;
+  /// Null if the platform cannot list the kernels.
+  const char *const *KernelNames;
+  size_t KernelCount;
+} SE_ModuleInfo;
+
+enum {
+  /// Parameters describes the whole signature.
+  SE_KERNEL_HAS_SIGNATURE = 1 << 0,
+  /// Shared arguments are among the parameters, in place.
+  SE_KERNEL_SHARED_IN_PLACE = 1 << 1,
+  /// The grid must be 1x1x1.
+  SE_KERNEL_SINGLE_BLOCK = 1 << 2
+};
+
+/// A kernel. It, and what this points to, live as long as its module.
+typedef struct SE_KernelInfo {
+  size_t StructSize;
+  void *Handle;
+  const SE_Parameter *Parameters;
+  size_t ParameterCount;
+  /// SE_KERNEL_* bits.
+  uint32_t Flags;
+  uint32_t RegistersPerThread;
+  uint32_t StaticSharedBytes;
+  /// Zero stands for the device's limit.
+  uint32_t MaxThreadsPerBlock;
+  /// The shapes that the code was compiled for, or zeros.
+  uint32_t RequiredBlock[3];
+  uint32_t RequiredCluster[3];
+} SE_KernelInfo;
+
+//===----------------------------------------------------------------------===//
+// Work. The core has checked it, and it is never empty. What a description
+// points to is valid only during the call, except the memory that it works on.
+//===----------------------------------------------------------------------===//
+
+enum {
+  SE_ARGUMENT_VALUE = 0,
+  SE_ARGUMENT_GLOBAL_MEMORY = 1,
+  SE_ARGUMENT_SHARED_MEMORY = 2
+};
+
+typedef struct SE_Arguments {
+  size_t StructSize;
+  size_t Count;
+  /// A value's address, the address of an SE_Memory, or null if shared.
+  const void *const *Addresses;
+  /// A value's size, a pointer's size, or the shared bytes.
+  const size_t *Sizes;
+  /// SE_ARGUMENT_* values.
+  const uint8_t *Types;
+  /// Addresses without the shared arguments.
+  const void *const *Parameters;
+  /// The sum of the shared arguments.
+  size_t SharedBytes;
+} SE_Arguments;
+
+/// Each attribute's bit is that of the capability which it needs.
+enum {
+  SE_LAUNCH_COOPERATIVE = SE_CAPABILITY_COOPERATIVE_LAUNCH,
+  SE_LAUNCH_CLUSTER = SE_CAPABILITY_CLUSTERS,
+  SE_LAUNCH_CARVEOUT = SE_CAPABILITY_CARVEOUT,
+  SE_LAUNCH_PROGRAMMATIC = SE_CAPABILITY_PROGRAMMATIC_LAUNCH,
+  SE_LAUNCH_PRIORITY = SE_CAPABILITY_PRIORITY
+};
+
+typedef struct SE_LaunchAttributes {
+  size_t StructSize;
+  /// The SE_LAUNCH_* attributes that are set.
+  uint32_t Flags;
+  uint32_t Cluster[3];
+  int32_t CarveoutPercent;
+  int32_t Priority;
+} SE_LaunchAttributes;
+
+typedef struct SE_Launch {
+  size_t StructSize;
+  void *Kernel;
+  uint32_t Grid[3];
+  uint32_t Block[3];
+  const SE_Arguments *Arguments;
+  /// Null if none is set.
+  const SE_LaunchAttributes *Attributes;
+} SE_Launch;
+
+typedef uint32_t SE_CopyDirection;
+enum {
+  SE_COPY_HOST_TO_DEVICE = 0,
+  SE_COPY_DEVICE_TO_HOST = 1,
+  SE_COPY_DEVICE_TO_DEVICE = 2
+};
+
+/// Copies Extent[2] planes of Extent[1] rows of Extent[0] bytes. Each side's
+/// Bytes is the span from its first byte to its last. The sides do not overlap.
+typedef struct SE_Copy {
+  size_t StructSize;
+  SE_CopyDirection Direction;
+  SE_Memory Source;
+  SE_Memory Destination;
+  size_t Extent[3];
+  /// The bytes between rows and between planes; the second is a multiple of the
+  /// first. Meaningful only if there is more than one row.
+  size_t SourcePitch[2];
+  size_t DestinationPitch[2];
+} SE_Copy;
+
+/// PatternBytes is a power of two that divides the range's offset and size.
+typedef struct SE_Fill {
+  size_t StructSize;
+  SE_Memory Destination;
+  const void *Pattern;
+  size_t PatternBytes;
+} SE_Fill;
+
+/// Runs on any thread, and holds up later work on its stream until it returns.
+typedef struct SE_Callback {
+  size_t StructSize;
+  void (*Run)(void *Context);
+  void *Context;
+} SE_Callback;
+
+/// One node of a graph. Exactly one pointer is set.
+typedef struct SE_Command {
+  size_t StructSize;
+  const SE_Launch *Launch;
+  const SE_Copy *Copy;
+  const SE_Fill *Fill;
+  const SE_Callback *Callback;
+} SE_Command;
+
+//===----------------------------------------------------------------------===//
+// Borrowing
+//===----------------------------------------------------------------------===//
+
+/// A driver's own handle.
+typedef struct SE_Native {
+  size_t StructSize;
+  SE_ObjectKind Kind;
+  /// Tells apart the driver's types for one kind of object.
+  uint32_t Variant;
+  void *Handle;
+  /// For memory, the size that the borrower claims.
+  size_t Bytes;
+  /// For a context that spans several devices, the driver's handle of one.
+  void *Device;
+} SE_Native;
+
+/// Where a driver's object lives.
+typedef struct SE_Place {
+  size_t StructSize;
+  uint32_t Ordinal;
+  /// Null for the context that the platform's own device of this ordinal uses.
+  void *Context;
+  /// Not zero. It tells Context from any other that is still open, or ever was
+  /// at its address while the platform held it.
+  uint64_t ContextId;
+} SE_Place;
+
+#ifdef __cplusplus
+} // extern "C"
+#endif
+
+#endif // STREAMEXECUTOR_PLATFORMTYPES_H
