@@ -26,3 +26,58 @@ function(streamexecutor_add_plugin Target)
   endif()
   target_link_libraries(${Target} PRIVATE ${Arg_LINK} StreamExecutor::Headers)
 endfunction()
+
+# streamexecutor_embed(<target> SOURCE <file> [HEADER <name>] [NAMESPACE <name>]
+#                      [KERNELS <signature>...] [INCLUDES <header>...]
+#                      [ARCHITECTURE <number>] [NVCC_FLAGS <flag>...])
+#
+# Has se-bindgen make a header from a .cu, .ptx or .cl file, and puts it on the
+# target's include path. By default the header of x.cu is x.cu.h. A .cu file is
+# compiled to PTX by nvcc, by default for architecture 75.
+function(streamexecutor_embed Target)
+  cmake_parse_arguments(PARSE_ARGV 1 Arg "" "SOURCE;HEADER;NAMESPACE;ARCHITECTURE"
+                        "KERNELS;INCLUDES;NVCC_FLAGS")
+  if(NOT Arg_SOURCE OR Arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "streamexecutor_embed needs SOURCE, and got: ${ARGN}")
+  endif()
+  get_filename_component(Code "${Arg_SOURCE}" ABSOLUTE)
+  if(NOT Arg_HEADER)
+    get_filename_component(Arg_HEADER "${Code}.h" NAME)
+  endif()
+  set(Directory "${CMAKE_CURRENT_BINARY_DIR}/${Target}.kernels")
+  set(Header "${Directory}/${Arg_HEADER}")
+  get_filename_component(Parent "${Header}" DIRECTORY)
+  file(MAKE_DIRECTORY "${Parent}")
+
+  if(Code MATCHES "\\.cu$")
+    if(NOT CUDAToolkit_NVCC_EXECUTABLE)
+      find_package(CUDAToolkit REQUIRED)
+    endif()
+    if(NOT Arg_ARCHITECTURE)
+      set(Arg_ARCHITECTURE 75)
+    endif()
+    add_custom_command(OUTPUT "${Header}.ptx" DEPENDS "${Code}" DEPFILE "${Header}.d"
+      COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -ptx -arch=compute_${Arg_ARCHITECTURE}
+              ${Arg_NVCC_FLAGS} -MD -MF "${Header}.d" "${Code}" -o "${Header}.ptx"
+      VERBATIM)
+    set(Code "${Header}.ptx")
+  endif()
+
+  list(TRANSFORM Arg_KERNELS PREPEND --kernel=)
+  list(TRANSFORM Arg_INCLUDES PREPEND --include=)
+  list(TRANSFORM Arg_NAMESPACE PREPEND --namespace=)
+  add_custom_command(OUTPUT "${Header}" DEPENDS "${Code}" StreamExecutor::se-bindgen
+    COMMAND StreamExecutor::se-bindgen "${Code}" -o "${Header}" ${Arg_NAMESPACE}
+            ${Arg_KERNELS} ${Arg_INCLUDES}
+    VERBATIM)
+  string(MAKE_C_IDENTIFIER "${Target}_${Arg_HEADER}" Maker)
+  add_custom_target(${Maker} DEPENDS "${Header}")
+  add_dependencies(${Target} ${Maker})
+
+  get_target_property(Type ${Target} TYPE)
+  set(Scope PUBLIC)
+  if(Type STREQUAL INTERFACE_LIBRARY)
+    set(Scope INTERFACE)
+  endif()
+  target_include_directories(${Target} ${Scope} "$<BUILD_INTERFACE:${Directory}>")
+endfunction()

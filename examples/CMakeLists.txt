@@ -1,0 +1,60 @@
+function(se_add_example Name)
+  cmake_parse_arguments(PARSE_ARGV 1 Arg "" "" LINK)
+  file(GLOB Sources CONFIGURE_DEPENDS ${Name}/*.cpp)
+  se_add_program(example-${Name} ${Sources} LINK ${Arg_LINK})
+endfunction()
+
+# Runs an example once on each of these platforms that is built.
+function(se_test_example Name Platforms)
+  foreach(Platform IN LISTS Platforms)
+    string(MAKE_C_IDENTIFIER SE_HAS_${Platform} Flag)
+    string(TOUPPER ${Flag} Flag)
+    if(SE_BUILD_TESTS AND (Platform STREQUAL host OR ${Flag}))
+      add_test(NAME example.${Name}.${Platform}
+               COMMAND example-${Name} ${ARGN} ${Platform})
+      set_tests_properties(example.${Name}.${Platform} PROPERTIES SKIP_RETURN_CODE 77)
+    endif()
+  endforeach()
+endfunction()
+
+add_subdirectory(plugin)
+
+se_add_example(reverse)
+se_test_example(reverse "host;opencl;cuda;ptx-cpu")
+
+se_add_example(triton)
+file(COPY triton/softmax.ptx triton/softmax.json DESTINATION ${PROJECT_BINARY_DIR}/data)
+se_test_example(triton "cuda;ptx-cpu" ${PROJECT_BINARY_DIR}/data)
+
+if(TARGET LLVMNVPTXCodeGen)
+  se_add_example(jit LINK LLVMNVPTXCodeGen LLVMNVPTXDesc LLVMNVPTXInfo)
+  se_test_example(jit "cuda;ptx-cpu" "2 * x - y / -(x + 0.1)")
+endif()
+
+if(NOT SE_HAS_CUDA)
+  return()
+endif()
+
+add_library(SolverKernels INTERFACE)
+target_include_directories(SolverKernels INTERFACE solver)
+streamexecutor_embed(SolverKernels SOURCE solver/Kernels.cu
+                     HEADER SolverKernels.h NAMESPACE solver::portable)
+streamexecutor_embed(SolverKernels SOURCE solver/Kernels.cu ARCHITECTURE 90
+                     HEADER SolverKernels90.h NAMESPACE solver::hopper)
+se_add_example(solver LINK SolverKernels)
+se_test_example(solver "cuda;ptx-cpu")
+
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+  se_add_example(lto LINK StreamExecutor::CUDACompiler CUDA::cudart)
+  list(GET CUDAToolkit_INCLUDE_DIRS 0 Directory)
+  target_compile_definitions(example-lto PRIVATE CUDA_INCLUDE_DIR="${Directory}")
+  se_test_example(lto cuda)
+endif()
+
+find_library(SE_NCCL_LIBRARY nccl HINTS ${CUDAToolkit_LIBRARY_DIR})
+if(SE_NCCL_LIBRARY AND TARGET CUDA::cublas)
+  se_add_example(libraries LINK CUDA::cudart CUDA::cublas ${SE_NCCL_LIBRARY})
+  streamexecutor_embed(example-libraries SOURCE libraries/Kernels.cu
+                       HEADER LibrariesKernels.h NAMESPACE example)
+  se_test_example(libraries cuda)
+endif()

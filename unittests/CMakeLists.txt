@@ -25,6 +25,14 @@ if(SE_HAS_OPENCL)
   list(APPEND Sources platforms/opencl/InteropTest.cpp)
 endif()
 se_add_program(se-unittests ${Sources} LINK SETesting GTest::gtest_main)
+if(SE_BUILD_TOOLS)
+  target_sources(se-unittests PRIVATE tools/BindgenTest.cpp tools/RunTest.cpp)
+  add_dependencies(se-unittests se-info se-run)
+  streamexecutor_embed(se-unittests SOURCE tools/odd.ptx HEADER first/odd.h)
+  streamexecutor_embed(se-unittests SOURCE tools/odd.cl HEADER second/odd.h)
+  streamexecutor_embed(se-unittests SOURCE tools/odd.ptx HEADER other.h
+    NAMESPACE other KERNELS "EOF(const double *, size_t, shared int)")
+endif()
 se_add_test(unit COMMAND se-unittests --gtest_brief=1)
 
 # This program links the cuda platform in, where the others load its plugin.
@@ -41,6 +49,15 @@ if(SE_HAS_CUDA)
   se_add_test(cuda.fake ${Command} ENVIRONMENT ${Fake})
   se_add_test(cuda.fake-12.0 ${Command} ENVIRONMENT ${Fake} FAKE_CUDA_VERSION=12000)
   se_add_test(cuda.compiler COMMAND se-cuda-tests --gtest_filter=Compiler.*)
+endif()
+
+if(SE_INSTALL AND SE_BUILD_TOOLS AND NOT SE_SANITIZE)
+  foreach(Way find-package c-plugin own-llvm pkg-config archive subdirectory fetch)
+    add_test(NAME package.${Way}
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/Package/check ${Way}
+                     ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} -DLLVM_DIR=${LLVM_DIR})
+    set_tests_properties(package.${Way} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+  endforeach()
 endif()
 
 if(NOT SE_SANITIZE)

@@ -52,8 +52,8 @@ void describeKernels(const Module &M, KernelTable &Table) {
   }
 }
 
-Expected<uint32_t> measureSharedMemory(const Module &M, const Function &Kernel,
-                                       const SE_DeviceProperties &Device) {
+std::vector<Variable> findSharedVariables(const Module &M,
+                                          const Function &Kernel) {
   // Each entry is taken out when it is first named.
   llvm::StringMap<const Variable *> Variables;
   llvm::StringMap<const Function *> Functions;
@@ -84,8 +84,13 @@ Expected<uint32_t> measureSharedMemory(const Module &M, const Function &Kernel,
       Functions.erase(Text);
     }
   }
+  return Used;
+}
+
+Expected<uint32_t> measureSharedMemory(const Module &M, const Function &Kernel,
+                                       const SE_DeviceProperties &Device) {
   uint64_t Bytes = 0;
-  for (const Variable &V : Used)
+  for (const Variable &V : findSharedVariables(M, Kernel))
     if (!V.IsExtern)
       Bytes = std::min(llvm::alignTo(Bytes, V.Alignment) + V.getBytes(),
                        MaxVariableBytes);

@@ -18,8 +18,11 @@ void describeKernels(const Module &M, KernelTable &Table);
 /// Such as ".u64" or ".b8[16]".
 std::string describeType(const Variable &V);
 
-/// The static shared memory that \p Kernel and its callees declare or name.
-/// Fails if that is more than \p Device has.
+/// The shared variables that \p Kernel and its callees declare or name.
+std::vector<Variable> findSharedVariables(const Module &M,
+                                          const Function &Kernel);
+
+/// The static ones' size. Fails if that is more than \p Device has.
 Expected<uint32_t> measureSharedMemory(const Module &M, const Function &Kernel,
                                        const SE_DeviceProperties &Device);
 

@@ -1,0 +1,27 @@
+file(GLOB Sources CONFIGURE_DEPENDS *.cpp)
+se_add_program(se-bench ${Sources} LINK benchmark::benchmark)
+target_include_directories(se-bench PRIVATE .)
+set_target_properties(se-bench PROPERTIES UNITY_BUILD_MODE GROUP)
+
+function(se_add_benchmarks Directory)
+  file(GLOB Sources CONFIGURE_DEPENDS ${Directory}/*.cpp)
+  target_sources(se-bench PRIVATE ${Sources})
+  set_source_files_properties(${Sources} PROPERTIES UNITY_GROUP ${Directory})
+endfunction()
+
+if(SE_HAS_OPENCL)
+  se_add_benchmarks(opencl)
+endif()
+
+if(SE_HAS_CUDA)
+  se_add_benchmarks(cuda)
+  set(Source ${CMAKE_CURRENT_SOURCE_DIR}/cuda/Runtime.cu)
+  add_custom_command(OUTPUT Runtime.o DEPENDS ${Source} DEPFILE Runtime.d
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -c -O3 -std=c++17 -arch=compute_75
+            -Xcompiler=-fPIC -I${PROJECT_SOURCE_DIR}/examples -MD -MF Runtime.d
+            ${Source} -o ${CMAKE_CURRENT_BINARY_DIR}/Runtime.o
+    VERBATIM)
+  target_sources(se-bench PRIVATE Runtime.o)
+  target_link_libraries(se-bench PRIVATE StreamExecutor::CUDACompiler
+                        SolverKernels CUDA::cudart_static)
+endif()

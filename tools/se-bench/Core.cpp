@@ -1,0 +1,102 @@
+//===- Core.cpp - The core's own costs ------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Compare.h"
+#include "streamexecutor/platforms/host/HostPlatformDevice.h"
+
+#include <cmath>
+#include <random>
+
+namespace streamexecutor::bench {
+
+namespace {
+
+struct IdleDevice final : host::HostPlatformDevice {
+  Error launch(void *, const SE_Launch &) override { return Error::success(); }
+};
+
+using FourArguments = Kernel<GlobalDeviceMemory<float>,
+                             GlobalDeviceMemory<const float>, float, int>;
+
+/// `tools/dev overhead` counts the instructions in here.
+LLVM_ATTRIBUTE_NOINLINE void launchMany(Stream &S, const FourArguments &K,
+                                        const GlobalDeviceMemory<float> &A,
+                                        const GlobalDeviceMemory<float> &B,
+                                        int Count) {
+  for (int I = 0; I < Count; ++I)
+    S.thenLaunch(128, 4, K, A, B, 2, I);
+}
+
+void coreLaunch(benchmark::State &State) {
+  constexpr int Count = 100;
+  IdleDevice Backend;
+  const Device Dev(&Backend);
+  MultiKernelLoaderSpec Spec;
+  Spec.addHostKernel(
+      "k", [](const HostBlock &, float *, const float *, float, int) {});
+  const auto K = getOrDie(Dev.createKernel<FourArguments>(Spec));
+  const auto A = getOrDie(Dev.allocateDeviceMemory<float>(1)),
+             B = getOrDie(Dev.allocateDeviceMemory<float>(1));
+  Stream S = getOrDie(Dev.createStream());
+  S.thenLaunch(1, 1, K, A, B, 0, 0);
+
+  size_t Allocations = 0;
+  compare(State, {{"launch", [&] {
+                     Allocations -= getAllocationCount();
+                     const double Time =
+                         timeOf([&] { launchMany(S, K, A, B, Count); });
+                     Allocations += getAllocationCount();
+                     return Time / Count;
+                   }}});
+  dieIfError(S.getStatus());
+  State.counters["launches"] =
+      static_cast<double>(Count * (State.iterations() + 1));
+  State.counters["allocations"] = static_cast<double>(Allocations);
+}
+BENCHMARK(coreLaunch)->Name("core/launch")->Iterations(999);
+
+/// Sizes are spread evenly in their logarithm, from 256 bytes to 64 MiB. The
+/// number of live buffers wanders up to the argument, and they die at random.
+void cacheFootprint(benchmark::State &State, const char *Platform) {
+  const std::optional<Device> Dev = openOrSkip(State, Platform);
+  if (!Dev)
+    return;
+  Stream S = getOrDie(Dev->createStream());
+  std::mt19937 Random(1);
+  std::uniform_real_distribution<> Exponent(8, 26);
+  std::vector<GlobalDeviceMemory<char>> Live;
+  while (State.KeepRunning()) {
+    if (!Live.empty() &&
+        (Random() % 2 || Live.size() == size_t(State.range()))) {
+      Live[Random() % Live.size()] = std::move(Live.back());
+      Live.pop_back();
+    } else {
+      Live.push_back(getOrDie(
+          S.allocate<char>(static_cast<size_t>(std::exp2(Exponent(Random))))));
+    }
+  }
+  const MemoryCacheStatistics Statistics = S.getCacheStatistics();
+  State.counters["held/used"] = static_cast<double>(Statistics.PeakBytesHeld) /
+                                static_cast<double>(Statistics.PeakBytesInUse);
+  State.counters["misses"] =
+      static_cast<double>(Statistics.PlatformAllocations);
+}
+BENCHMARK_CAPTURE(cacheFootprint, DryRun, "dry-run")
+    ->Name("core/footprint")
+    ->Arg(16)
+    ->Arg(128)
+    ->Arg(1024)
+    ->Iterations(1000000);
+BENCHMARK_CAPTURE(cacheFootprint, CUDA, "cuda")
+    ->Name("cuda/footprint")
+    ->Arg(16)
+    ->Arg(128)
+    ->Arg(1024)
+    ->Iterations(1000000);
+
+} // namespace
+
+} // namespace streamexecutor::bench

@@ -1,0 +1,76 @@
+//===- Main.cpp - Lists platforms and devices -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Support/Image.h"
+#include "Support/Structs.h"
+#include "streamexecutor/StreamExecutor.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace streamexecutor;
+
+static void printDevice(const Device &Dev) {
+  static constexpr std::pair<Capability, const char *> Names[] = {
+      {Capability::CooperativeLaunch, "cooperative launch"},
+      {Capability::Clusters, "clusters"},
+      {Capability::SharedMemoryCarveout, "carveout"},
+      {Capability::ProgrammaticLaunch, "programmatic launch"},
+      {Capability::Priority, "priority"},
+      {Capability::StridedCopies, "strided copies"},
+      {Capability::PeerCopies, "peer copies"},
+      {Capability::Graphs, "graphs"}};
+  std::vector<llvm::StringRef> Abilities;
+  for (const auto &[Ability, Name] : Names)
+    if (Dev.supports(Ability))
+      Abilities.emplace_back(Name);
+
+  auto Print = [](const char *Label, const Twine &Value) {
+    llvm::outs() << llvm::formatv("    {0,-20}{1}\n", Label, Value.str());
+  };
+  const DeviceProperties &P = Dev.getProperties();
+  Print("code", describeFormats(P.ImageFormats));
+  if (P.ComputeCapabilityMajor)
+    Print("compute capability", Twine(P.ComputeCapabilityMajor) + "." +
+                                    Twine(P.ComputeCapabilityMinor));
+  Print("multiprocessors", Twine(P.MultiprocessorCount));
+  Print("memory", Twine(P.TotalMemoryBytes >> 20) + " MiB");
+  Print("largest block", formatExtents(P.MaxBlock) + ", of " +
+                             Twine(P.MaxThreadsPerBlock) + " threads");
+  Print("largest grid", formatExtents(P.MaxGrid));
+  Print("shared memory", Twine(P.MaxSharedBytesPerBlock) + " bytes");
+  Print("parameters", Twine(P.MaxParameterBytes) + " bytes");
+  Print("abilities", Abilities.empty() ? "none" : llvm::join(Abilities, ", "));
+}
+
+int main(int Count, char **Arguments) {
+  llvm::cl::OptionCategory None("");
+  llvm::cl::HideUnrelatedOptions(None);
+  llvm::cl::ParseCommandLineOptions(
+      Count, Arguments,
+      "Lists each platform's devices, or why it is unavailable.\n");
+
+  for (const PlatformStatus &Status : PlatformManager::listPlatforms()) {
+    llvm::outs() << Status.Name
+                 << (Status.Instance
+                         ? ""
+                         : ": unavailable: " + Status.UnavailableReason)
+                 << '\n';
+    for (size_t I = 0; Status.Instance && I < Status.Instance->getDeviceCount();
+         ++I) {
+      Expected<Device> Dev = Status.Instance->getDevice(I);
+      llvm::outs() << "  device " << I << ": "
+                   << (Dev ? Dev->getName()
+                           : consumeAndGetDetails(Dev.takeError()).Cause)
+                   << '\n';
+      if (Dev)
+        printDevice(*Dev);
+    }
+  }
+  llvm::outs() << "plugins are looked for in: "
+               << llvm::join(PlatformManager::getPluginDirectories(), ", ")
+               << '\n';
+}

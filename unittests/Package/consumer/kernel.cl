@@ -1,0 +1,1 @@
+kernel void mine(global int *p) { *p = 7; }
