@@ -10,6 +10,7 @@
 #include "streamexecutor/Kernel.h"
 #include "streamexecutor/PackedKernelArgumentArray.h"
 
+#include <cstring>
 #include <memory>
 #include <vector>
 
@@ -48,8 +49,14 @@ public:
   template <typename T>
   KernelArgumentList &set(size_t Index, const T &Argument) {
     const PackedKernelArgumentArray<T> One(Argument);
-    return store(Index, detail::ArgumentTraits<T>::Info.Kind, One.getAddress(0),
-                 One.getSize(0));
+    constexpr detail::ArgumentInfo Info = detail::ArgumentTraits<T>::Info;
+    if constexpr (detail::ArgumentTraits<T>::Type == SE_ARGUMENT_VALUE)
+      if (Index < getArgumentCount() && Signature[Index] == Info) {
+        std::memmove(const_cast<void *>(getAddress(Index)), One.getAddress(0),
+                     Info.Bytes);
+        return *this;
+      }
+    return store(Index, Info.Kind, One.getAddress(0), One.getSize(0));
   }
 
   KernelArgumentList &setBytes(size_t Index, const void *Data, size_t Bytes) {
@@ -66,8 +73,10 @@ private:
   KernelArgumentList &store(size_t Index, uint32_t Kind, const void *Address,
                             size_t Size);
   void pointAtStorage();
-  Expected<llvm::ArrayRef<detail::ArgumentInfo>> getSignature() const;
+  /// Compares the list with a kernel's parameters, unless neither has changed.
+  Error check(const detail::KernelImpl &Kernel) const;
 
+  const detail::ArgumentInfo *Signature = nullptr;
   std::unique_ptr<Storage> Impl;
 };
 

@@ -222,16 +222,14 @@ private:
 
   Stream &launch(const detail::LaunchRequest &Request, const KernelBase &K,
                  const PackedKernelArgumentArrayBase &Arguments);
-  Stream &
-  launchChecked(const detail::LaunchRequest &Request, const DynamicKernel &K,
-                const PackedKernelArgumentArrayBase &Arguments,
-                Expected<llvm::ArrayRef<detail::ArgumentInfo>> Signature);
+  Stream &launchChecked(const detail::LaunchRequest &Request,
+                        const DynamicKernel &K,
+                        const PackedKernelArgumentArrayBase &Arguments,
+                        llvm::ArrayRef<detail::ArgumentInfo> Signature);
 
   Stream &launchDynamic(const detail::LaunchRequest &Request,
                         const DynamicKernel &K,
-                        const KernelArgumentList &Arguments) {
-    return launchChecked(Request, K, Arguments, Arguments.getSignature());
-  }
+                        const KernelArgumentList &Arguments);
 
   template <typename... Ts>
   Stream &launchDynamic(const detail::LaunchRequest &Request,

@@ -10,13 +10,15 @@
 
 namespace streamexecutor::cpu {
 
+using Clock = std::chrono::steady_clock;
+
 /// Going to sleep and being woken costs microseconds, so look for about as
 /// long.
 template <typename F> static bool spinUntil(F IsReady) {
   const auto Deadline =
-      std::chrono::steady_clock::now() + std::chrono::microseconds(20);
+      Clock::now() + std::chrono::microseconds(20);
   while (!IsReady()) {
-    if (std::chrono::steady_clock::now() > Deadline)
+    if (Clock::now() > Deadline)
       return false;
     std::this_thread::yield();
   }
@@ -24,7 +26,7 @@ template <typename F> static bool spinUntil(F IsReady) {
 }
 
 void Mark::reach() {
-  Time = std::chrono::steady_clock::now();
+  Time = Clock::now();
   std::lock_guard Lock(Mutex);
   Reached.store(true, std::memory_order_release);
   WasReached.notify_all();
@@ -85,6 +87,13 @@ void WorkQueue::work() {
 
     Running.Tasks.clear();
     Running.Arena.Reset();
+
+    // Taking each task as it comes would fight its producer for the lock and
+    // the cache line. While tasks stream in, let a few gather.
+    if (HasTasks.load(std::memory_order_relaxed))
+      for (const auto Until = Clock::now() + std::chrono::microseconds(4);
+           Clock::now() < Until;)
+        std::this_thread::yield();
   }
 }
 

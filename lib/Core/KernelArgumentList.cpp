@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Core/KernelImpl.h"
 #include "Support/Errors.h"
 #include "streamexecutor/DynamicKernel.h"
 #include "llvm/Support/MathExtras.h"
@@ -17,6 +18,13 @@ namespace streamexecutor {
 using namespace detail;
 
 struct KernelArgumentList::Storage {
+  /// Threads may launch one list at once. A copy has been checked against
+  /// nothing.
+  struct CheckedKernel : std::atomic<uint64_t> {
+    CheckedKernel() : atomic(0) {}
+    CheckedKernel(const CheckedKernel &) : CheckedKernel() {}
+  };
+
   /// What one argument owns: a value's bytes, or a buffer.
   struct Slot {
     std::string Value;
@@ -58,6 +66,8 @@ struct KernelArgumentList::Storage {
       pack();
   }
 
+  /// The id of the kernel that the list, as it is, is known to fit.
+  CheckedKernel Fits;
   /// Slots never move, since the arrays point into them.
   std::deque<Slot> Slots;
   std::vector<ArgumentInfo> Signature;
@@ -107,6 +117,8 @@ void KernelArgumentList::pointAtStorage() {
             Impl->Sizes.data(), Impl->Types.data(), Impl->Parameters.data(),
             Impl->SharedBytes};
   Buffers = Impl->Buffers.data();
+  Signature = Impl->Signature.data();
+  Impl->Fits.store(0, std::memory_order_relaxed);
 }
 
 KernelArgumentList &KernelArgumentList::store(size_t Index, uint32_t Kind,
@@ -116,14 +128,17 @@ KernelArgumentList &KernelArgumentList::store(size_t Index, uint32_t Kind,
     Impl = std::make_unique<Storage>();
   const size_t Count = getArgumentCount();
   const bool IsShared = Kind == SE_KIND_SHARED_MEMORY;
-  if (Index > Count) {
+  if (Index > Count ||
+      (!IsShared && (!Address || !Size || Size > UINT32_MAX))) {
     Impl->Misuse =
-        llvm::formatv("argument {0} was set in a list of {1}", Index, Count);
-    return *this;
-  }
-  if (!IsShared && (!Address || !Size || Size > UINT32_MAX)) {
-    Impl->Misuse = llvm::formatv("argument {0} was given as {1} bytes at {2}",
-                                 Index, Size, Address);
+        Index > Count
+            ? llvm::formatv("argument {0} was set in a list of {1}", Index,
+                            Count)
+                  .str()
+            : llvm::formatv("argument {0} was given as {1} bytes at {2}", Index,
+                            Size, Address)
+                  .str();
+    pointAtStorage();
     return *this;
   }
 
@@ -155,13 +170,16 @@ KernelArgumentList &KernelArgumentList::store(size_t Index, uint32_t Kind,
   return *this;
 }
 
-Expected<llvm::ArrayRef<ArgumentInfo>>
-KernelArgumentList::getSignature() const {
-  if (!Impl)
-    return llvm::ArrayRef<ArgumentInfo>();
-  if (Impl->Misuse)
+Error KernelArgumentList::check(const KernelImpl &Kernel) const {
+  if (LLVM_LIKELY(Impl &&
+                  Impl->Fits.load(std::memory_order_relaxed) == Kernel.getId()))
+    return Error::success();
+  if (Impl && Impl->Misuse)
     return make_error(ErrorKind::InvalidArgument, *Impl->Misuse);
-  return llvm::ArrayRef<ArgumentInfo>(Impl->Signature);
+  Error Mismatch = Kernel.checkSignature({Signature, getArgumentCount()});
+  if (Impl && !Mismatch)
+    Impl->Fits.store(Kernel.getId(), std::memory_order_relaxed);
+  return Mismatch;
 }
 
 } // namespace streamexecutor

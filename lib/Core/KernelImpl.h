@@ -20,6 +20,8 @@ public:
              const SE_KernelInfo &Info);
   ~KernelImpl() override;
 
+  /// Unlike the object's address, this is never used again.
+  uint64_t getId() const { return Id; }
   void *getHandle() const { return Info.Handle; }
   const SE_KernelInfo &getInfo() const { return Info; }
   const LaunchLimits &getLimits() const { return Limits; }
@@ -39,6 +41,7 @@ public:
                                            size_t SharedBytes) const;
 
 private:
+  const uint64_t Id = drawId<KernelImpl>();
   const Ref<ModuleImpl> Module;
   const SE_KernelInfo Info;
   const LaunchLimits Limits;

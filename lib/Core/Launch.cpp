@@ -129,21 +129,32 @@ Stream &Stream::launch(const LaunchRequest &Request, const KernelBase &K,
   return *this;
 }
 
-Stream &
-Stream::launchChecked(const LaunchRequest &Request, const DynamicKernel &K,
-                      const PackedKernelArgumentArrayBase &Arguments,
-                      Expected<llvm::ArrayRef<ArgumentInfo>> Signature) {
-  const KernelImpl *Kernel = Access::getImpl(K).get();
-  Error Mismatch = Signature && Kernel ? Kernel->checkSignature(*Signature)
-                                       : Signature.takeError();
-  if (LLVM_LIKELY(!Mismatch))
-    return launch(Request, K, Arguments);
-  if (Impl)
-    Impl->fail({"thenLaunch", Request.Where, K.getDemangledName()},
-               std::move(Mismatch));
-  else
-    consumeError(std::move(Mismatch));
-  return *this;
+LLVM_ATTRIBUTE_NOINLINE static Stream &
+refuseLaunch(Stream &S, const LaunchRequest &Request, const KernelBase &K,
+             Error Mismatch) {
+  enqueue(S, {"thenLaunch", Request.Where, K.getDemangledName()},
+          [&](StreamImpl &) { return std::move(Mismatch); });
+  consumeError(std::move(Mismatch));
+  return S;
+}
+
+Stream &Stream::launchChecked(const LaunchRequest &Request,
+                              const DynamicKernel &K,
+                              const PackedKernelArgumentArrayBase &Arguments,
+                              llvm::ArrayRef<ArgumentInfo> Signature) {
+  if (const KernelImpl *Kernel = Access::getImpl(K).get())
+    if (Error Mismatch = Kernel->checkSignature(Signature))
+      return refuseLaunch(*this, Request, K, std::move(Mismatch));
+  return launch(Request, K, Arguments);
+}
+
+Stream &Stream::launchDynamic(const LaunchRequest &Request,
+                              const DynamicKernel &K,
+                              const KernelArgumentList &Arguments) {
+  if (const KernelImpl *Kernel = Access::getImpl(K).get())
+    if (Error Mismatch = Arguments.check(*Kernel))
+      return refuseLaunch(*this, Request, K, std::move(Mismatch));
+  return launch(Request, K, Arguments);
 }
 
 } // namespace streamexecutor

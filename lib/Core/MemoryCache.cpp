@@ -50,6 +50,9 @@ private:
   CachedBuffer *NextSpare = nullptr;
 };
 
+/// Less waste than this is not worth a call to the platform.
+constexpr size_t NegligibleBytes = 4 << 20;
+
 MemoryCache::MemoryCache(Ref<Timeline> Line)
     : Home(std::move(Line)),
       CanSplit(Home->getDevice().has(SE_CAPABILITY_FLAT_ADDRESSES)) {
@@ -62,6 +65,24 @@ MemoryCache::~MemoryCache() {
     delete std::exchange(SpareBuffers, SpareBuffers->NextSpare);
 }
 
+/// The size of a segment that small blocks share.
+size_t MemoryCache::getSharedSegmentBytes() const {
+  return std::max<size_t>(Statistics.PeakBytesInUse / 128, 1 << 20);
+}
+
+std::pair<BlockHeap::Block *, size_t>
+MemoryCache::findBlock(size_t Bytes) const {
+  BlockHeap::Block *Best = Heap.find(Bytes);
+  if (!Best || (CanSplit && (!IsFragmented || !Best->isWholeSegment())))
+    return {Best, Bytes};
+  if (Best->Bytes - Bytes <= Bytes / 5)
+    return {Best, Best->Bytes};
+  const bool MayShare =
+      CanSplit &&
+      Best->Bytes - Bytes <= std::max(getSharedSegmentBytes(), NegligibleBytes);
+  return {MayShare ? Best : nullptr, Bytes};
+}
+
 Error MemoryCache::allocate(size_t Bytes, MemoryRange &Range) {
   DeviceImpl &Device = Home->getDevice();
   if (LLVM_UNLIKELY(Bytes == 0 ||
@@ -71,12 +92,11 @@ Error MemoryCache::allocate(size_t Bytes, MemoryRange &Range) {
 
   const size_t Rounded = BlockHeap::roundUp(Bytes);
   std::unique_lock Guard(Lock);
-  BlockHeap::Block *Block = Heap.find(Rounded);
-  if (LLVM_UNLIKELY(!Block ||
-                    (!CanSplit && Block->Bytes > Rounded + Rounded / 4)))
+  auto [Block, Taken] = findBlock(Rounded);
+  if (LLVM_UNLIKELY(!Block))
     if (Error E = grow(Rounded, Guard).moveInto(Block))
       return E;
-  Heap.take(*Block, CanSplit ? Rounded : Block->Bytes);
+  Heap.take(*Block, CanSplit ? Taken : Block->Bytes);
 
   CachedBuffer *Made =
       LLVM_LIKELY(SpareBuffers)
@@ -100,8 +120,7 @@ MemoryCache::grow(size_t Bytes, std::unique_lock<SpinLock> &Guard) {
   Guard.unlock();
   Device.collect();
   Guard.lock();
-  if (BlockHeap::Block *Block = Heap.find(Bytes);
-      Block && (CanSplit || Block->Bytes <= Bytes + Bytes / 4))
+  if (BlockHeap::Block *Block = findBlock(Bytes).first)
     return Block;
 
   // Small blocks share segments. Unused segments, which are all too small, make
@@ -110,11 +129,13 @@ MemoryCache::grow(size_t Bytes, std::unique_lock<SpinLock> &Guard) {
       std::max(Statistics.PeakBytesInUse, Statistics.BytesInUse + Bytes);
   size_t SegmentBytes = Bytes;
   if (CanSplit && Limit == SIZE_MAX)
-    SegmentBytes =
-        BlockHeap::roundUp(std::max({Bytes, Peak / 16, size_t(1) << 20}));
-  const size_t Budget = std::min(Peak + Peak / 8, Limit);
+    SegmentBytes = BlockHeap::roundUp(std::max(Bytes, getSharedSegmentBytes()));
+  const size_t Budget = std::min(Peak + Peak / 7, Limit);
   std::vector<MemoryRange> Unused =
       trimLocked(Budget - std::min(Budget, SegmentBytes));
+  IsFragmented |=
+      Statistics.BytesHeld + SegmentBytes > Budget + NegligibleBytes &&
+      Limit == SIZE_MAX;
   Guard.unlock();
   Unused.clear();
 

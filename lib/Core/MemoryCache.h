@@ -65,6 +65,12 @@ private:
 
   ~MemoryCache();
 
+  size_t getSharedSegmentBytes() const;
+
+  /// A free block that suits a rounded size, or null, and how much of it to
+  /// take.
+  std::pair<BlockHeap::Block *, size_t> findBlock(size_t Bytes) const;
+
   /// Returns a free block for \p Bytes in a new segment. It lets go of \p Guard
   /// meanwhile.
   Expected<BlockHeap::Block *> grow(size_t Bytes,
@@ -83,6 +89,10 @@ private:
   mutable SpinLock Lock;
   /// The rest is guarded by Lock.
   bool IsClosed = false;
+  /// Set once blocks in use have kept the cache from staying within its budget.
+  /// From then on a large segment serves one block, so that it is soon free to
+  /// go. Until then all are split, which suits a program that works in phases.
+  bool IsFragmented = false;
   size_t Limit = SIZE_MAX;
   size_t LiveBuffers = 0;
   /// The latest use, on the home stream, of any block that is free.

@@ -47,6 +47,12 @@ private:
   std::atomic<uint32_t> References{0};
 };
 
+/// A number, from 1 up, that no other call with this T gives.
+template <typename T> uint64_t drawId() {
+  static std::atomic<uint64_t> Next{1};
+  return Next.fetch_add(1, std::memory_order_relaxed);
+}
+
 template <typename T, typename... Ts> Ref<T> makeRef(Ts &&...Arguments) {
   return Ref<T>(new T(std::forward<Ts>(Arguments)...));
 }

@@ -7,7 +7,6 @@
 #include "Core/Staging.h"
 #include "Core/CopyPlan.h"
 #include "Core/DeviceImpl.h"
-#include "Support/Environment.h"
 #include "Support/Errors.h"
 #include "Support/Structs.h"
 #include "Support/ThreadPool.h"
@@ -17,14 +16,11 @@
 namespace streamexecutor::detail {
 
 // docs/performance.md has the measurements behind these.
-static const size_t MinStagedBytes =
-    llvm::cantFail(getNumberSetting("TUNE_MIN", 4 << 20, 0, 1 << 30));
-static const size_t MinChunkBytes =
-    llvm::cantFail(getNumberSetting("TUNE_MINCHUNK", 256 << 10, 0, 1 << 30));
-static const size_t MaxChunkBytes =
-    llvm::cantFail(getNumberSetting("TUNE_CHUNK", 2 << 20, 0, 1 << 30));
-static const size_t MaxLanes =
-    llvm::cantFail(getNumberSetting("TUNE_LANES", 8, 0, 1 << 30));
+constexpr size_t MinUploadBytes = 8 << 20;
+constexpr size_t MinDownloadBytes = 4 << 20;
+constexpr size_t MinChunkBytes = 256 << 10;
+constexpr size_t MaxChunkBytes = 2 << 20;
+constexpr size_t MaxLanes = 12;
 
 namespace {
 
@@ -126,13 +122,13 @@ static size_t getLaneLimit() {
 
 bool StagingPool::isWorthwhile(const CopyPlan &Plan) const {
   const SE_Copy &Copy = Plan.getCopy();
-  if (Copy.Extent[0] < MinStagedBytes || isStrided(Copy) ||
-      Copy.Direction == SE_COPY_DEVICE_TO_DEVICE ||
+  const bool IsUpload = Copy.Direction == SE_COPY_HOST_TO_DEVICE;
+  if (Copy.Extent[0] < (IsUpload ? MinUploadBytes : MinDownloadBytes) ||
+      isStrided(Copy) || Copy.Direction == SE_COPY_DEVICE_TO_DEVICE ||
       !Device.has(SE_CAPABILITY_STAGED_COPIES) || getLaneLimit() < 2)
     return false;
   // Registered memory is the plan's second resource.
-  const SE_Memory &Host =
-      Copy.Direction == SE_COPY_HOST_TO_DEVICE ? Copy.Source : Copy.Destination;
+  const SE_Memory &Host = IsUpload ? Copy.Source : Copy.Destination;
   return Plan.getResources().size() < 2 &&
          !Device.getBackend().isPinned(Host.Handle);
 }

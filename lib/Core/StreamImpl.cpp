@@ -21,15 +21,10 @@ Expected<Stream> StreamImpl::create(DeviceImpl &Device, Expected<Handle> Native,
       makeRef<StreamImpl>(&Device, std::move(*Native), IsBorrowed));
 }
 
-static uint64_t drawStreamId() {
-  static std::atomic<uint64_t> Next{1};
-  return Next++;
-}
-
 StreamImpl::StreamImpl(Ref<DeviceImpl> Device, Handle Stream, bool IsBorrowed)
     : Backend(Device->getBackend()), Native(Stream.get()),
       Line(makeRef<Timeline>(std::move(Device), std::move(Stream))),
-      IsBorrowed(IsBorrowed), Id(drawStreamId()) {}
+      IsBorrowed(IsBorrowed), Id(drawId<StreamImpl>()) {}
 
 StreamImpl::~StreamImpl() {
   if (WaitsAtEnd)

@@ -9,10 +9,7 @@
 
 namespace streamexecutor::detail {
 
-static Ticket drawTicket() {
-  static std::atomic<Ticket> Next{1};
-  return Next.fetch_add(1, std::memory_order_relaxed);
-}
+static Ticket drawTicket() { return drawId<Timeline>(); }
 
 Timeline::Timeline(Ref<DeviceImpl> Device, Handle Stream)
     : Device(std::move(Device)), Current(drawTicket()),

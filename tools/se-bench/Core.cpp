@@ -66,21 +66,24 @@ void cacheFootprint(benchmark::State &State, const char *Platform) {
     return;
   Stream S = getOrDie(Dev->createStream());
   std::mt19937 Random(1);
+  size_t Used = 0, PeakUsed = 0;
   std::uniform_real_distribution<> Exponent(8, 26);
   std::vector<GlobalDeviceMemory<char>> Live;
   while (State.KeepRunning()) {
     if (!Live.empty() &&
         (Random() % 2 || Live.size() == size_t(State.range()))) {
-      Live[Random() % Live.size()] = std::move(Live.back());
+      std::swap(Live[Random() % Live.size()], Live.back());
+      Used -= Live.back().getByteCount();
       Live.pop_back();
     } else {
       Live.push_back(getOrDie(
           S.allocate<char>(static_cast<size_t>(std::exp2(Exponent(Random))))));
+      PeakUsed = std::max(PeakUsed, Used += Live.back().getByteCount());
     }
   }
   const MemoryCacheStatistics Statistics = S.getCacheStatistics();
   State.counters["held/used"] = static_cast<double>(Statistics.PeakBytesHeld) /
-                                static_cast<double>(Statistics.PeakBytesInUse);
+                                static_cast<double>(PeakUsed);
   State.counters["misses"] =
       static_cast<double>(Statistics.PlatformAllocations);
 }

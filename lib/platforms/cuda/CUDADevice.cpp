@@ -221,6 +221,10 @@ Error CUDADevice::launchInContext(void *Handle, const SE_Launch &Launch,
 }
 
 Error CUDADevice::copy(void *Handle, const SE_Copy &Copy) {
+  // A small copy takes microseconds, so a call that is not needed would show.
+  const auto &On = unwrap<Stream>(Handle);
+  if (!On.isDefault() && isCurrent(Context))
+    return submitCopy(On.get(), Copy);
   return onStream(Handle, [&](CUstream S) { return submitCopy(S, Copy); });
 }
 

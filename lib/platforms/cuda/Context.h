@@ -11,15 +11,19 @@
 
 namespace streamexecutor::cuda {
 
+inline bool isCurrent(CUcontext Context) {
+  CUcontext Current = nullptr;
+  return Driver.cuCtxGetCurrent.Raw(&Current) == CUDA_SUCCESS &&
+         Current == Context;
+}
+
 /// Makes a context current, and then puts back the thread's own. Meanwhile the
 /// thread's calls do not count against any stream capture in the process, which
 /// an allocation would otherwise invalidate.
 class ContextScope {
 public:
   explicit ContextScope(CUcontext Context) {
-    CUcontext Current = nullptr;
-    if (Driver.cuCtxGetCurrent.Raw(&Current) != CUDA_SUCCESS ||
-        Current != Context) {
+    if (!isCurrent(Context)) {
       Status = Driver.cuCtxPushCurrent.Raw(Context);
       IsPushed = Status == CUDA_SUCCESS;
     }

@@ -36,8 +36,20 @@ Error Program::build(const SE_Image &Image, std::string &Names) {
                                    1U, &Data, &Image.Bytes)
                     : createFromBinary({Data, Image.Bytes}))
     return E;
-  if (Error E = CL.clBuildProgram(get(), 1, &Where.Device,
-                                  "-cl-kernel-arg-info", nullptr, nullptr)) {
+  auto Build = [&](const char *Options) {
+    return CL.clBuildProgram(get(), 1, &Where.Device, Options, nullptr,
+                             nullptr);
+  };
+  // With this option, NVIDIA's compiler fails on any kernel that has no
+  // arguments.
+  Error E = Build("-cl-kernel-arg-info");
+  if (Image.Format == SE_IMAGE_OPENCL_C &&
+      hasKind(E, ErrorKind::CompileFailure)) {
+    consumeError(std::move(E));
+    E = Build("");
+    Declared = openclc::readProgram({Data, Image.Bytes}).Kernels;
+  }
+  if (E) {
     ErrorDetails Failure = consumeAndGetDetails(std::move(E));
     std::string Log;
     consumeError(CL.clGetProgramBuildInfo.get(Log, get(), Where.Device,
@@ -75,10 +87,14 @@ Error Program::load(const SE_Image &Image, SE_ModuleInfo &Info) {
   return Error::success();
 }
 
-Error Program::readSignature(cl_kernel Kernel, SE_KernelInfo &Info) {
+Error Program::readSignature(cl_kernel Kernel, const char *Name,
+                             SE_KernelInfo &Info) {
   cl_uint Count = 0;
   if (Error E = CL.clGetKernelInfo.get(Count, Kernel, CL_KERNEL_NUM_ARGS))
     return E;
+  const auto InSource = llvm::find_if(Declared, [&](const openclc::Kernel &K) {
+    return K.Name == Name && K.HasOneSignature && K.Parameters.size() == Count;
+  });
   llvm::SmallVector<SE_Parameter> Parameters;
   for (cl_uint I = 0; I < Count; ++I) {
     cl_kernel_arg_address_qualifier Space = 0;
@@ -87,7 +103,10 @@ Error Program::readSignature(cl_kernel Kernel, SE_KernelInfo &Info) {
                                   sizeof(Space), &Space, nullptr);
     // A binary, or another's program, may tell only how many there are.
     if (Status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE) {
-      Parameters.push_back(Table.makeParameter(UINT32_MAX, 0, "unknown"));
+      Parameters.push_back(
+          InSource == Declared.end()
+              ? Table.makeParameter(UINT32_MAX, 0, "unknown")
+              : openclc::describeParameter(InSource->Parameters[I], Table));
       continue;
     }
     if (Error E = check(Status, CL.clGetKernelArgInfo.Name))
@@ -130,7 +149,7 @@ Error Program::getKernel(const char *Name, SE_KernelInfo &Info) {
   Info.MaxThreadsPerBlock = MaxThreads;
   Info.StaticSharedBytes = LocalBytes;
   std::copy_n(Required, 3, Info.RequiredBlock);
-  return readSignature(Kernel, Info);
+  return readSignature(Kernel, Name, Info);
 }
 
 Error Program::exportBinary(SE_Image &Image) {

@@ -7,6 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_OPENCL_PROGRAM_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_OPENCL_PROGRAM_H
 
+#include "OpenCLC/Signatures.h"
 #include "Support/KernelTable.h"
 #include "platforms/opencl/Loader.h"
 #include <deque>
@@ -30,12 +31,14 @@ private:
   Error createFromBinary(llvm::StringRef Image);
   Error build(const SE_Image &Image, std::string &Names);
   Error borrow(const SE_Native &Native, std::string &Name);
-  Error readSignature(cl_kernel Kernel, SE_KernelInfo &Info);
+  Error readSignature(cl_kernel Kernel, const char *Name, SE_KernelInfo &Info);
 
   const Target &Where;
   Owned<cl_program, &LoaderAPI::clReleaseProgram> Built;
   std::deque<OwnedKernel> Kernels;
   KernelTable Table;
+  /// The source's kernels, if it was built without their arguments' details.
+  std::vector<openclc::Kernel> Declared;
   std::string Exported;
 };
 

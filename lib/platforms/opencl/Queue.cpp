@@ -167,10 +167,16 @@ Error Queue::copy(const SE_Copy &Copy) {
 }
 
 Error Queue::fill(const SE_Fill &Fill) {
-  return CL.clEnqueueFillBuffer(
-      get(), static_cast<cl_mem>(Fill.Destination.Handle), Fill.Pattern,
-      Fill.PatternBytes, Fill.Destination.Offset, Fill.Destination.Bytes, 0,
-      nullptr, nullptr);
+  // NVIDIA's driver silently cuts a fill's size to 32 bits.
+  constexpr size_t MaxBytes = size_t(1) << 30;
+  const SE_Memory &Target = Fill.Destination;
+  for (size_t Done = 0; Done < Target.Bytes; Done += MaxBytes)
+    if (Error E = CL.clEnqueueFillBuffer(
+            get(), static_cast<cl_mem>(Target.Handle), Fill.Pattern,
+            Fill.PatternBytes, Target.Offset + Done,
+            std::min(MaxBytes, Target.Bytes - Done), 0, nullptr, nullptr))
+      return E;
+  return Error::success();
 }
 
 Expected<SharedEvent> Queue::mark() {

@@ -60,6 +60,14 @@ SE_CUDA_BENCHMARK(cudaLaunch) {
   };
   compare(State,
           {{"driver", WithDriver(0)},
+           {"driver-ex", Repeat([&](int I) {
+              float Two = 2;
+              void *Parameters[] = {&RawA, &RawB, &Two, &I};
+              const CUlaunchConfig Config = {1, 1, 1,       32,      1,
+                                             1, 0, GPU.Raw, nullptr, 0};
+              SE_CUDA(cuLaunchKernelEx, &Config, Function, Parameters, nullptr);
+            }),
+            "driver"},
            {"driver-shared", WithDriver(1024)},
            {"runtime",
             Repeat([&](int I) { launchWithRuntime(GPU.Raw, RawA, RawB, I); }),

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Rig.h"
+#include "Support/Files.h"
 #include "streamexecutor/platforms/cuda/CUDACompiler.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -64,6 +65,8 @@ SE_CUDA_BENCHMARK(cudaLoad) {
 BENCHMARK(cudaLoad)->Name("cuda/load")->Iterations(41);
 
 double timeCompilation(llvm::StringRef CacheDirectory) {
+  // NVRTC has a cache of its own, with which no compilation here would be cold.
+  setenv("CUDA_CACHE_DISABLE", "1", 1);
   const Device Dev = getOrDie(
       getOrDie(PlatformManager::getPlatformByName("cuda"))->getDevice(0));
   cuda::CompileOptions Options = makeOptions(Dev, cuda::CodeFormat::Cubin);
@@ -77,13 +80,33 @@ double timeCompilation(llvm::StringRef CacheDirectory) {
 }
 const bool HasCompilationChild = registerChild("compile", timeCompilation);
 
+/// What the driver alone takes to load the result.
+double timeFirstLoad(llvm::StringRef Path) {
+  const Rig GPU(getOrDie(
+      getOrDie(PlatformManager::getPlatformByName("cuda"))->getDevice(0)));
+  const auto Cubin = getOrDie(readFile(Path));
+  CUmodule Loaded = nullptr;
+  CUfunction Function = nullptr;
+  return timeOf([&] {
+    SE_CUDA(cuModuleLoadData, &Loaded, Cubin->getBufferStart());
+    SE_CUDA(cuModuleGetFunction, &Function, Loaded, "k");
+  });
+}
+const bool HasLoadingChild = registerChild("load", timeFirstLoad);
+
 /// From source to a kernel, in a new process whose driver has started.
 void cudaCompile(benchmark::State &State) {
-  if (!openOrSkip(State, "cuda"))
+  const std::optional<Device> Dev = openOrSkip(State, "cuda");
+  if (!Dev)
     return;
   llvm::SmallString<64> Root;
   dieIfError(llvm::errorCodeToError(
       llvm::sys::fs::createUniqueDirectory("se-bench", Root)));
+  const std::string Cubin = (Root + "/k.cubin").str();
+  dieIfError(writeFile(
+      Cubin, getOrDie(cuda::compile(Source,
+                                    makeOptions(*Dev, cuda::CodeFormat::Cubin)))
+                 .Code));
   int Fresh = 0;
   compare(State,
           {{"cold",
@@ -91,6 +114,7 @@ void cudaCompile(benchmark::State &State) {
               return runChild("compile", (Root + "/" + Twine(++Fresh)).str());
             },
             "warm"},
+           {"driver", [&] { return runChild("load", Cubin); }},
            {"warm", [&] { return runChild("compile", (Root + "/1").str()); }}});
   llvm::sys::fs::remove_directories(Root);
 }

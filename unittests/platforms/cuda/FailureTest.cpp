@@ -43,7 +43,7 @@ void useCode(const Device &Dev, Stream &S) {
 }
 
 void useMemory(const Device &Dev, const Device &Peer, Stream &S) {
-  static Words Large(1 << 20);
+  static Words Large(2 << 20);
   static Words Small(4);
   const auto Data = need(Dev.allocateDeviceMemory<uint32_t>(Large.size()));
   const auto Far = need(Peer.allocateDeviceMemory<uint32_t>(4));

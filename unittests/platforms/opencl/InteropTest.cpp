@@ -28,7 +28,8 @@ TEST(OpenCLInterop, AdoptsAProgramsOwnObjects) {
   EXPECT_EQ(must(opencl::borrowContext(must(opencl::getNative(Own)), Id)), Own);
 
   std::vector<float> Values = {1, 2};
-  const char *Source = KernelsOpenCL;
+  const char *Source = "kernel void saxpy(float a, global float *x, global "
+                       "float *y) { x[get_global_id(0)] *= a + 1; }";
   cl_context Context =
       SE_CL(clCreateContext)(nullptr, 1, &Id, nullptr, nullptr, nullptr);
   cl_command_queue Queue = SE_CL(clCreateCommandQueue)(Context, Id, 0, nullptr);
