@@ -18,6 +18,9 @@ endfunction()
 
 add_subdirectory(Conformance)
 add_subdirectory(Plugin)
+if(SE_HAS_PTX_CPU)
+  add_subdirectory(Oracle)
+endif()
 
 file(GLOB Sources CONFIGURE_DEPENDS Core/*Test.cpp OpenCLC/*Test.cpp
      Plugin/*Test.cpp PTX/*Test.cpp platforms/*Test.cpp)

@@ -86,7 +86,8 @@ private:
       if (Token = takeToken(Text); !Token.trim().empty())
         expand(Token, Rest);
     Result.MayHaveMore |= Directive == "include" || isKernel(Rest);
-    if (!Name.empty() && !HasParameters)
+    // A source that gives `kernel` a meaning does so for another language.
+    if (!Name.empty() && !HasParameters && !isKernel(Words{Name}))
       define(Name, std::move(Rest));
   }
 

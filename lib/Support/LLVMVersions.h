@@ -16,6 +16,7 @@
 #include "streamexecutor/Error.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Module.h"
+#include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -34,6 +35,20 @@ constexpr auto AssemblyFile = llvm::CodeGenFileType::AssemblyFile;
 using CodeGenLevel = llvm::CodeGenOpt::Level;
 constexpr auto AssemblyFile = llvm::CGFT_AssemblyFile;
 #endif
+
+/// Later versions end the process if one round of combining is not enough.
+constexpr const char *CombinePass = LLVM_VERSION_MAJOR >= 18
+                                        ? "instcombine<no-verify-fixpoint>"
+                                        : "instcombine";
+
+/// The address of what an ORC lookup has found.
+template <typename SymbolT> uint64_t getAddress(const SymbolT &Symbol) {
+#if LLVM_VERSION_MAJOR >= 15
+  return Symbol.getValue();
+#else
+  return Symbol.getAddress();
+#endif
+}
 
 inline llvm::PointerType *getPointerTo(llvm::Type *Element,
                                        unsigned AddressSpace = 0) {

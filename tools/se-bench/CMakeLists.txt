@@ -25,3 +25,15 @@ if(SE_HAS_CUDA)
   target_link_libraries(se-bench PRIVATE StreamExecutor::CUDACompiler
                         SolverKernels CUDA::cudart_static)
 endif()
+
+if(SE_HAS_CUDA AND SE_HAS_OPENCL AND SE_HAS_PTX_CPU)
+  se_add_benchmarks(ptx-cpu)
+  configure_file(ptx-cpu/Kernels.cu Kernels.cl COPYONLY)
+  foreach(Name stream stencil reduction product divergent histogram)
+    list(APPEND Signatures "${Name}(const float *, float *, int)")
+  endforeach()
+  streamexecutor_embed(se-bench SOURCE ptx-cpu/Kernels.cu HEADER KernelsPTX.h
+    NAMESPACE streamexecutor::bench::ptx KERNELS ${Signatures})
+  streamexecutor_embed(se-bench SOURCE ${CMAKE_CURRENT_BINARY_DIR}/Kernels.cl
+    HEADER KernelsOpenCL.h NAMESPACE streamexecutor::bench::cl)
+endif()

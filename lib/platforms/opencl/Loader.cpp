@@ -5,7 +5,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/opencl/Loader.h"
+#include "Support/Environment.h"
 #include "Support/SharedLibrary.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+#include <dlfcn.h>
+#include <link.h>
 #include <mutex>
 
 namespace streamexecutor::opencl {
@@ -65,7 +72,31 @@ Error checkContext(const Target &Ours, cl_context Context, const char *What) {
                      "the {0} belongs to another context", What);
 }
 
+/// A program that exports its own LLVM would have it stand in for a driver's,
+/// such as PoCL's, and both would then register the same options. Loaded first,
+/// and bound to their own libraries, the drivers keep theirs.
+static void shieldDriversFromLLVM() {
+  void *Program = dlopen(nullptr, RTLD_LAZY);
+  Dl_info Symbol;
+  link_map *Owner = nullptr;
+  if (!dladdr1(dlsym(Program, "LLVMParseCommandLineOptions"), &Symbol,
+               reinterpret_cast<void **>(&Owner), RTLD_DL_LINKMAP) ||
+      *Owner->l_name)
+    return;
+  const llvm::StringRef Setting = getSetting("OCL_ICD_VENDORS");
+  std::error_code Failure;
+  for (llvm::sys::fs::directory_iterator
+           File(Setting.empty() ? "/etc/OpenCL/vendors" : Setting, Failure),
+       End;
+       !Failure && File != End; File.increment(Failure))
+    if (const auto Name = llvm::MemoryBuffer::getFile(File->path());
+        Name && llvm::sys::path::extension(File->path()) == ".icd")
+      dlopen((*Name)->getBuffer().trim().str().c_str(),
+             RTLD_LAZY | RTLD_DEEPBIND);
+}
+
 Error openLoader() {
+  shieldDriversFromLLVM();
   static std::mutex Mutex;
   static bool IsOpen = false;
   std::lock_guard Lock(Mutex);

@@ -1,0 +1,283 @@
+//===- Analysis.cpp - Which values differ from lane to lane ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "platforms/ptx-cpu/Analysis.h"
+#include "llvm/Support/MathExtras.h"
+
+using llvm::StringRef;
+
+namespace streamexecutor::ptxcpu {
+
+Analysis::Analysis(const Program &P, const Variant &V)
+    : P(P), V(V), Registers(P.RegisterBits.size()), Frontiers(P.Blocks.size()),
+      LiveIn(P.Blocks.size()), Dirty(P.Blocks.size()),
+      LeadsToBarrier(P.Blocks.size()) {
+  // A subroutine's callers may overtake each other.
+  CanSplit = P.StackBytes || llvm::any_of(P.Blocks, [](const Block &B) {
+               return B.Stop == Pause::Yield;
+             });
+  findLiveness();
+  findInvariants();
+  findLooseRegisters();
+  do {
+    HasChanged = false;
+    for (unsigned Index = 0; Index < P.Blocks.size(); ++Index)
+      visit(Index);
+  } while (HasChanged);
+  findDirtyRegisters();
+}
+
+void Analysis::findLiveness() {
+  do {
+    HasChanged = false;
+    for (size_t Index = P.Blocks.size(); Index--;) {
+      const Block &B = P.Blocks[Index];
+      IndexSet Live;
+      bool Leads = B.Stop == Pause::Barrier;
+      for (const unsigned Successor : B.Successors) {
+        Live |= LiveIn[Successor];
+        Leads |= LeadsToBarrier[Successor];
+      }
+      if (B.Condition.Kind == Operand::Register)
+        Live.set(B.Condition.Index);
+      for (const Instruction &I : llvm::reverse(B.Instructions)) {
+        for (const unsigned R : I.Defs)
+          Live.reset(R);
+        for (const unsigned R : I.Uses)
+          Live.set(R);
+      }
+      HasChanged |= LiveIn[Index] |= Live;
+      HasChanged |= LeadsToBarrier[Index] != Leads;
+      LeadsToBarrier[Index] = Leads;
+    }
+  } while (HasChanged);
+}
+
+void Analysis::findInvariants() {
+  std::vector<unsigned> DefCounts(Registers.size());
+  for (const Block &B : P.Blocks)
+    for (const Instruction &I : B.Instructions)
+      for (const unsigned R : I.Defs)
+        ++DefCounts[R];
+
+  auto IsInvariant = [&](const Operand &O) {
+    return llvm::all_of(O.getElements(), [&](const Operand &Part) {
+      return !Part.Source || Part.Source->Kind != SpecialRegister::Changing;
+    });
+  };
+  for (const Block &B : P.Blocks)
+    for (const Instruction &I : B.Instructions) {
+      const bool LoadsParameter =
+          (I.Meaning->Flags & Opcode::Loads) && I.Operands.size() == 2 &&
+          I.Operands[1].Home == ptx::Space::Parameter && I.Uses.empty();
+      if ((LoadsParameter || (I.Meaning->Flags & Opcode::Pure)) &&
+          llvm::all_of(I.Operands, IsInvariant) &&
+          llvm::all_of(I.Uses,
+                       [&](unsigned R) { return Registers[R].IsInvariant; }))
+        for (const unsigned R : I.Defs)
+          Registers[R].IsInvariant = DefCounts[R] == 1 && !LiveIn[0].test(R);
+    }
+}
+
+void Analysis::findLooseRegisters() {
+  auto IsLoose = [&](const Operand &O) {
+    return O.Kind == Operand::Register
+               ? Registers[O.Index].IsLoose && !O.Bits
+               : O.Kind == Operand::Single &&
+                     (O.Bits & 0x7FFFFFFF) <= 0x7F800000;
+  };
+  auto GivesLoose = [&](const Instruction &I) {
+    const StringRef Name = I.Meaning->Name;
+    if (I.Types.empty() || I.Types[0].LaneBits != 32 ||
+        I.Operands.size() < (Name == "selp" ? 3 : 2) ||
+        I.Operands[0].Kind != Operand::Register ||
+        P.RegisterBits[I.Operands[0].Index] != 32)
+      return false;
+    if (Name == "mov" || Name == "selp")
+      return IsLoose(I.Operands[1]) &&
+             (Name == "mov" || IsLoose(I.Operands[2]));
+    return (I.Meaning->Flags & Opcode::Arithmetic) &&
+           I.Types[0].Kind == ptx::Type::Float;
+  };
+  do {
+    HasChanged = false;
+    for (const Block &B : P.Blocks)
+      for (const Instruction &I : B.Instructions)
+        for (const unsigned R : I.Defs)
+          if (Registers[R].IsLoose && !GivesLoose(I)) {
+            Registers[R].IsLoose = false;
+            HasChanged = true;
+          }
+  } while (HasChanged);
+}
+
+void Analysis::findDirtyRegisters() {
+  do {
+    HasChanged = false;
+    for (unsigned Index = 0; Index < P.Blocks.size(); ++Index) {
+      const Block &B = P.Blocks[Index];
+      if (B.Stop == Pause::Barrier)
+        continue;
+      IndexSet Written = Dirty[Index];
+      for (const Instruction &I : B.Instructions)
+        for (const unsigned R : I.Defs)
+          Written.set(R);
+      for (const unsigned Successor : B.Successors)
+        HasChanged |= Dirty[Successor] |= Written & LiveIn[Successor];
+    }
+  } while (HasChanged);
+}
+
+Pause Analysis::getPause(unsigned Index) const {
+  const Pause Why = P.Blocks[Index].Stop;
+  return Why == Pause::Converge && !CanSplit ? Pause::None : Why;
+}
+
+bool Analysis::isScattered(unsigned Index) const {
+  for (const unsigned Parked : Frontiers[Index])
+    if (LeadsToBarrier[Parked])
+      return true;
+  return CanSplit || HasScatteredBarrier;
+}
+
+bool Analysis::needsMask(unsigned Register, unsigned InBlock) const {
+  for (const unsigned Parked : Frontiers[InBlock])
+    if (LiveIn[Parked].test(Register))
+      return !Registers[Register].IsInvariant || !Registers[Register].Step;
+  return false;
+}
+
+void Analysis::join(unsigned Register, Stride Step) {
+  RegisterInfo &Info = Registers[Register];
+  if (std::exchange(Info.HasStep, true) && Step != Info.Step)
+    Step.reset();
+  HasChanged |= std::exchange(Info.Step, Step) != Step;
+}
+
+/// The running threads go to \p Targets, and then the earliest block runs.
+void Analysis::passFrontier(unsigned From, llvm::ArrayRef<unsigned> Targets) {
+  IndexSet Parked = Frontiers[From];
+  unsigned Latest = Targets.empty() ? UINT_MAX : 0;
+  for (const unsigned Target : Targets) {
+    Parked.set(Target);
+    Latest = std::max(Latest, Target);
+  }
+  while (!Parked.empty() && unsigned(Parked.find_first()) <= Latest) {
+    const unsigned Next = Parked.find_first();
+    Parked.reset(Next);
+    HasChanged |= Frontiers[Next] |= Parked;
+  }
+}
+
+void Analysis::visit(unsigned Index) {
+  const Block &B = P.Blocks[Index];
+  for (const Instruction &I : B.Instructions) {
+    Stride Step = getResultStride(I);
+    for (const unsigned R : I.Defs)
+      if (!Registers[R].Step || needsMask(R, Index))
+        Step.reset();
+    for (const unsigned R : I.Defs)
+      join(R, Step);
+    // Threads in another branch may have their own __syncwarp() still to come.
+    if (StringRef(I.Meaning->Name) == "%syncwarp" && !Frontiers[Index].empty())
+      HasChanged |= !std::exchange(CanSplit, true);
+  }
+
+  const Pause Why = getPause(Index);
+  if (Why != Pause::None && isScattered(Index)) {
+    // Threads that wait at two barriers run on apart, and may meet at any
+    // other.
+    HasChanged |= !std::exchange(HasScatteredBarrier, true);
+    for (const unsigned R : LiveIn[Index])
+      if (!Registers[R].IsInvariant)
+        join(R, std::nullopt);
+  }
+  if (Why != Pause::None || B.Successors.empty())
+    passFrontier(Index, {});
+  if (B.Successors.size() == 2 && getStride(B.Condition) != 0)
+    passFrontier(Index, B.Successors);
+  else if (Why != Pause::Barrier)
+    for (const unsigned Successor : B.Successors)
+      passFrontier(Index, Successor);
+}
+
+Stride Analysis::getStride(const Operand &O) const {
+  if (O.Kind == Operand::Register)
+    return getStride(O.Index);
+  if (O.Kind == Operand::Vector)
+    return llvm::all_of(
+               O.Parts,
+               [&](const Operand &Part) { return getStride(Part) == 0; })
+               ? Stride(0)
+               : Stride();
+  switch (O.Source ? O.Source->Kind : SpecialRegister::Uniform) {
+  case SpecialRegister::Uniform:
+    return 0;
+  case SpecialRegister::ThreadX:
+  case SpecialRegister::ThreadYZ:
+    return V.IsInRows ? Stride(O.Source->Kind == SpecialRegister::ThreadX)
+                      : Stride();
+  case SpecialRegister::Lane:
+    return 1;
+  case SpecialRegister::Frame:
+    return P.LocalBytes;
+  default:
+    return std::nullopt;
+  }
+}
+
+Stride Analysis::getResultStride(const Instruction &I) const {
+  const unsigned Flags = I.Meaning->Flags;
+  if (!(Flags & (Opcode::Pure | Opcode::Loads)) || I.Operands.empty())
+    return std::nullopt;
+  if (llvm::all_of(llvm::drop_begin(I.Operands),
+                   [&](const Operand &O) { return getStride(O) == 0; }) &&
+      (!(Flags & Opcode::ReadsCarry) || getStride(Program::Carry) == 0))
+    return 0;
+  const Stride Step = getAffineStride(I);
+  return Step ? Stride(llvm::SignExtend64(*Step, I.Types[0].getBits())) : Step;
+}
+
+/// Only what is exact in wrapping arithmetic counts, so widening does not.
+Stride Analysis::getAffineStride(const Instruction &I) const {
+  const StringRef Name = I.Meaning->Name;
+  if (I.Defs.size() != 1 || I.Types.empty() ||
+      I.Operands[0].Kind != Operand::Register ||
+      (Name != "cvta" && I.Modifiers.size() != I.has("lo")))
+    return std::nullopt;
+  const unsigned Bits = P.RegisterBits[I.Defs[0]];
+  if (Bits > 64 || Bits != I.Types[0].getBits() ||
+      llvm::any_of(I.Types, [&](ptx::Type T) {
+        return !T.isInteger() || T.Lanes > 1 || T.getBits() < Bits;
+      }))
+    return std::nullopt;
+
+  uint64_t Steps[4] = {}, Constants[4] = {};
+  bool IsConstant[4] = {};
+  for (size_t N = 1; N < I.Operands.size(); ++N) {
+    const Operand &O = I.Operands[N];
+    const Stride Step = getStride(O);
+    if (N > 3 || !Step ||
+        (*Step && O.Kind == Operand::Register &&
+         P.RegisterBits[O.Index] < Bits))
+      return std::nullopt;
+    Steps[N] = *Step;
+    IsConstant[N] = O.Kind == Operand::Integer;
+    Constants[N] = O.Bits;
+  }
+  if (Name == "mov" || Name == "cvt" || Name == "cvta")
+    return Steps[1];
+  if (Name == "add" || Name == "sub")
+    return Name == "add" ? Steps[1] + Steps[2] : Steps[1] - Steps[2];
+  if (Name == "shl" && IsConstant[2] && Constants[2] < Bits)
+    return Steps[1] << Constants[2];
+  if ((Name == "mul" || Name == "mad") && (!Steps[1] || IsConstant[2]) &&
+      (!Steps[2] || IsConstant[1]))
+    return Steps[1] * Constants[2] + Steps[2] * Constants[1] + Steps[3];
+  return std::nullopt;
+}
+
+} // namespace streamexecutor::ptxcpu

@@ -1,0 +1,174 @@
+//===- BlockRunner.cpp - Running one block at a time ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "platforms/ptx-cpu/BlockRunner.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace streamexecutor::ptxcpu {
+
+static std::array<size_t, 3> getAreaBytes(const GridState &Grid) {
+  const Program &P = Grid.Source.getProgram();
+  const size_t Warps = Grid.Common.WarpCount;
+  return {llvm::alignTo(
+              P.DynamicSharedOffset + Grid.Common.DynamicSharedBytes + 1, 1024),
+          llvm::alignTo(Warps * Grid.Compiled.Form.Width * P.LocalBytes, 1024),
+          Warps * Grid.Compiled.SavedBytesPerWarp};
+}
+
+size_t BlockRunner::getBytes(const GridState &Grid) {
+  const auto [Shared, Local, Saved] = getAreaBytes(Grid);
+  return llvm::alignTo(Shared + Local + Saved, 1024);
+}
+
+BlockRunner::BlockRunner(const GridState &Grid, char *Memory, uint32_t Worker)
+    : Grid(Grid), Pauses(Grid.Compiled.Pauses), State(Grid.Common),
+      Waiting((Pauses.size() + 1) * State.WarpCount), Ready(Waiting),
+      HasWaiters(Pauses.size() + 1) {
+  const unsigned Width = Grid.Compiled.Form.Width;
+  for (unsigned First = 0; First < Grid.ThreadCount; First += Width)
+    Initial.push_back(
+        llvm::maxUIntN(std::min(Width, Grid.ThreadCount - First)));
+  Live = Initial;
+  const auto [Shared, Local, Saved] = getAreaBytes(Grid);
+  State.Worker = Worker;
+  State.Shared = Memory;
+  State.Local = Memory + Shared;
+  State.Saved = Memory + Shared + Local;
+  State.Live = Live.data();
+  State.Waiting = Waiting.data();
+  State.HasWaiters = HasWaiters.data();
+  State.Runner = this;
+}
+
+void BlockRunner::start(const uint32_t (&Index)[3]) {
+  std::copy_n(Index, 3, State.Index);
+  HasStarted = false;
+  if (!Pauses.empty())
+    std::copy(Initial.begin(), Initial.end(), Live.begin());
+  if (Grid.Source.getProgram().HasNamedBarriers)
+    Barriers.assign(BarrierCount, {});
+}
+
+template <typename F> bool BlockRunner::resume(Pause Why, F Choose) {
+  // All are chosen before any runs, since those that run come to wait anew.
+  const size_t Warps = State.WarpCount;
+  ReadyPoints.clear();
+  for (uint32_t Point = 1; Point <= Pauses.size(); ++Point) {
+    if (!HasWaiters[Point] || Pauses[Point - 1].second != Why)
+      continue;
+    uint32_t Chosen = 0, Left = 0;
+    for (size_t Warp = 0, At = Point * Warps; Warp < Warps; ++Warp, ++At) {
+      Chosen |= Ready[At] = Waiting[At] & Choose(Warp, Waiting[At]);
+      Left |= Waiting[At] &= ~Ready[At];
+    }
+    HasWaiters[Point] = Left != 0;
+    if (Chosen)
+      ReadyPoints.push_back(Point);
+  }
+  for (const uint32_t Point : ReadyPoints)
+    if (!State.HasFailed)
+      Grid.Compiled.Code(&State, Point, &Ready[Point * Warps]);
+  return !ReadyPoints.empty();
+}
+
+/// In each warp, the lanes at the earliest pause go first, so that they catch
+/// up.
+bool BlockRunner::resumeConverging() {
+  IsHeld.assign(State.WarpCount, false);
+  resume(Pause::Yield, [&](size_t Warp, uint32_t Lanes) {
+    IsHeld[Warp] |= Lanes != 0;
+    return 0U;
+  });
+  return resume(Pause::Converge, [&](size_t Warp, uint32_t Lanes) {
+    return Lanes && !std::exchange(IsHeld[Warp], true) ? Lanes : 0;
+  });
+}
+
+bool BlockRunner::resumeNamedBarriers() {
+  // Threads that have exited since may be all that a barrier lacked.
+  for (Barrier &B : Barriers)
+    settle(B);
+  return resume(Pause::Barrier,
+                [Chosen = std::exchange(Released, {})](size_t Warp, uint32_t) {
+                  return Chosen[Warp];
+                });
+}
+
+bool BlockRunner::run() {
+  if (!std::exchange(HasStarted, true))
+    Grid.Compiled.Code(&State, 0, Initial.data());
+  auto All = [](size_t, uint32_t) { return UINT32_MAX; };
+  const bool HasNamedBarriers = !Barriers.empty();
+  while (!Pauses.empty() && !State.HasFailed) {
+    if ((Grid.Compiled.CanSplit && resumeConverging()) ||
+        (HasNamedBarriers && resumeNamedBarriers()))
+      continue;
+    if (Grid.Compiled.CanSplit && resume(Pause::Yield, All))
+      return State.HasFailed;
+    if (HasNamedBarriers || !resume(Pause::Barrier, All))
+      break;
+  }
+  if (HasNamedBarriers && !State.HasFailed)
+    reportDeadlock();
+  return true;
+}
+
+void BlockRunner::settle(Barrier &B) {
+  uint32_t LiveWarps = 0;
+  for (size_t Warp = 0; Warp < Live.size(); ++Warp) {
+    LiveWarps += Live[Warp] != 0;
+    if (B.Arrived[Warp] && !(Live[Warp] & ~B.Arrived[Warp])) {
+      B.Arrived[Warp] = 0;
+      B.Count += WarpSize;
+    }
+  }
+  if (!B.Count || B.Count < (B.Expected ? B.Expected : LiveWarps * WarpSize))
+    return;
+  for (size_t Warp = 0; Warp < Live.size(); ++Warp)
+    if (B.Waiters[Warp] && !B.Arrived[Warp]) {
+      Released[Warp] |= std::exchange(B.Waiters[Warp], 0);
+      Tallies[Warp] = B.Votes;
+    }
+  B.Count = 0;
+  B.Votes = {};
+}
+
+void BlockRunner::arrive(Lanes &L) {
+  BlockRunner &Self = *L.Block->Runner;
+  const unsigned First = __builtin_ctz(L.Mask);
+  if (L.Values[0][First] >= BarrierCount)
+    return fail(L, First, "there is no barrier " + Twine(L.Values[0][First]));
+  Barrier &B = Self.Barriers[L.Values[0][First]];
+  B.Expected = L.Values[1][First];
+  B.Arrived[L.Warp] |= L.Mask;
+  B.Waiters[L.Warp] |= L.Option ? L.Mask : 0;
+  L.forEachActive([&](unsigned I) {
+    B.Votes.Ayes += L.Values[2][I];
+    ++B.Votes.Voters;
+  });
+  Self.settle(B);
+}
+
+void BlockRunner::getTally(Lanes &L) {
+  const Tally Votes = L.Block->Runner->Tallies[L.Warp];
+  std::fill_n(L.Values[0], WarpSize, Votes.Ayes);
+  std::fill_n(L.Values[1], WarpSize, Votes.Voters);
+}
+
+void BlockRunner::reportDeadlock() {
+  const auto Stuck =
+      llvm::find_if(Waiting, [](uint32_t Lanes) { return Lanes; });
+  if (Stuck == Waiting.end())
+    return;
+  const size_t At = Stuck - Waiting.begin();
+  fail(Grid.Source.getProgram()
+           .Blocks[Pauses[At / State.WarpCount - 1].first]
+           .Text,
+       At % State.WarpCount * WarpSize + __builtin_ctz(*Stuck),
+       "it waits at a barrier that can never complete");
+}
+
+} // namespace streamexecutor::ptxcpu

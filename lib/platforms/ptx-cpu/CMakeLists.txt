@@ -1,0 +1,5 @@
+# This is only ever a plugin, which is how it keeps its LLVM to itself.
+se_add_platform(PTXCPU ptx-cpu)
+llvm_map_components_to_libnames(Libraries orcjit passes nativecodegen)
+target_link_libraries(StreamExecutorPTXCPU PUBLIC ${Libraries})
+target_include_directories(StreamExecutorPTXCPUPlugin PRIVATE ${PROJECT_SOURCE_DIR}/lib)

@@ -1,0 +1,316 @@
+//===- Flatten.cpp - Resolving a kernel's names and branches --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "platforms/ptx-cpu/Flattener.h"
+#include "llvm/Support/MathExtras.h"
+
+using llvm::StringRef;
+
+namespace streamexecutor::ptxcpu {
+
+/// Returns the offset of \p V, which it adds to an area.
+static uint64_t append(uint64_t &AreaBytes, const ptx::Variable &V) {
+  const uint64_t Offset = llvm::alignTo(AreaBytes, V.Alignment);
+  AreaBytes = std::min(Offset + V.getBytes(), ptx::MaxVariableBytes);
+  return Offset;
+}
+
+Flattener::Flattener(const Symbols &Module, Program &P)
+    : Module(Module), P(P), B(P) {
+  ReservedShared.Where = ptx::Space::Shared;
+  ReservedShared.Element = {ptx::Type::Bits, 8};
+  ReservedShared.Alignment = 16;
+  ReservedShared.Extents = {1024};
+}
+
+Expected<Program> Flattener::run(const Symbols &Module,
+                                 const Symbols::Function &Kernel) {
+  Program P;
+  P.Source = Module.getModule().Source;
+  Flattener Self(Module, P);
+  ProgramBuilder &B = Self.B;
+  B.Text = Kernel.Declaration->Name;
+  B.add("mov", {".u64"},
+        {ProgramBuilder::getRegister(Program::FramePointer),
+         ProgramBuilder::getSpecial("%se_frame")});
+
+  Instance In(Kernel);
+  for (const ptx::Variable &V : Kernel.Declaration->Parameters) {
+    P.ParameterOffsets.push_back(append(P.ParameterBytes, V));
+    Operand &Address = In.Places[{&V, 0}] =
+        ProgramBuilder::getSpecial("%se_parameters")
+            .plus(P.ParameterOffsets.back());
+    Address.Home = ptx::Space::Parameter;
+  }
+  Self.expand(In);
+  const uint64_t KernelFrameBytes = Self.FrameBytes;
+  Self.expandSubroutines();
+
+  B.Text = Kernel.Declaration->Name;
+  P.DynamicSharedOffset =
+      llvm::alignTo(P.StaticSharedBytes, Self.SharedAlignment);
+  P.StackBytes = Self.Subroutines.empty()
+                     ? 0
+                     : llvm::alignTo(CallStackBytes, Self.FrameAlignment);
+  P.LocalBytes =
+      P.StackBytes + llvm::alignTo(KernelFrameBytes, Self.FrameAlignment);
+  if (P.LocalBytes > MaxLocalBytes)
+    B.fail(ErrorKind::CompileFailure,
+           "its " + Twine(P.LocalBytes) +
+               " bytes of local memory exceed the limit of " +
+               Twine(MaxLocalBytes));
+  if (Error E = B.hasFailed() ? B.takeError() : orderBlocks(P))
+    return E;
+  return P;
+}
+
+void Flattener::declare(Instance &In) {
+  auto Declare = [&](unsigned Scope, llvm::ArrayRef<ptx::Variable> Variables) {
+    for (const ptx::Variable &V : Variables)
+      In.Names[Scope][V.NameCount ? V.Name.str() + '<' : V.Name.str()]
+          .Variable = &V;
+  };
+  Declare(0, In.F.Declaration->Results);
+  Declare(0, In.F.Declaration->Parameters);
+  for (unsigned Scope = 0; Scope < In.Names.size(); ++Scope) {
+    Declare(Scope, In.F.Body.Scopes[Scope].Variables);
+    for (const ptx::Label &L : In.F.Body.Scopes[Scope].Labels)
+      In.Names[Scope][L.Name].Label = &L;
+  }
+}
+
+std::pair<Flattener::Instance::Name, uint64_t>
+Flattener::lookUp(const Instance &In, StringRef Name) const {
+  const size_t FirstDigit = Name.rtrim("0123456789").size();
+  for (unsigned Scope = In.Scope;; Scope = In.F.Body.Scopes[Scope].Parent) {
+    if (const auto Found = In.Names[Scope].find(Name);
+        Found != In.Names[Scope].end())
+      return {Found->second, 0};
+    // A range's own name may end in digits.
+    for (size_t Split =
+             std::max(FirstDigit, std::max<size_t>(Name.size(), 20) - 20);
+         Split < Name.size(); ++Split) {
+      const Instance::Name Range =
+          In.Names[Scope].lookup(Name.take_front(Split).str() + '<');
+      if (uint64_t Number = 0;
+          Range.Variable && !Name.drop_front(Split).getAsInteger(10, Number) &&
+          Number < *Range.Variable->NameCount)
+        return {Range, Number};
+    }
+    if (Scope == 0)
+      return {};
+  }
+}
+
+Operand Flattener::placeInMemory(const ptx::Variable &V) {
+  if (V.Where == ptx::Space::Local || V.Where == ptx::Space::Parameter) {
+    FrameAlignment = std::max(FrameAlignment, V.Alignment);
+    return ProgramBuilder::getFrameAddress(append(FrameBytes, V));
+  }
+
+  Operand Address;
+  if (V.Where != ptx::Space::Shared) {
+    const Symbols::Variable *Known = Module.findVariable(V.Name);
+    if (V.Where != ptx::Space::Texture && V.Where != ptx::Space::Register &&
+        (!Known || Known->Declaration != &V))
+      Known = &Module.getStatic(V);
+    if (!Known || !Known->Memory)
+      B.fail(ErrorKind::Unsupported,
+             "'" + V.Name + "' is not memory that this module defines");
+    Address = Operand::makeInteger(Known ? Known->Memory.getAddress() : 0);
+  } else if (V.IsExtern) {
+    SharedAlignment = std::max(SharedAlignment, V.Alignment);
+    Address = ProgramBuilder::getSpecial("%se_dynamic_shared");
+  } else {
+    if (!SharedOffsets.count(&V))
+      SharedOffsets[&V] = append(P.StaticSharedBytes, V);
+    Address = Operand::makeInteger(SharedOffsets[&V]);
+  }
+  Address.Home = V.Where;
+  return Address;
+}
+
+Operand Flattener::place(Instance &In, const ptx::Variable &V,
+                         uint64_t Number) {
+  Operand &Place = In.Places[{&V, Number}];
+  if (Place.Kind != Operand::Sink)
+    return Place;
+  if (V.Where != ptx::Space::Register)
+    return Place = placeInMemory(V);
+  if (!V.Extents.empty() ||
+      (V.Element.getBits() < 8 && V.Element.Kind != ptx::Type::Predicate))
+    B.fail(ErrorKind::Unsupported,
+           "'" + V.Name + "' is not a register that ptx-cpu has");
+  if (V.VectorWidth == 1)
+    return Place = B.addRegister(V.Element.getBits());
+  Place.Kind = Operand::Vector;
+  while (Place.Parts.size() < V.VectorWidth)
+    Place.Parts.push_back(B.addRegister(V.Element.getBits()));
+  return Place;
+}
+
+Operand Flattener::resolveName(Instance &In, const ptx::Operand &O) {
+  const auto [Local, Number] = lookUp(In, O.Text);
+  const Symbols::Variable *Global = Module.findVariable(O.Text);
+  const ptx::Variable *V = Local.Variable ? Local.Variable
+                           : Global       ? Global->Declaration
+                                          : nullptr;
+  if (!V) {
+    if (const Symbols::Function *F = Module.findFunction(O.Text))
+      return Operand::makeInteger(F->Address);
+    if (StringRef Part = O.Text; Part.consume_front("%reserved_smem_offset_"))
+      return placeInMemory(ReservedShared)
+          .plus(Part == "end" || Part == "cap" ? ReservedShared.getBytes() : 0);
+    Operand Special = ProgramBuilder::getSpecial((O.Text + O.Selector).str());
+    if (O.Selector.empty() && findSpecialRegister((O.Text + ".x").str())) {
+      Special.Kind = Operand::Vector;
+      for (const char *Selector : {".x", ".y", ".z"})
+        Special.Parts.push_back(
+            ProgramBuilder::getSpecial((O.Text + Selector).str()));
+      Special.Parts.push_back(Operand::makeInteger(0));
+    }
+    if (Special.Kind == Operand::Sink && O.Text != "_")
+      B.fail(O.Text.contains("cluster") ? ErrorKind::Unsupported
+                                        : ErrorKind::CompileFailure,
+             "'" + O.Text + O.Selector +
+                 "' is not declared, and is no special register of ptx-cpu");
+    return Special;
+  }
+
+  Operand Place = place(In, *V, Number);
+  if (!O.Parts.empty() && O.Parts[0].Kind == ptx::Operand::Integer)
+    return Place.plus(O.Parts[0].Bits * V->Element.getBytes() * V->VectorWidth);
+  if (!O.Parts.empty()) {
+    Operand Element = B.addRegister(64);
+    B.add(
+        "mad", {".wide", ".s32"},
+        {Element, resolve(In, O.Parts[0]),
+         Operand::makeInteger(uint64_t(V->Element.getBytes()) * V->VectorWidth),
+         Place});
+    Element.Home = Place.Home;
+    return Element;
+  }
+  if (O.Selector.empty())
+    return Place;
+  const size_t Selected = O.Selector.size() == 2
+                              ? StringRef("xyzwrgba").find(O.Selector[1])
+                              : StringRef::npos;
+  if (Selected != StringRef::npos && Selected % 4 < Place.Parts.size())
+    return Place.Parts[Selected % 4];
+  B.fail(ErrorKind::Unsupported,
+         "'" + O.Text + "' has no part '" + O.Selector + "'");
+  return {};
+}
+
+Operand Flattener::resolve(Instance &In, const ptx::Operand &O) {
+  Operand Result;
+  if (O.Kind <= ptx::Operand::Single) {
+    Result.Kind = O.Kind == ptx::Operand::Integer  ? Operand::Integer
+                  : O.Kind == ptx::Operand::Single ? Operand::Single
+                                                   : Operand::Double;
+    Result.Bits = O.Bits;
+  } else if (O.Kind == ptx::Operand::Name && !O.IsMinus) {
+    Result = resolveName(In, O).plus(O.Bits);
+    Result.IsNegated = O.IsNegated;
+  } else if (O.Kind == ptx::Operand::Address && O.Parts.size() == 1) {
+    Result = resolve(In, O.Parts[0]);
+  } else if (O.Kind == ptx::Operand::Vector || O.Kind == ptx::Operand::Pair ||
+             O.Kind == ptx::Operand::List) {
+    Result.Kind = Operand::Vector;
+    for (const ptx::Operand &Part : O.Parts)
+      Result.Parts.push_back(resolve(In, Part));
+    if (Result.Parts.size() == 1)
+      return Result.Parts[0];
+  } else {
+    B.fail(ErrorKind::Unsupported,
+           "ptx-cpu does not have this kind of operand");
+  }
+  return Result;
+}
+
+unsigned Flattener::getTarget(Instance &In, StringRef Name) {
+  if (const ptx::Label *Found = lookUp(In, Name).first.Label)
+    return In.Targets[Found->Position];
+  B.fail(ErrorKind::CompileFailure, "there is no label '" + Name + "'");
+  return B.getBlock();
+}
+
+void Flattener::jumpIfEqual(const Operand &Value, uint64_t Constant,
+                            unsigned Target) {
+  const Operand IsEqual = B.addRegister(1);
+  B.add("setp", {".eq", ".b32"},
+        {IsEqual, Value, Operand::makeInteger(Constant)});
+  B.jumpIf(IsEqual, Target);
+}
+
+void Flattener::expand(Instance &In) {
+  BeingExpanded.push_back(&In.F);
+  declare(In);
+  for (const ptx::Scope &Scope : In.F.Body.Scopes)
+    for (const ptx::Label &L : Scope.Labels)
+      if (!In.Targets.count(L.Position))
+        In.Targets[L.Position] = B.addBlock();
+
+  const std::vector<ptx::Instruction> &Statements = In.F.Body.Instructions;
+  for (size_t Position = 0; !B.hasFailed(); ++Position) {
+    if (const auto Found = In.Targets.find(Position); Found != In.Targets.end())
+      B.fallInto(Found->second);
+    if (Position == Statements.size())
+      break;
+    const ptx::Instruction &I = Statements[Position];
+    In.Scope = I.Scope;
+    B.Text = {
+        I.Opcode.data(),
+        size_t((I.Modifiers.empty() ? I.Opcode : I.Modifiers.back()).end() -
+               I.Opcode.data())};
+    if (I.Guard.Text.empty()) {
+      addStatement(In, I);
+    } else if (I.Opcode == "bra" && I.Operands.size() == 1) {
+      B.jumpIf(resolve(In, I.Guard), getTarget(In, I.Operands[0].Text));
+    } else {
+      Operand IsSkipped = resolve(In, I.Guard);
+      IsSkipped.IsNegated ^= true;
+      const unsigned After = B.addBlock();
+      B.jumpIf(IsSkipped, After);
+      addStatement(In, I);
+      B.fallInto(After);
+    }
+  }
+  In.Return ? B.jump(*In.Return) : B.exit();
+  BeingExpanded.pop_back();
+}
+
+void Flattener::addStatement(Instance &In, const ptx::Instruction &I) {
+  if (I.Opcode == "bra" && I.Operands.size() == 1)
+    return B.jump(getTarget(In, I.Operands[0].Text));
+  if (I.Opcode == "ret" && In.Return)
+    return B.jump(*In.Return);
+  if (I.Opcode == "ret" || I.Opcode == "exit")
+    return B.exit();
+  if (I.Opcode == "call")
+    return addCall(In, I);
+  if (I.Opcode == "brx" && I.Operands.size() == 2) {
+    const ptx::Label *List = lookUp(In, I.Operands[1].Text).first.Label;
+    if (!List)
+      return B.fail(ErrorKind::CompileFailure, "expected a list of targets");
+    for (size_t N = 0; N < List->Targets.size(); ++N)
+      jumpIfEqual(resolve(In, I.Operands[0]), N,
+                  getTarget(In, List->Targets[N]));
+    B.add("%lost", {}, {});
+    return B.exit();
+  }
+
+  // An instruction that is not known may have operands that are not either.
+  std::vector<Operand> Operands;
+  if (I.Opcode.take_front(3) == "bar" || isKnownOpcode(I.Opcode))
+    for (const ptx::Operand &O : I.Operands)
+      Operands.push_back(resolve(In, O));
+  B.add(I.Opcode, I.Modifiers, std::move(Operands));
+  if (I.Opcode == "trap")
+    B.exit();
+}
+
+} // namespace streamexecutor::ptxcpu

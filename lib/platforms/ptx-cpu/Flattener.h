@@ -1,0 +1,115 @@
+//===- Flattener.h - From a kernel's syntax to a Program --------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_FLATTENER_H
+#define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_FLATTENER_H
+
+#include "platforms/ptx-cpu/ProgramBuilder.h"
+#include "platforms/ptx-cpu/Symbols.h"
+#include "llvm/ADT/DenseMap.h"
+
+#include <list>
+
+namespace streamexecutor::ptxcpu {
+
+/// Flatten.cpp has its names and statements, and Calls.cpp its calls.
+class Flattener {
+public:
+  static constexpr uint64_t MaxLocalBytes = 512 << 10;
+  static constexpr uint64_t CallStackBytes = 32 << 10;
+
+  static Expected<Program> run(const Symbols &Module,
+                               const Symbols::Function &Kernel);
+
+private:
+  /// One copy of a function's body.
+  struct Instance {
+    explicit Instance(const Symbols::Function &F)
+        : F(F), Names(F.Body.Scopes.size()) {}
+
+    struct Name {
+      const ptx::Variable *Variable = nullptr;
+      const ptx::Label *Label = nullptr;
+    };
+
+    const Symbols::Function &F;
+    /// For each scope. A range of registers is under its prefix and a `<`.
+    std::vector<llvm::StringMap<Name>> Names;
+    /// What each variable, or each register of a range, has been given.
+    llvm::DenseMap<std::pair<const ptx::Variable *, uint64_t>, Operand> Places;
+    /// The block that starts at each label's position.
+    llvm::DenseMap<size_t, unsigned> Targets;
+    /// Absent for the kernel.
+    std::optional<unsigned> Return;
+    unsigned Scope = 0;
+  };
+
+  /// A function that is jumped to, and not inlined.
+  struct Subroutine {
+    explicit Subroutine(const Symbols::Function &F) : Copy(F) {}
+
+    Instance Copy;
+    unsigned Prologue = 0, Body = 0;
+    std::vector<unsigned> Continuations;
+    /// Its blocks, and the registers that it made.
+    std::pair<unsigned, unsigned> Blocks, Registers;
+    uint64_t FrameBytes = 0;
+  };
+
+  Flattener(const Symbols &Module, Program &P);
+
+  /// \name Names
+  /// @{
+  void declare(Instance &In);
+  /// Also gives a register's number within its range.
+  std::pair<Instance::Name, uint64_t> lookUp(const Instance &In,
+                                             llvm::StringRef Name) const;
+  Operand place(Instance &In, const ptx::Variable &V, uint64_t Number = 0);
+  Operand placeInMemory(const ptx::Variable &V);
+  Operand resolve(Instance &In, const ptx::Operand &O);
+  Operand resolveName(Instance &In, const ptx::Operand &O);
+  unsigned getTarget(Instance &In, llvm::StringRef Label);
+  /// @}
+
+  void expand(Instance &In);
+  void addStatement(Instance &In, const ptx::Instruction &I);
+  void jumpIfEqual(const Operand &Value, uint64_t Constant, unsigned Target);
+
+  /// \name Calls
+  /// @{
+  struct Arguments {
+    /// The results, and then the parameters, each with its size.
+    std::vector<std::pair<Operand, uint64_t>> Places;
+    size_t ResultCount = 0;
+  };
+  void addCall(Instance &In, const ptx::Instruction &I);
+  void callDirectly(const Symbols::Function &F, const Arguments &Given);
+  void callLibrary(const Symbols::Function &F, const Arguments &Given);
+  void callInline(const Symbols::Function &F, const Arguments &Given);
+  void callSubroutine(const Symbols::Function &F, const Arguments &Given);
+  void expandSubroutines();
+  void addPrologueAndEpilogue(Subroutine &S);
+  std::vector<unsigned> findRegistersToSave(const Subroutine &S) const;
+  /// @}
+
+  const Symbols &Module;
+  Program &P;
+  ProgramBuilder B;
+  llvm::DenseMap<const ptx::Variable *, uint64_t> SharedOffsets;
+  uint64_t SharedAlignment = 16;
+  /// What a GPU sets aside in each block, for cooperative groups.
+  ptx::Variable ReservedShared;
+  /// The frame of the kernel or the subroutine that is being expanded.
+  uint64_t FrameBytes = 0;
+  uint64_t FrameAlignment = 16;
+  std::vector<const Symbols::Function *> BeingExpanded;
+  std::list<Subroutine> Subroutines;
+  llvm::DenseMap<const Symbols::Function *, Subroutine *> SubroutineOf;
+};
+
+} // namespace streamexecutor::ptxcpu
+
+#endif // STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_FLATTENER_H

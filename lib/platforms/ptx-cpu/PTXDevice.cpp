@@ -1,0 +1,170 @@
+//===- PTXDevice.cpp - The platform that runs PTX on the CPU --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "platforms/ptx-cpu/PTXDevice.h"
+#include "CPU/WorkQueue.h"
+#include "PTX/Interface.h"
+#include "Support/Environment.h"
+#include "Support/Errors.h"
+#include "Support/SimpleDriver.h"
+#include "platforms/ptx-cpu/Flattener.h"
+#include "platforms/ptx-cpu/QueuedLaunch.h"
+#include "streamexecutor/detail/CPUDevice.h"
+
+namespace streamexecutor::ptxcpu {
+
+namespace {
+
+struct LoadedModule {
+  SE_Image Image;
+  Symbols Names;
+  KernelTable Table;
+  std::list<Kernel> Kernels;
+};
+
+class PTXDevice final : public detail::CPUDevice {
+public:
+  explicit PTXDevice(bool IsChecked)
+      : CPUDevice(IsChecked ? "PTX on the CPU, checked" : "PTX on the CPU", 0),
+        IsChecked(IsChecked) {
+    Properties.ImageFormats = SE_IMAGE_PTX;
+    Properties.Capabilities |= SE_CAPABILITY_COOPERATIVE_LAUNCH;
+    Properties.ComputeCapabilityMajor = 9;
+    Properties.WarpSize = WarpSize;
+  }
+
+  Expected<void *> allocate(SE_ObjectKind Kind, size_t Bytes) override {
+    return track(CPUDevice::allocate(Kind, Bytes), Bytes);
+  }
+  Expected<void *> registerHostMemory(void *Address, size_t Bytes) override {
+    return track(Address, Bytes);
+  }
+  Expected<void *> borrow(const SE_Native &Native) override {
+    return track(CPUDevice::borrow(Native), Native.Bytes);
+  }
+
+  void destroy(SE_ObjectKind Kind, void *Handle) override {
+    if (Kind == SE_OBJECT_MODULE)
+      return delete static_cast<LoadedModule *>(Handle);
+    if (IsChecked && Kind != SE_OBJECT_STREAM && Kind != SE_OBJECT_EVENT)
+      removeGlobalRange(Handle);
+    CPUDevice::destroy(Kind, Handle);
+  }
+
+  Error loadModule(const SE_Image &Image, SE_ModuleInfo &Info) override {
+    auto M = std::make_unique<LoadedModule>();
+    M->Image = Image;
+    if (Error E =
+            M->Names.load({static_cast<const char *>(Image.Data), Image.Bytes}))
+      return E;
+    const ptx::Module &Parsed = M->Names.getModule();
+    if (Error E =
+            Parsed.TheTarget.checkRunsOn(Properties.ComputeCapabilityMajor,
+                                         Properties.ComputeCapabilityMinor))
+      return E;
+    if (Parsed.AddressBits != 64)
+      return unsupported("ptx-cpu needs .address_size 64");
+    ptx::describeKernels(Parsed, M->Table);
+    M->Table.list(Info);
+    Info.Handle = M.release();
+    return Error::success();
+  }
+
+  Error getKernel(void *Module, const char *Name,
+                  SE_KernelInfo &Info) override {
+    LoadedModule &M = *static_cast<LoadedModule *>(Module);
+    const Symbols::Function *F = M.Names.findFunction(Name);
+    if (!F || !F->Declaration->IsEntry)
+      return invalidArgument(
+          "'{0}' is also the name of something that is not a kernel", Name);
+    if (F->Declaration->RequiredCluster[0])
+      return unsupported("'{0}' needs clusters, which ptx-cpu does not have",
+                         Name);
+    Expected<Program> Flat = Flattener::run(M.Names, *F);
+    if (Error E = Flat ? checkInstructions(*Flat) : Flat.takeError())
+      return E;
+    if (Flat->DynamicSharedOffset > Properties.MaxSharedBytesPerBlock)
+      return formatError(
+          ErrorKind::CompileFailure,
+          "'{0}' has {1} bytes of static shared memory, above the limit of {2}",
+          Name, Flat->StaticSharedBytes, Properties.MaxSharedBytesPerBlock);
+    Info = *M.Table.find(Name);
+    Info.StaticSharedBytes = Flat->StaticSharedBytes;
+    Info.Handle = &M.Kernels.emplace_back(M.Names, *F->Declaration,
+                                          std::move(*Flat), IsChecked);
+    return Error::success();
+  }
+
+  /// Resident blocks only take turns, so this is what a GPU's multiprocessor
+  /// holds.
+  Expected<uint32_t> getOccupancy(void *Handle, uint32_t Threads,
+                                  size_t SharedBytes) override {
+    SharedBytes +=
+        static_cast<Kernel *>(Handle)->getProgram().StaticSharedBytes;
+    return std::min<size_t>(
+        {32, 2048 / llvm::alignTo(Threads, WarpSize),
+         Properties.MaxSharedBytesPerBlock / std::max<size_t>(SharedBytes, 1)});
+  }
+
+  Error launch(void *Stream, const SE_Launch &Launch) override {
+    Kernel &Source = *static_cast<Kernel *>(Launch.Kernel);
+    Expected<const CompiledKernel *> Compiled = Source.getCode(Launch.Block);
+    if (!Compiled)
+      return Compiled.takeError();
+    static_cast<cpu::WorkQueue *>(Stream)->pushWithArena(
+        [&](llvm::BumpPtrAllocator &Arena) {
+          return
+              [this, Queued = QueuedLaunch(Source, **Compiled, Launch, Arena)] {
+                if (!isLost())
+                  Queued.run([this] { return isLost(); },
+                             [this](const std::string &Cause) { lose(Cause); });
+              };
+        });
+    return Error::success();
+  }
+
+  Error getVariable(void *Module, const char *Name,
+                    SE_Memory &Memory) override {
+    const Symbols &Names = static_cast<LoadedModule *>(Module)->Names;
+    if (Error E = ptx::findVariable(Names.getModule(), Name).takeError())
+      return E;
+    const Symbols::Variable &V = *Names.findVariable(Name);
+    if (!V.Memory)
+      return invalidArgument("the module does not define '{0}'", Name);
+    Memory = {V.Memory.get(), 0, V.Bytes};
+    return track(Memory.Handle, Memory.Bytes).takeError();
+  }
+
+  /// Code holds this process's addresses, so what can be loaded again is the
+  /// text.
+  Error exportModule(void *Module, SE_Image &Image) override {
+    Image = static_cast<LoadedModule *>(Module)->Image;
+    return Error::success();
+  }
+
+private:
+  Expected<void *> track(Expected<void *> Memory, size_t Bytes) const {
+    if (Memory && IsChecked)
+      addGlobalRange(*Memory, Bytes);
+    return Memory;
+  }
+
+  const bool IsChecked;
+};
+
+} // namespace
+
+Expected<std::unique_ptr<PlatformDriver>> createDriver() {
+  Expected<uint64_t> IsChecked =
+      getNumberSetting("SE_PTX_CPU_CHECKED", 0, 0, 1);
+  if (!IsChecked)
+    return IsChecked.takeError();
+  return makeSimpleDriver(1, [IsChecked = *IsChecked](size_t) {
+    return std::make_unique<PTXDevice>(IsChecked);
+  });
+}
+
+} // namespace streamexecutor::ptxcpu

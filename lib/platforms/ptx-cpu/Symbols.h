@@ -1,0 +1,64 @@
+//===- Symbols.h - A module's functions and variables -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_SYMBOLS_H
+#define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_SYMBOLS_H
+
+#include "PTX/Body.h"
+#include "platforms/ptx-cpu/Allocations.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace streamexecutor::ptxcpu {
+
+/// A parsed module, whose global and constant variables have their memory.
+class Symbols {
+public:
+  struct Function {
+    const ptx::Function *Declaration = nullptr;
+    ptx::Body Body;
+    /// What stands for the function in a pointer.
+    uint64_t Address = 0;
+  };
+
+  struct Variable {
+    const ptx::Variable *Declaration = nullptr;
+    /// Null unless it is defined here, and is global or constant.
+    Allocation Memory;
+    uint64_t Bytes = 0;
+  };
+
+  /// \p Source outlives this.
+  Error load(llvm::StringRef Source);
+
+  const ptx::Module &getModule() const { return Parsed; }
+  /// Each is null if there is none.
+  const Function *findFunction(llvm::StringRef Name) const;
+  const Variable *findVariable(llvm::StringRef Name) const;
+  /// The memory of a global or constant variable that a function declares.
+  const Variable &getStatic(const ptx::Variable &Declaration) const {
+    return Statics.at(&Declaration);
+  }
+
+  bool isConstant(uint64_t Address) const;
+
+private:
+  Error define(Variable &V);
+  Error initialize(Variable &V) const;
+
+  ptx::Module Parsed;
+  llvm::StringMap<Function> Functions;
+  llvm::StringMap<llvm::StringRef> Aliases;
+  llvm::StringMap<Variable> Variables;
+  std::map<const ptx::Variable *, Variable> Statics;
+};
+
+/// The bits of a constant, as a value of type \p T.
+uint64_t encodeConstant(uint64_t Bits, bool IsSingle, bool IsDouble,
+                        ptx::Type T);
+
+} // namespace streamexecutor::ptxcpu
+
+#endif // STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_SYMBOLS_H

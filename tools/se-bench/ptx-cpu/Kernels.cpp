@@ -1,0 +1,174 @@
+//===- Kernels.cpp - PTX on the CPU, against PoCL -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Compare.h"
+#include "KernelsOpenCL.h"
+#include "KernelsPTX.h"
+#include "Support/ThreadPool.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <cmath>
+#include <random>
+
+namespace streamexecutor::bench {
+
+void streamNatively(const float *In, float *Out, size_t Count);
+
+namespace {
+
+struct Workload {
+  const char *Name;
+  BlockDimensions Block;
+  GridDimensions Grid;
+  int N;
+};
+
+constexpr int Elements = 1 << 24;
+constexpr Workload Workloads[] = {
+    {"stream", 256, Elements / 256, Elements},
+    {"stencil", {32, 8}, {128, 512}, 4096},
+    {"reduction", 256, Elements / 1024, Elements / 4},
+    {"product", {16, 16}, {32, 32}, 512},
+    {"divergent", 256, 1024, 100000},
+    {"histogram", 256, Elements / 16384, Elements}};
+
+std::optional<Device> findDevice(llvm::StringRef Name) {
+  const auto Found =
+      llvm::expectedToOptional(PlatformManager::getPlatformByName(Name));
+  // The opencl platform lists its CPUs last.
+  return Found ? std::optional(getOrDie(
+                     (*Found)->getDevice((*Found)->getDeviceCount() - 1)))
+               : std::nullopt;
+}
+
+struct Contender {
+  Contender(const Device &Dev, llvm::StringRef Code,
+            const std::vector<float> &Values)
+      : Dev(Dev), S(getOrDie(Dev.createStream())),
+        Loaded(getOrDie(Dev.loadModule(Code))),
+        In(getOrDie(Dev.allocateDeviceMemory<float>(Values.size()))),
+        Out(getOrDie(Dev.allocateDeviceMemory<float>(Values.size()))) {
+    dieIfError(S.thenCopyH2D(Values, In).thenFill(Out, 0).blockHostUntilDone());
+  }
+
+  double run(const Workload &W) {
+    DynamicKernel &K = Kernels[W.Name];
+    if (K.getName().empty())
+      K = getOrDie(Loaded.getKernel(W.Name));
+    return timeOf([&] {
+      dieIfError(
+          S.thenLaunch(W.Block, W.Grid, K, In, Out, W.N).blockHostUntilDone());
+    });
+  }
+
+  /// The bits of a run from zeros.
+  std::string getResult(const Workload &W) {
+    S.thenFill(Out, 0);
+    run(W);
+    std::string Bytes(Out.getByteCount(), '\0');
+    dieIfError(Dev.synchronousCopyD2H(
+        Out, reinterpret_cast<float *>(Bytes.data()), Out.getElementCount()));
+    return Bytes;
+  }
+
+  Device Dev;
+  Stream S;
+  Module Loaded;
+  GlobalDeviceMemory<float> In, Out;
+  std::map<std::string, DynamicKernel> Kernels;
+};
+
+void cpuKernels(benchmark::State &State) {
+  const std::optional<Device> Ours = openOrSkip(State, "ptx-cpu"),
+                              Theirs = openOrSkip(State, "opencl")
+                                           ? findDevice("opencl")
+                                           : std::nullopt;
+  if (!Ours || !Theirs)
+    return;
+  State.SetLabel(Theirs->getName());
+  std::vector<float> Values(Elements), Results(Elements);
+  std::generate(
+      Values.begin(), Values.end(),
+      [Random = std::mt19937(1)]() mutable { return Random() % 128; });
+  Contender PTX(*Ours, ptx::Code, Values), PoCL(*Theirs, cl::Code, Values);
+  std::vector<Rival> Rivals = {
+      {"native",
+       [&] {
+         return timeOf([&] {
+           ThreadPool::get().forEachRange(
+               Elements / 256, [&](uint64_t Begin, uint64_t End) {
+                 streamNatively(&Values[Begin * 256], &Results[Begin * 256],
+                                (End - Begin) * 256);
+               });
+         });
+       },
+       "stream"}};
+  for (const Workload &W : Workloads) {
+    if (PTX.getResult(W) != PoCL.getResult(W))
+      dieIfError(make_error(Twine("the platforms disagree on ") + W.Name));
+    Rivals.push_back(
+        {W.Name, [&] { return PTX.run(W); }, W.Name + std::string("-pocl")});
+    Rivals.push_back({Rivals.back().Baseline, [&] { return PoCL.run(W); }});
+  }
+  compare(State, Rivals);
+  double Product = 1;
+  for (const Workload &W : Workloads)
+    Product *= State.counters[llvm::formatv("{0}/{0}-pocl", W.Name)];
+  State.counters["geomean"] = std::pow(Product, 1.0 / std::size(Workloads));
+}
+BENCHMARK(cpuKernels)->Name("ptx-cpu/kernels")->Iterations(11);
+
+double timeFirstResult(llvm::StringRef Platform) {
+  setenv("POCL_KERNEL_CACHE", "0", 1);
+  const Device Dev = *findDevice(Platform);
+  return timeOf([&] {
+    Contender(Dev, Platform == "opencl" ? cl::Code : ptx::Code,
+              std::vector<float>(512))
+        .run({"product", {16, 16}, 1, 16});
+  });
+}
+const bool HasFirstResultChild = registerChild("first-result", timeFirstResult);
+
+/// Loads and runs a kernel of \p Steps rounds of a load, some arithmetic and a
+/// branch.
+double timeLongKernel(const Device &Dev, int Steps) {
+  std::string Text =
+      ".version 7.0\n.target sm_80\n.address_size 64\n.entry k(.param .u64 p) "
+      "{ .reg .pred %p; .reg .u32 %t, %v, %s; .reg .u64 %a;"
+      "ld.param.u64 %a, [p]; mov.u32 %t, %tid.x; mad.wide.u32 %a, %t, 4, %a; "
+      "mov.u32 %s, 0;\n";
+  for (int I = 0; I < Steps; ++I)
+    Text += llvm::formatv(
+        "ld.u32 %v, [%a+{0}]; mad.lo.u32 %s, %s, %v, {1}; setp.lt.u32 %p, %s, "
+        "%v; @%p bra L{1}; xor.b32 %s, %s, %t; L{1}:\n",
+        4 * I, I);
+  Text += "st.u32 [%a], %s; }";
+  Stream S = getOrDie(Dev.createStream());
+  const auto Data = getOrDie(S.allocate<int>(Steps + 32));
+  return timeOf([&] {
+    dieIfError(
+        S.thenLaunch(32, 1,
+                     getOrDie(getOrDie(Dev.loadModule(Text)).getKernel("k")),
+                     Data)
+            .blockHostUntilDone());
+  });
+}
+
+void cpuCompile(benchmark::State &State) {
+  const std::optional<Device> Dev = openOrSkip(State, "ptx-cpu");
+  if (Dev && openOrSkip(State, "opencl"))
+    compare(
+        State,
+        {{"pocl", [] { return runChild("first-result", "opencl"); }},
+         {"ours", [] { return runChild("first-result", "ptx-cpu"); }, "pocl"},
+         {"short", [&] { return timeLongKernel(*Dev, 50); }},
+         {"tenfold", [&] { return timeLongKernel(*Dev, 500); }, "short"}});
+}
+BENCHMARK(cpuCompile)->Name("ptx-cpu/compile")->Iterations(3);
+
+} // namespace
+
+} // namespace streamexecutor::bench

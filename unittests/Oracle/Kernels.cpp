@@ -1,0 +1,80 @@
+//===- Kernels.cpp - Kernels that compilers made --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// Each kernel takes the same input and writes one word for each thread. Its
+/// name tells the rest: one that begins with `near` writes inexact floats, one
+/// with `Square` has blocks of two dimensions, and one with `Grid` is
+/// cooperative.
+///
+//===----------------------------------------------------------------------===//
+
+#include "Oracle/Oracle.h"
+#include "PTX/Module.h"
+#include "Support/Files.h"
+#include "llvm/Support/Path.h"
+
+#include <filesystem>
+#include <random>
+#include <set>
+
+namespace streamexecutor::conformance {
+
+static std::vector<uint32_t> runKernel(const Device &Dev,
+                                       const std::string &Path,
+                                       llvm::StringRef Name, unsigned Threads) {
+  std::mt19937 Random(1);
+  std::vector<uint32_t> In(4096);
+  std::generate(In.begin(), In.end(), Random);
+  const unsigned Blocks = Name.contains("near") ? 1 : 4;
+  const auto Out = upload(Dev, std::vector<uint32_t>(size_t(Blocks) * 256));
+  const DynamicKernel K =
+      must(must(Dev.loadModuleFromFile(Path)).getKernel(Name));
+  KernelArgumentList Arguments;
+  Arguments.add(upload(Dev, In)).add(Out);
+  // Triton appends pointers that these kernels do not use.
+  while (Arguments.getArgumentCount() < K.getParameters().size())
+    Arguments.add(nullptr);
+  Arguments.add(SharedDeviceMemory<char>::makeFromElementCount(16 << 10));
+  const BlockDimensions Block =
+      Name.contains("Square") ? BlockDimensions(16, 16)
+      : Name.contains("Odd")  ? BlockDimensions(7, 5, 3)
+                              : BlockDimensions(Threads);
+  must(
+      must(Dev.createStream())
+          .thenLaunch(
+              LaunchConfig(Block, Blocks).setCooperative(Name.contains("Grid")),
+              K, Arguments)
+          .blockHostUntilDone());
+  return download(Dev, Out);
+}
+
+void addKernelCases(std::vector<OracleCase> &Cases) {
+  const std::filesystem::path Program =
+      llvm::sys::fs::getMainExecutable(nullptr, nullptr);
+  const std::set<std::filesystem::path> Files(
+      std::filesystem::directory_iterator(Program.parent_path() /
+                                          "../data/oracle"),
+      {});
+  for (const std::filesystem::path &File : Files) {
+    if (File.extension() != ".ptx")
+      continue;
+    const auto Text = getOrDie(readFile(File.string()));
+    for (const ptx::Function &F :
+         getOrDie(ptx::parseModule(Text->getBuffer())).Functions)
+      if (F.IsEntry && F.Name.take_front(2) != "_Z")
+        Cases.push_back(
+            {File.stem().string() + '/' + F.Name.str(),
+             F.Name.contains("near") ? 1e-5 : 0,
+             [File, Name = F.Name.str(),
+              Threads = F.RequiredBlock[0] ? F.RequiredBlock[0]
+                                           : 256](const Device &Dev) {
+               return runKernel(Dev, File.string(), Name, Threads);
+             }});
+  }
+}
+
+} // namespace streamexecutor::conformance
