@@ -19,6 +19,7 @@ endfunction()
 add_subdirectory(Conformance)
 add_subdirectory(Plugin)
 if(SE_HAS_PTX_CPU)
+  add_subdirectory(Fuzz)
   add_subdirectory(Oracle)
 endif()
 

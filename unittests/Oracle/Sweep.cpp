@@ -176,6 +176,7 @@ public:
     if (Carries)
       Body += llvm::formatv("{0}.u32 %flag, 0, 0; st.u32 [%out+8], %flag;\n",
                             Borrows ? "subc" : "addc");
+    Body += unifyNaNs(Words[0]);
     Body +=
         Types[0].Kind == ptx::Type::Predicate
             ? "@%v0 st.u32 [%out], 1;"
@@ -222,6 +223,20 @@ public:
   bool IsRough;
 
 private:
+  /// The ISA does not say which NaN comes of two doubles, or of these
+  /// conversions.
+  std::string unifyNaNs(StringRef Name) const {
+    const ptx::Type T = Types[0];
+    const bool Converts = Name.take_front(3) == "cvt";
+    if (!T.isFloat() || Name.take_front(8) == "copysign" ||
+        !(Name.contains("tf32") ||
+          (Name.contains("f64") && (Converts || Types.size() > 2))))
+      return "";
+    return llvm::formatv(".reg .pred %nan; setp.nan{0} %nan, %v0, %v0; @%nan "
+                         "mov.b{1} %v0, -1;\n",
+                         T.LaneBits == 32 ? ".f32" : T.getName(), T.getBits());
+  }
+
   std::string addOperand(StringRef Word) {
     ptx::Type T =
         Word == "U" ? Named.end()[-2]

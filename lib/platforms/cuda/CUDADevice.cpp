@@ -347,7 +347,7 @@ Expected<void *> CUDADevice::lend(SE_ObjectKind Kind, void *Handle) {
   case SE_OBJECT_CONTEXT:
     return Context;
   case SE_OBJECT_STREAM:
-    return unwrap<Stream>(Handle).get();
+    return unwrap<Stream>(Handle).lend();
   case SE_OBJECT_EVENT:
     return unwrap<Event>(Handle).get();
   case SE_OBJECT_MODULE:

@@ -112,6 +112,11 @@ Error Module::load(SE_ModuleInfo &Info) {
   if (Image.Format == SE_IMAGE_PTX)
     return loadPTX(Info);
   describeCUDABinary(getBytes(), InBinary);
+  // Asking for a log makes the driver start its compiler, which a cubin does
+  // not need.
+  if (!llvm::errorToBool(Loaded.create(Driver.cuModuleLoadDataEx, Image.Data,
+                                       0U, nullptr, nullptr)))
+    return listBinary(Info);
   if (Error E = loadImage(Image.Data))
     return addContext(llvm::formatv("a binary on compute capability {0}.{1}",
                                     Device.ComputeCapabilityMajor,

@@ -48,7 +48,9 @@ static Error checkLegacyStream() {
   return isBeingCaptured(CU_STREAM_LEGACY).takeError();
 }
 
-Expected<bool> Stream::isCapturing() const { return isBeingCaptured(Handle); }
+Expected<bool> Stream::isCapturing() const {
+  return Created && !IsLent ? false : isBeingCaptured(Handle);
+}
 
 Error Stream::checkUsable() const {
   return isDefault() ? isCapturing().takeError() : Error::success();

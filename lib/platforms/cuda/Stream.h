@@ -30,6 +30,11 @@ public:
 
   Error create();
   CUstream get() const { return Handle; }
+
+  CUstream lend() {
+    IsLent = true;
+    return Handle;
+  }
   /// Whether the handle means a stream only in the current context.
   bool isDefault() const {
     return !Handle || Handle == CU_STREAM_LEGACY ||
@@ -55,6 +60,8 @@ private:
   /// While this capture lasts, no work of ours has reached the device.
   std::optional<cuuint64_t> BornInCapture;
   OwnedStream Created;
+  /// No one can capture a stream of ours whose handle was never given out.
+  std::atomic<bool> IsLent{false};
   std::atomic<bool> MayHaveWork{false};
 };
 

@@ -167,15 +167,28 @@ Error Queue::copy(const SE_Copy &Copy) {
 }
 
 Error Queue::fill(const SE_Fill &Fill) {
-  // NVIDIA's driver silently cuts a fill's size to 32 bits.
-  constexpr size_t MaxBytes = size_t(1) << 30;
-  const SE_Memory &Target = Fill.Destination;
-  for (size_t Done = 0; Done < Target.Bytes; Done += MaxBytes)
-    if (Error E = CL.clEnqueueFillBuffer(
-            get(), static_cast<cl_mem>(Target.Handle), Fill.Pattern,
-            Fill.PatternBytes, Target.Offset + Done,
-            std::min(MaxBytes, Target.Bytes - Done), 0, nullptr, nullptr))
+  // NVIDIA's driver keeps a fill's size and offset in 32 bits, so what lies
+  // beyond the first window is filled through sub-buffers.
+  constexpr size_t WindowBytes = size_t(1) << 30;
+  const size_t End = Fill.Destination.Offset + Fill.Destination.Bytes;
+  for (size_t At = Fill.Destination.Offset; At < End;) {
+    const size_t Origin = At / WindowBytes * WindowBytes,
+                 Stop = std::min(End, Origin + WindowBytes);
+    OwnedBuffer Window;
+    if (Error E = Origin ? makeSubBuffer(
+                               {Fill.Destination.Handle, Origin, Stop - Origin},
+                               Where.SliceAlignment, Window)
+                         : Error::success())
       return E;
+    if (Error E = CL.clEnqueueFillBuffer(
+            get(),
+            Origin ? Window.get()
+                   : static_cast<cl_mem>(Fill.Destination.Handle),
+            Fill.Pattern, Fill.PatternBytes, At - Origin, Stop - At, 0, nullptr,
+            nullptr))
+      return E;
+    At = Stop;
+  }
   return Error::success();
 }
 

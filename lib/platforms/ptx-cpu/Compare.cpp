@@ -6,6 +6,8 @@
 
 #include "platforms/ptx-cpu/Rounding.h"
 
+#include <cmath>
+
 namespace streamexecutor::ptxcpu {
 
 namespace {

@@ -103,19 +103,41 @@ Value compute(Emitter &E, Operation Op, Operands In, Rounding Mode) {
 
 template <Operation Op> void lowerArithmetic(Emitter &E) {
   const bool IsRough = Op >= Divide && E.takeOneOf("approx full") == 0;
-  lowerFloat(E,
-             Op == Fuse   ? 3
-             : Op == Root ? 1
-                          : 2,
-             [&](Operands In, Rounding Mode) {
-               // The ISA has a rough quotient vanish for the largest divisors.
-               if (Op == Divide && IsRough)
-                 return (In[0] / In[1])
-                     .unless(In[1].abs() > 0x1p126,
-                             In[0] * In[1].like(0).call(
-                                         llvm::Intrinsic::copysign, {In[1]}));
-               return compute(E, Op, In, Mode);
-             });
+  lowerFloat(
+      E,
+      Op == Fuse   ? 3
+      : Op == Root ? 1
+                   : 2,
+      [&](Operands In, Rounding Mode) {
+        // The ISA has a rough quotient vanish for the largest divisors.
+        if (Op == Divide && IsRough)
+          return (In[0] / In[1])
+              .unless(In[1].abs() > 0x1p126,
+                      In[0] * In[1].like(0).call(llvm::Intrinsic::copysign,
+                                                 {In[1]}));
+        const Value Result = compute(E, Op, In, Mode);
+        if (Op < Multiply || Op == Root || IsRough || !E.get().has("ftz"))
+          return Result;
+        // What is flushed is what would be subnormal with all its digits, even
+        // if it rounds to the least normal number. Four times as much has them
+        // all.
+        Values Scaled(In.begin(), In.end());
+        Scaled.front() = In.front() * 4;
+        Scaled.back() = Op == Fuse ? In.back() * 4 : In.back();
+        const ptx::Type T = E.type().getLane();
+        const Value IsTiny =
+            widen(narrow(compute(E, Op, Scaled, Mode), T, Mode), T).abs() <
+            (T == F16 ? 0x1p-12 : 0x1p-124);
+        return Result.unless(IsTiny, Result * 0);
+      });
+}
+
+/// A double's NaN passes through unchanged.
+template <bool Negates> void lowerSign(Emitter &E) {
+  lowerFloat(E, 1, [&](Operands In, Rounding) {
+    const Value Changed = Negates ? -In[0] : In[0].abs();
+    return E.type() == F64 ? Changed.unless(In[0].isNaN(), In[0]) : Changed;
+  });
 }
 
 void lowerReciprocal(Emitter &E) {
@@ -201,14 +223,8 @@ llvm::ArrayRef<Opcode> getFloatOpcodes() {
       {"rcp", Wide, Math, lowerReciprocal},
       {"min", All, Math, lowerFloatExtreme<false>},
       {"max", All, Math, lowerFloatExtreme<true>},
-      {"abs", All, Math,
-       [](Emitter &E) {
-         lowerFloat(E, 1, [](Operands In, Rounding) { return In[0].abs(); });
-       }},
-      {"neg", All, Math,
-       [](Emitter &E) {
-         lowerFloat(E, 1, [](Operands In, Rounding) { return -In[0]; });
-       }},
+      {"abs", All, Math, lowerSign<false>},
+      {"neg", All, Math, lowerSign<true>},
       {"copysign", Wide, Opcode::Pure,
        [](Emitter &E) {
          E.out(E.in(2).call(llvm::Intrinsic::copysign, {E.in(1)}));

@@ -117,8 +117,7 @@ Expected<CompiledKernel> compile(const Program &P, const Variant &V) {
   Expected<CodeLayout> Layout = emitKernel(P, V, Shared.HasMasks, M, Name);
   if (Error E = Layout ? optimize(M, **Machine) : Layout.takeError())
     return E;
-  if (getenv("DUMP"))
-    M.print(llvm::errs(), nullptr);
+
   auto Object = orc::SimpleCompiler(**Machine)(M);
   if (!Object)
     return Object.takeError();

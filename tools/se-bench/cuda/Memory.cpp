@@ -63,6 +63,7 @@ void compareCopies(benchmark::State &State, Rig &GPU, HostT &Host,
   const size_t Bytes = State.range();
   const auto Data = getOrDie(GPU.Dev.allocateDeviceMemory<char>(Bytes));
   const auto Raw = reinterpret_cast<CUdeviceptr>(Data.getHandle());
+  Stream S = getOrDie(GPU.Dev.createStream());
   const size_t Rounds = std::clamp<size_t>((32 << 20) / Bytes, 1, 100);
   auto Repeat = [&](auto Copy) {
     return [&, Copy] {
@@ -73,23 +74,22 @@ void compareCopies(benchmark::State &State, Rig &GPU, HostT &Host,
              static_cast<double>(Rounds);
     };
   };
-  compare(State,
-          {{"driver-in", Repeat([&] {
-              SE_CUDA(cuMemcpyHtoDAsync, Raw, Address, Bytes, GPU.Raw);
-              SE_CUDA(cuStreamSynchronize, GPU.Raw);
-            })},
-           {"driver-out", Repeat([&] {
-              SE_CUDA(cuMemcpyDtoHAsync, Address, Raw, Bytes, GPU.Raw);
-              SE_CUDA(cuStreamSynchronize, GPU.Raw);
-            })},
-           {"in", Repeat([&] {
-              dieIfError(GPU.S.thenCopyH2D(Host, Data).blockHostUntilDone());
-            }),
-            "driver-in"},
-           {"out", Repeat([&] {
-              dieIfError(GPU.S.thenCopyD2H(Data, Host).blockHostUntilDone());
-            }),
-            "driver-out"}});
+  compare(State, {{"driver-in", Repeat([&] {
+                     SE_CUDA(cuMemcpyHtoDAsync, Raw, Address, Bytes, GPU.Raw);
+                     SE_CUDA(cuStreamSynchronize, GPU.Raw);
+                   })},
+                  {"driver-out", Repeat([&] {
+                     SE_CUDA(cuMemcpyDtoHAsync, Address, Raw, Bytes, GPU.Raw);
+                     SE_CUDA(cuStreamSynchronize, GPU.Raw);
+                   })},
+                  {"in", Repeat([&] {
+                     dieIfError(S.thenCopyH2D(Host, Data).blockHostUntilDone());
+                   }),
+                   "driver-in"},
+                  {"out", Repeat([&] {
+                     dieIfError(S.thenCopyD2H(Data, Host).blockHostUntilDone());
+                   }),
+                   "driver-out"}});
 }
 
 SE_CUDA_BENCHMARK(cudaPinned) {
