@@ -24,13 +24,15 @@ if(SE_SANITIZE)
   add_compile_options(-fsanitize=${SE_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SE_SANITIZE})
+  add_library(SESanitizerOptions OBJECT cmake/SanitizerOptions.cpp)
 endif()
 
 # Adds a program that finds the plugins beside it, wherever the tree is moved.
 function(se_add_program Name)
   cmake_parse_arguments(PARSE_ARGV 1 Arg "" "" LINK)
   add_executable(${Name} ${Arg_UNPARSED_ARGUMENTS})
-  target_link_libraries(${Name} PRIVATE ${Arg_LINK} StreamExecutorInternal)
+  target_link_libraries(${Name} PRIVATE ${Arg_LINK} StreamExecutorInternal
+                        $<TARGET_NAME_IF_EXISTS:SESanitizerOptions>)
   set_target_properties(${Name} PROPERTIES
     INSTALL_RPATH "$ORIGIN/../${SE_PLUGIN_SUBDIR}" BUILD_WITH_INSTALL_RPATH ON
     INSTALL_RPATH_USE_LINK_PATH ON)

@@ -12,6 +12,7 @@
 #include <array>
 #include <cstdlib>
 #include <cstring>
+#include <sys/mman.h>
 #include <unistd.h>
 
 namespace streamexecutor::detail {
@@ -109,6 +110,13 @@ Expected<void *> CPUDevice::allocate(SE_ObjectKind, size_t Bytes) {
   if (Bytes > Properties.TotalMemoryBytes ||
       posix_memalign(&Memory, 256, Bytes) != 0)
     return make_error(ErrorKind::OutOfMemory, "the system has too little");
+  // A block's tile touches a page for each of its rows.
+  constexpr size_t HugePage = 2 << 20;
+  if (const size_t Skipped =
+          llvm::offsetToAlignedAddr(Memory, llvm::Align(HugePage));
+      Bytes >= Skipped + HugePage)
+    madvise(static_cast<char *>(Memory) + Skipped,
+            llvm::alignDown(Bytes - Skipped, HugePage), MADV_HUGEPAGE);
   return Memory;
 }
 

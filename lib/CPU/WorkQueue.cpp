@@ -15,8 +15,7 @@ using Clock = std::chrono::steady_clock;
 /// Going to sleep and being woken costs microseconds, so look for about as
 /// long.
 template <typename F> static bool spinUntil(F IsReady) {
-  const auto Deadline =
-      Clock::now() + std::chrono::microseconds(20);
+  const auto Deadline = Clock::now() + std::chrono::microseconds(20);
   while (!IsReady()) {
     if (Clock::now() > Deadline)
       return false;

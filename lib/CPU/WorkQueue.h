@@ -19,6 +19,9 @@
 
 namespace streamexecutor::cpu {
 
+/// Its first slab, which a reset keeps, holds a few hundred launches.
+using TaskArena = llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 64 << 10>;
+
 /// A point in a queue, which other threads may wait for.
 class Mark {
 public:
@@ -63,7 +66,7 @@ public:
   }
 
   template <typename F> void push(F Body) {
-    pushWithArena([&](llvm::BumpPtrAllocator &) { return std::move(Body); });
+    pushWithArena([&](TaskArena &) { return std::move(Body); });
   }
 
   /// Returns a mark that is reached after the tasks queued so far.
@@ -76,7 +79,7 @@ private:
   };
 
   struct Batch {
-    llvm::BumpPtrAllocator Arena;
+    TaskArena Arena;
     std::vector<Task> Tasks;
   };
 

@@ -18,11 +18,11 @@ namespace {
 
 #define SE_NVRTC_FUNCTIONS(X)                                                  \
   X(nvrtcAddNameExpression)                                                    \
-  X(nvrtcCompileProgram) X(nvrtcCreateProgram) X(nvrtcDestroyProgram)          \
-      X(nvrtcGetCUBIN) X(nvrtcGetCUBINSize) X(nvrtcGetErrorString)             \
-          X(nvrtcGetLoweredName) X(nvrtcGetLTOIR) X(nvrtcGetLTOIRSize)         \
-              X(nvrtcGetProgramLog) X(nvrtcGetProgramLogSize) X(nvrtcGetPTX)   \
-                  X(nvrtcGetPTXSize)
+  X(nvrtcCompileProgram)                                                       \
+  X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcGetCUBIN)                \
+      X(nvrtcGetCUBINSize) X(nvrtcGetErrorString) X(nvrtcGetLoweredName)       \
+          X(nvrtcGetLTOIR) X(nvrtcGetLTOIRSize) X(nvrtcGetProgramLog)          \
+              X(nvrtcGetProgramLogSize) X(nvrtcGetPTX) X(nvrtcGetPTXSize)
 
 /// One run of NVRTC.
 class Compilation {

@@ -77,8 +77,7 @@ std::optional<CacheEntry> CacheEntry::decode(StringRef Bytes, StringRef Name) {
   if (Bytes.substr(Fields.size()) != encodeNumber(llvm::xxHash64(Fields)))
     return std::nullopt;
 
-  llvm::DataExtractor Data(Fields, /*IsLittleEndian=*/true,
-                                 sizeof(void *));
+  llvm::DataExtractor Data(Fields, /*IsLittleEndian=*/true, sizeof(void *));
   llvm::DataExtractor::Cursor Next(0);
   auto Read = [&] { return Data.getBytes(Next, Data.getU64(Next)).str(); };
   CacheEntry Entry;

@@ -20,10 +20,10 @@ namespace {
 #define SE_JIT_LINK_FUNCTIONS(X)                                               \
   X(nvJitLinkAddData)                                                          \
   X(nvJitLinkComplete)                                                         \
-  X(nvJitLinkCreate) X(nvJitLinkDestroy) X(nvJitLinkGetErrorLog)               \
-      X(nvJitLinkGetErrorLogSize) X(nvJitLinkGetInfoLog)                       \
-          X(nvJitLinkGetInfoLogSize) X(nvJitLinkGetLinkedCubin)                \
-              X(nvJitLinkGetLinkedCubinSize)
+  X(nvJitLinkCreate)                                                           \
+  X(nvJitLinkDestroy) X(nvJitLinkGetErrorLog) X(nvJitLinkGetErrorLogSize)      \
+      X(nvJitLinkGetInfoLog) X(nvJitLinkGetInfoLogSize)                        \
+          X(nvJitLinkGetLinkedCubin) X(nvJitLinkGetLinkedCubinSize)
 
 /// One run of nvJitLink.
 class Linking {

@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Support/SharedLibrary.h"
-#include "llvm/ADT/ArrayRef.h"
 #include "Support/Errors.h"
+#include "llvm/ADT/ArrayRef.h"
 
 #include <dlfcn.h>
 #include <link.h>

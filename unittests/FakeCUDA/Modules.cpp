@@ -105,7 +105,7 @@ CUresult parse(Module &M, std::string &Log) {
 void run(const Function &F, SE_Block Block, size_t SharedBytes,
          const std::vector<std::string> &Values) {
   if (F.Name == "fault")
-    F.Owner.Owner->Fault = CUDA_ERROR_LAUNCH_FAILED;
+    return F.Owner.Owner->Fault.store(CUDA_ERROR_LAUNCH_FAILED);
   if (!F.Body.Run)
     return;
   std::vector<std::vector<std::max_align_t>> Aligned;

@@ -8,7 +8,7 @@ endif()
 
 if(SE_SANITIZE MATCHES fuzzer)
   add_executable(se-fuzz)
-  target_link_libraries(se-fuzz PRIVATE SEFuzzTargets -fsanitize=fuzzer)
+  target_link_libraries(se-fuzz PRIVATE SEFuzzTargets SESanitizerOptions -fsanitize=fuzzer)
   # ptx-cpu is never linked in as a platform.
   set_target_properties(se-fuzz PROPERTIES STREAMEXECUTOR_PLUGIN ON)
 endif()

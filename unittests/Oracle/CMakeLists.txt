@@ -1,8 +1,9 @@
 set(Data ${PROJECT_BINARY_DIR}/data/oracle)
 set(Kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels)
 file(GLOB Stored CONFIGURE_DEPENDS answers.txt kernels/*.ptx)
+file(MAKE_DIRECTORY ${Data})
 foreach(File IN LISTS Stored)
-  configure_file(${File} ${Data}/ COPYONLY)
+  configure_file(${File} ${Data} COPYONLY)
 endforeach()
 
 set(Compiled "")
@@ -33,6 +34,7 @@ se_add_program(se-oracle Main.cpp Kernels.cpp Sweep.cpp ${Compiled} LINK SETesti
 set(Command COMMAND se-oracle --gtest_brief=1 ${Data}/answers.txt)
 se_add_test(oracle.ptx-cpu ${Command} ptx-cpu)
 if(NOT SE_SANITIZE)
+  # One run covers the checked mode and processors with no masks.
   se_add_test(oracle.ptx-cpu-checked ${Command} ptx-cpu
               ENVIRONMENT SE_PTX_CPU_CHECKED=1 SE_PTX_CPU_FEATURES=-avx512f)
 endif()

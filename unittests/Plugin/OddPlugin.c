@@ -16,15 +16,15 @@
 #include "Serial.c" // NOLINT(bugprone-suspicious-include)
 #undef SE_getPlugin
 
-const SE_Plugin *SE_getPlugin(void) {
-  static SE_Plugin Table;
-  if (!Table.Name) {
-    // What lies past a short table must not be read.
-    memset(&Table, 0xFF, sizeof(Table));
-    memcpy(&Table, getSoundPlugin(), offsetof(SE_Plugin, RegisterHostMemory));
-    Table.StructSize = offsetof(SE_Plugin, RegisterHostMemory);
-    Table.Name = ODD_NAME;
-    ODD_CHANGE;
-  }
-  return &Table;
+static SE_Plugin Table;
+
+__attribute__((constructor)) static void makeTable(void) {
+  // What lies past a short table must not be read.
+  memset(&Table, 0xFF, sizeof(Table));
+  memcpy(&Table, getSoundPlugin(), offsetof(SE_Plugin, RegisterHostMemory));
+  Table.StructSize = offsetof(SE_Plugin, RegisterHostMemory);
+  Table.Name = ODD_NAME;
+  ODD_CHANGE;
 }
+
+const SE_Plugin *SE_getPlugin(void) { return &Table; }

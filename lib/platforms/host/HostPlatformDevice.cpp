@@ -25,7 +25,7 @@ struct HostModule {
 /// A queued launch, whose arguments lie in the queue's arena.
 class HostLaunch {
 public:
-  HostLaunch(const SE_Launch &Launch, llvm::BumpPtrAllocator &Arena)
+  HostLaunch(const SE_Launch &Launch, cpu::TaskArena &Arena)
       : Module(*static_cast<const HostModule *>(Launch.Kernel)),
         Shape(makeStruct<SE_Block>()), Count(Launch.Arguments->Count),
         SharedBytes(Launch.Arguments->SharedBytes),
@@ -43,7 +43,8 @@ public:
               : std::memcpy(Arena.Allocate(Bytes, getAlignmentForSize(Bytes)),
                             Arguments.Addresses[I], Bytes);
     }
-    Sizes = llvm::ArrayRef<size_t>(Arguments.Sizes, Count).copy(Arena).data();
+    if (SharedBytes)
+      Sizes = llvm::ArrayRef<size_t>(Arguments.Sizes, Count).copy(Arena).data();
   }
 
   void operator()() const {
@@ -62,9 +63,9 @@ private:
     for (size_t I = 0; I < Count; ++I) {
       if (Arguments[I])
         continue;
-      Shared[I] = {Scratch, 0, Sizes[I]};
+      Shared[I] = {Scratch, 0, Sizes ? Sizes[I] : 0};
       Arguments[I] = &Shared[I];
-      Scratch += Sizes[I];
+      Scratch += Shared[I].Bytes;
     }
 
     SE_Block Block = Shape;
@@ -81,7 +82,8 @@ private:
   size_t SharedBytes;
   /// Null for a shared argument.
   const void **Addresses;
-  const size_t *Sizes;
+  /// Null unless there are shared bytes.
+  const size_t *Sizes = nullptr;
 };
 
 } // namespace
@@ -118,7 +120,7 @@ void HostPlatformDevice::destroy(SE_ObjectKind Kind, void *Handle) {
 
 Error HostPlatformDevice::launch(void *Stream, const SE_Launch &Launch) {
   static_cast<cpu::WorkQueue *>(Stream)->pushWithArena(
-      [&](llvm::BumpPtrAllocator &Arena) { return HostLaunch(Launch, Arena); });
+      [&](cpu::TaskArena &Arena) { return HostLaunch(Launch, Arena); });
   return Error::success();
 }
 

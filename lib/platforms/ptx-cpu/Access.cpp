@@ -81,12 +81,20 @@ Values Access::chooseByLayout(llvm::function_ref<Values(Value)> Contiguous,
   if (Step && *Step != getBytes())
     return Scattered();
   const Value First = E.asScalar([&] { return readBase(); });
+
   if (Step && E.HasMasks)
     return Contiguous(toHost(First));
-  const Value Fits = Step ? E.Mask.like(-1)
-                          : E.toBits(readBase() == E.spread(First, getBytes()));
-  return E.branch((E.HasMasks ? Fits | ~E.Mask : Fits & E.Mask) == -1,
-                  [&] { return Contiguous(toHost(First)); }, Scattered);
+  const bool IsLikely =
+      Base.Kind == Operand::Register &&
+      E.Facts.getLikelyStride(Base.Index) == int64_t{getBytes()};
+  const Value Fits =
+      Step       ? E.scalar(1, 1)
+      : IsLikely ? E.hasLikelyStride(Base.Index)
+                 : (E.toBits(readBase() == E.spread(First, getBytes())) |
+                    ~E.Mask) == -1;
+  return E.branch(
+      E.HasMasks ? Fits : Fits & (E.Mask == -1),
+      [&] { return Contiguous(toHost(First)); }, Scattered);
 }
 
 llvm::Value *Access::getElementMask() const {

@@ -28,6 +28,7 @@ Analysis::Analysis(const Program &P, const Variant &V)
       visit(Index);
   } while (HasChanged);
   findDirtyRegisters();
+  findLikelyStrides();
 }
 
 void Analysis::findLiveness() {
@@ -57,11 +58,11 @@ void Analysis::findLiveness() {
 }
 
 void Analysis::findInvariants() {
-  std::vector<unsigned> DefCounts(Registers.size());
+
   for (const Block &B : P.Blocks)
     for (const Instruction &I : B.Instructions)
       for (const unsigned R : I.Defs)
-        ++DefCounts[R];
+        ++Registers[R].DefCount;
 
   auto IsInvariant = [&](const Operand &O) {
     return llvm::all_of(O.getElements(), [&](const Operand &Part) {
@@ -78,7 +79,8 @@ void Analysis::findInvariants() {
           llvm::all_of(I.Uses,
                        [&](unsigned R) { return Registers[R].IsInvariant; }))
         for (const unsigned R : I.Defs)
-          Registers[R].IsInvariant = DefCounts[R] == 1 && !LiveIn[0].test(R);
+          Registers[R].IsInvariant =
+              Registers[R].DefCount == 1 && !LiveIn[0].test(R);
     }
 }
 
@@ -129,6 +131,20 @@ void Analysis::findDirtyRegisters() {
         HasChanged |= Dirty[Successor] |= Written & LiveIn[Successor];
     }
   } while (HasChanged);
+}
+
+void Analysis::findLikelyStrides() {
+  IndexSet Restored = LiveIn[0];
+  for (unsigned Index = 0; Index < P.Blocks.size(); ++Index)
+    if (getPause(Index) != Pause::None)
+      Restored |= LiveIn[Index];
+  for (unsigned Index = 0; Index < P.Blocks.size(); ++Index)
+    for (const Instruction &I : P.Blocks[Index].Instructions)
+      for (const unsigned R : I.Defs)
+        if (!Registers[R].Step && Registers[R].DefCount == 1 &&
+            P.RegisterBits[R] == 64 && !Restored.test(R) &&
+            !needsMask(R, Index))
+          Registers[R].LikelyStep = getAffineStride(I, /*MustBeSure=*/false);
 }
 
 Pause Analysis::getPause(unsigned Index) const {
@@ -233,25 +249,39 @@ Stride Analysis::getResultStride(const Instruction &I) const {
   const unsigned Flags = I.Meaning->Flags;
   if (!(Flags & (Opcode::Pure | Opcode::Loads)) || I.Operands.empty())
     return std::nullopt;
+  // A check must know each lane that it is made for.
+  if (V.IsChecked && (Flags & Opcode::Loads) &&
+      I.Operands.back().Home != ptx::Space::Parameter)
+    return std::nullopt;
   if (llvm::all_of(llvm::drop_begin(I.Operands),
                    [&](const Operand &O) { return getStride(O) == 0; }) &&
       (!(Flags & Opcode::ReadsCarry) || getStride(Program::Carry) == 0))
     return 0;
-  const Stride Step = getAffineStride(I);
+  const Stride Step = getAffineStride(I, /*MustBeSure=*/true);
   return Step ? Stride(llvm::SignExtend64(*Step, I.Types[0].getBits())) : Step;
 }
 
-/// Only what is exact in wrapping arithmetic counts, so widening does not.
-Stride Analysis::getAffineStride(const Instruction &I) const {
+bool Analysis::widens(const Instruction &I) {
+  return I.has("wide")
+             ? I.Types[0].getBits() == 32
+             : StringRef(I.Meaning->Name) == "cvt" &&
+                   I.Types.back().getBits() == 32 && I.Types[0].getBits() == 64;
+}
+
+/// Only what is exact in wrapping arithmetic is sure, which widening is not.
+Stride Analysis::getAffineStride(const Instruction &I, bool MustBeSure) const {
   const StringRef Name = I.Meaning->Name;
   if (I.Defs.size() != 1 || I.Types.empty() ||
-      I.Operands[0].Kind != Operand::Register ||
-      (Name != "cvta" && I.Modifiers.size() != I.has("lo")))
+      I.Operands[0].Kind != Operand::Register)
     return std::nullopt;
+  const bool Widens = !MustBeSure && widens(I);
   const unsigned Bits = P.RegisterBits[I.Defs[0]];
-  if (Bits > 64 || Bits != I.Types[0].getBits() ||
+  if (Name != "cvta" &&
+      I.Modifiers.size() != (I.has("lo") || (Widens && I.has("wide"))))
+    return std::nullopt;
+  if (Bits > 64 || (!Widens && Bits != I.Types[0].getBits()) ||
       llvm::any_of(I.Types, [&](ptx::Type T) {
-        return !T.isInteger() || T.Lanes > 1 || T.getBits() < Bits;
+        return !T.isInteger() || T.Lanes > 1 || (!Widens && T.getBits() < Bits);
       }))
     return std::nullopt;
 
@@ -259,13 +289,18 @@ Stride Analysis::getAffineStride(const Instruction &I) const {
   bool IsConstant[4] = {};
   for (size_t N = 1; N < I.Operands.size(); ++N) {
     const Operand &O = I.Operands[N];
-    const Stride Step = getStride(O);
+    const bool IsWidened = Widens && N < 3;
+    Stride Step = getStride(O);
+    if (!Step && !MustBeSure && !IsWidened && O.Kind == Operand::Register)
+      Step = getLikelyStride(O.Index);
     if (N > 3 || !Step ||
         (*Step && O.Kind == Operand::Register &&
-         P.RegisterBits[O.Index] < Bits))
+         P.RegisterBits[O.Index] < (IsWidened ? 32 : Bits)) ||
+        (IsWidened && (N == 1 ? !llvm::isInt<24>(*Step) : *Step != 0)))
       return std::nullopt;
     Steps[N] = *Step;
-    IsConstant[N] = O.Kind == Operand::Integer;
+    IsConstant[N] =
+        O.Kind == Operand::Integer && (!IsWidened || llvm::isUInt<31>(O.Bits));
     Constants[N] = O.Bits;
   }
   if (Name == "mov" || Name == "cvt" || Name == "cvta")

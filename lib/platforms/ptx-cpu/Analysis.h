@@ -49,6 +49,13 @@ public:
 
   Stride getStride(const Operand &O) const;
   Stride getStride(unsigned Register) const { return Registers[Register].Step; }
+  /// For a vector that comes of widening an index, the stride that it has
+  /// unless the index wraps within the warp.
+  Stride getLikelyStride(unsigned Register) const {
+    return Registers[Register].LikelyStep;
+  }
+  /// Whether \p I widens its first operand.
+  static bool widens(const Instruction &I);
   bool needsMask(unsigned Register, unsigned InBlock) const;
   /// Whether any NaN in the register stands for the canonical one. Making it so
   /// is put off until its bits are looked at.
@@ -68,6 +75,8 @@ private:
   struct RegisterInfo {
     Stride Step = 0;
     bool HasStep = false;
+    Stride LikelyStep;
+    unsigned DefCount = 0;
     /// Whether each thread has only ever one value in it.
     bool IsInvariant = false;
     bool IsLoose = true;
@@ -77,11 +86,12 @@ private:
   void findInvariants();
   void findLooseRegisters();
   void findDirtyRegisters();
+  void findLikelyStrides();
   void visit(unsigned Index);
   void passFrontier(unsigned From, llvm::ArrayRef<unsigned> Targets);
   void join(unsigned Register, Stride Step);
   Stride getResultStride(const Instruction &I) const;
-  Stride getAffineStride(const Instruction &I) const;
+  Stride getAffineStride(const Instruction &I, bool MustBeSure) const;
 
   const Program &P;
   const Variant V;

@@ -57,8 +57,37 @@ void Emitter::emit(const Instruction &Next) {
     B.CreateStore(Kept, Slot);
   }
   Results.clear();
+  if (!Next.Defs.empty() && Facts.getLikelyStride(Next.Defs[0]))
+    emitShadow(Next.Defs[0]);
   Current = nullptr;
   IsScalar = false;
+}
+
+Emitter::Shadow Emitter::getShadow(unsigned Register) {
+  Shadow &Known = Shadows[Register];
+  if (!Known.Holds)
+    Known = {allocate(B.getInt64Ty()), allocate(B.getInt1Ty())};
+  return Known;
+}
+
+void Emitter::emitShadow(unsigned Register) {
+  IsScalar = true;
+  Value Holds = scalar(1, 1);
+  for (const unsigned Used : Current->Uses)
+    if (Facts.getLikelyStride(Used))
+      Holds = Holds & hasLikelyStride(Used);
+  if (Analysis::widens(*Current)) {
+    const ptx::Type From = Current->Types.back();
+    const int64_t Span =
+        Facts.getStride(operand(1)).value_or(0) * (V.Width - 1);
+    Holds = Holds & ((in(1, From) + Span).resize(64, From.isSigned()) ==
+                     in(1, From).resize(64, From.isSigned()) + Span);
+  }
+  const Shadow Made = getShadow(Register);
+  B.CreateStore(Holds, Made.Holds);
+  Current->Meaning->Lower(*this);
+  for (const auto &Result : std::exchange(Results, {}))
+    B.CreateStore(Result.second, Made.FirstLane);
 }
 
 ptx::Type Emitter::type(size_t Index) {
@@ -138,7 +167,9 @@ Value Emitter::readRegister(const Operand &O, ptx::Type T) {
   if (P.RegisterBits[O.Index] == 1 && !Step)
     Kept = toPredicates(Kept);
   if (IsScalar && !Step)
-    Kept = wrap(B.CreateExtractElement(Kept, uint64_t(0)));
+    Kept = wrap(Facts.getLikelyStride(O.Index)
+                    ? B.CreateLoad(B.getInt64Ty(), getShadow(O.Index).FirstLane)
+                    : B.CreateExtractElement(Kept, uint64_t(0)));
 
   const bool IgnoresPayload =
       Current &&

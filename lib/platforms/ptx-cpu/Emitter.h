@@ -130,6 +130,10 @@ public:
   /// A register as it is kept: a scalar or a vector, or bits for a vector of
   /// predicates.
   llvm::AllocaInst *getSlot(unsigned Register);
+  /// Whether a register's likely stride is its true one.
+  Value hasLikelyStride(unsigned Register) {
+    return wrap(B.CreateLoad(B.getInt1Ty(), getShadow(Register).Holds));
+  }
   /// @}
 
   llvm::IRBuilder<> B;
@@ -143,6 +147,14 @@ public:
   Value Warp, Mask;
 
 private:
+  /// Kept beside a vector that has a likely stride, so that the usual access
+  /// needs none of the vector's arithmetic.
+  struct Shadow {
+    llvm::AllocaInst *FirstLane, *Holds;
+  };
+
+  Shadow getShadow(unsigned Register);
+  void emitShadow(unsigned Register);
   Value readRegister(const Operand &O, ptx::Type T);
   Value canonicalize(Value Bits);
   Value getScratch();
@@ -151,6 +163,7 @@ private:
   llvm::IRBuilder<> Entry;
   std::vector<llvm::AllocaInst *> Slots;
   std::map<size_t, Value> Fields;
+  std::map<unsigned, Shadow> Shadows;
   llvm::Value *Scratch = nullptr;
   const Instruction *Current = nullptr;
   bool IsScalar = false;

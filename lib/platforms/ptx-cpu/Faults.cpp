@@ -71,8 +71,7 @@ void BlockRunner::checkAccess(Lanes &L, unsigned Lane, uint64_t Bytes,
       (Wanted == ptx::Space::Local && Found == ptx::Space::Parameter);
   if (Found == ptx::Space::Global)
     IsInside &= isGlobalRange(Address, Bytes);
-  // An access that is emitted once for the whole warp has no lane of its own.
-  if (Found == ptx::Space::Local && L.Mask != 1)
+  if (Found == ptx::Space::Local)
     IsInside &=
         (Address - reinterpret_cast<uintptr_t>(State.Local)) / LocalBytes ==
         L.Warp * Grid.Compiled.Form.Width + Lane;

@@ -115,7 +115,7 @@ public:
     if (!Compiled)
       return Compiled.takeError();
     static_cast<cpu::WorkQueue *>(Stream)->pushWithArena(
-        [&](llvm::BumpPtrAllocator &Arena) {
+        [&](cpu::TaskArena &Arena) {
           return
               [this, Queued = QueuedLaunch(Source, **Compiled, Launch, Arena)] {
                 if (!isLost())

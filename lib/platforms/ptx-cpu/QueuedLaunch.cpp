@@ -15,8 +15,7 @@
 namespace streamexecutor::ptxcpu {
 
 QueuedLaunch::QueuedLaunch(const Kernel &Source, const CompiledKernel &Compiled,
-                           const SE_Launch &Launch,
-                           llvm::BumpPtrAllocator &Arena)
+                           const SE_Launch &Launch, cpu::TaskArena &Arena)
     : Source(Source), Compiled(Compiled),
       IsCooperative(Launch.Attributes &&
                     (Launch.Attributes->Flags & SE_LAUNCH_COOPERATIVE)) {

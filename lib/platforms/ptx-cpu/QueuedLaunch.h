@@ -7,8 +7,8 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_QUEUEDLAUNCH_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_QUEUEDLAUNCH_H
 
+#include "CPU/WorkQueue.h"
 #include "platforms/ptx-cpu/BlockRunner.h"
-#include "llvm/Support/Allocator.h"
 
 namespace streamexecutor::ptxcpu {
 
@@ -16,7 +16,7 @@ class QueuedLaunch {
 public:
   /// The parameters are copied into \p Arena.
   QueuedLaunch(const Kernel &Source, const CompiledKernel &Compiled,
-               const SE_Launch &Launch, llvm::BumpPtrAllocator &Arena);
+               const SE_Launch &Launch, cpu::TaskArena &Arena);
 
   /// Stops early once \p IsLost, which \p Fail brings about.
   void run(llvm::function_ref<bool()> IsLost,

@@ -70,6 +70,13 @@ KERNEL(switchOdd) {
   Out[GLOBAL] = X;
 }
 
+KERNEL(indexThatWraps) {
+  // Within the first warp, the index passes from the largest int to the least.
+  const long long Index = int(GLOBAL + 0x7FFFFFF0 + (In[0] == 0));
+  if (Index < 0)
+    Out[GLOBAL] = (In + 0x80000000LL)[Index];
+}
+
 KERNEL(sortLocalArray) {
   short Items[12];
   for (int I = 0; I < 12; ++I) {

@@ -43,22 +43,21 @@ void useCode(const Device &Dev, Stream &S) {
 }
 
 void useMemory(const Device &Dev, const Device &Peer, Stream &S) {
-  static Words Large(2 << 20);
+  static Words Large(1 << 20);
   static Words Small(4);
   const auto Data = need(Dev.allocateDeviceMemory<uint32_t>(Large.size()));
   const auto Far = need(Peer.allocateDeviceMemory<uint32_t>(4));
   auto Pinned = need(Dev.allocateHostMemory<uint32_t>(4));
   auto Registered = need(Dev.registerHostMemory<uint32_t>(Small));
   need(S.enablePeerAccess(Peer));
-  S.thenCopyH2D(Large, Data)
+  S.thenCopyH2D(Large, Data, 8)
       .thenFill(Far, 0x01020304)
       .thenCopyPeer(Far, Data, 4)
       .thenCopyD2H(Data, Registered, 4);
   S.thenCopyD2H(need(cuda::borrowMemory(Dev, need(cuda::getNative(Data)), 8)),
                 Pinned, CopyShape({2, 2}, {4}, {2}));
   need(S.getStatus());
-  need(Dev.synchronousCopyD2H(Data, Large));
-  need(S.blockHostUntilDone());
+  need(S.thenCopyD2H(Data, Large).blockHostUntilDone());
   EXPECT_EQ(Large[3], 0x01020304U);
 }
 
