@@ -62,6 +62,26 @@ if(SE_HAS_CUDA)
     endif()
   endforeach()
   se_add_test(cuda.compiler COMMAND se-cuda-tests --gtest_filter=Compiler.*)
+
+  # With such a libcuda.so.1, the reason is given and other platforms work.
+  function(se_add_unusable_driver Name Library Reason)
+    set(Directory ${CMAKE_CURRENT_BINARY_DIR}/${Name})
+    file(MAKE_DIRECTORY ${Directory})
+    file(CREATE_LINK ${Library} ${Directory}/libcuda.so.1 SYMBOLIC)
+    add_test(NAME cuda.${Name} COMMAND se-info)
+    set_tests_properties(cuda.${Name} PROPERTIES
+      ENVIRONMENT "LD_LIBRARY_PATH=${Directory};${ARGN}"
+      PASS_REGULAR_EXPRESSION "cuda: unavailable: [^\n]*${Reason}.*host\n  device 0")
+  endfunction()
+  if(SE_BUILD_TOOLS)
+    se_add_unusable_driver(broken-driver ${CMAKE_CURRENT_LIST_FILE} "cannot load libcuda")
+    se_add_unusable_driver(old-driver ${PROJECT_BINARY_DIR}/fake-cuda/libcuda.so.1
+                           "the driver has no" FAKE_CUDA_VERSION=11080)
+    find_file(SE_CUDA_STUB libcuda.so PATHS ${CUDAToolkit_LIBRARY_DIR}/stubs NO_DEFAULT_PATH)
+    if(SE_CUDA_STUB)
+      se_add_unusable_driver(stub-driver ${SE_CUDA_STUB} "the toolkit's stub")
+    endif()
+  endif()
 endif()
 
 if(SE_INSTALL AND SE_BUILD_TOOLS AND NOT SE_SANITIZE)

@@ -16,6 +16,8 @@ namespace streamexecutor::cuda {
 /// told from its other versions by its file, without opening it.
 class ToolkitLibrary {
 public:
+  explicit ToolkitLibrary(std::string Path) : Path(std::move(Path)) {}
+
   /// Looks for `lib<Name>.so.<major>` on the loader's search path, then in the
   /// toolkit that this was built with, then wherever else the loader knows.
   static Expected<ToolkitLibrary> find(llvm::StringRef Name);
@@ -25,8 +27,6 @@ public:
   Expected<SharedLibrary> open() const { return SharedLibrary::open(Path); }
 
 private:
-  explicit ToolkitLibrary(std::string Path) : Path(std::move(Path)) {}
-
   std::string Path;
 };
 

@@ -8,7 +8,9 @@
 #include "streamexecutor/platforms/host/HostPlatformDevice.h"
 
 #include <cmath>
+#include <ctime>
 #include <random>
+#include <thread>
 
 namespace streamexecutor::bench {
 
@@ -57,6 +59,26 @@ void coreLaunch(benchmark::State &State) {
   State.counters["allocations"] = static_cast<double>(Allocations);
 }
 BENCHMARK(coreLaunch)->Name("core/launch")->Iterations(999);
+
+/// The share of one core that sixteen streams take once their work is done.
+void hostIdle(benchmark::State &State) {
+  const std::optional<Device> Dev = openOrSkip(State, "host");
+  if (!Dev)
+    return;
+  std::vector<Stream> Streams(16);
+  for (Stream &S : Streams) {
+    S = getOrDie(Dev->createStream());
+    dieIfError(S.thenCallback([] {}).blockHostUntilDone());
+  }
+  const std::clock_t Start = std::clock();
+  const double Nanoseconds = timeOf([&] {
+    while (State.KeepRunning())
+      std::this_thread::sleep_for(std::chrono::seconds(1));
+  });
+  State.counters["cores"] = static_cast<double>(std::clock() - Start) /
+                            CLOCKS_PER_SEC / (Nanoseconds / 1e9);
+}
+BENCHMARK(hostIdle)->Name("host/idle")->Iterations(1);
 
 /// Sizes are spread evenly in their logarithm, from 256 bytes to 64 MiB. The
 /// number of live buffers wanders up to the argument, and they die at random.

@@ -4,11 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CUDACompiler/ToolkitLibrary.h"
 #include "platforms/cuda/Fixture.h"
 #include "streamexecutor/platforms/cuda/CUDACompiler.h"
 
 #include <filesystem>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 namespace streamexecutor::conformance {
 namespace {
@@ -122,6 +124,29 @@ TEST_F(Compiler, WritersOfOneEntryDoNotCollide) {
   runOnThreads(4, [&](unsigned) { isCached(); });
   EXPECT_EQ(listEntries().size(), 1U);
   EXPECT_TRUE(isCached());
+}
+
+TEST_F(Compiler, ProcessesFillOneEntry) {
+  for (int I = 0; I < 3; ++I)
+    if (fork() == 0) {
+      Expected<CompiledCode> Result = compile(Scale, Options);
+      _exit(!Result || Result->Code.find("12345") == std::string::npos);
+    }
+  for (int I = 0; I < 3; ++I) {
+    int Status = -1;
+    wait(&Status);
+    EXPECT_EQ(Status, 0);
+  }
+  EXPECT_EQ(listEntries().size(), 1U);
+  EXPECT_TRUE(isCached());
+}
+
+TEST_F(Compiler, AnotherVersionHasAnotherKey) {
+  auto Install = [&](const char *Contents) {
+    return ToolkitLibrary(Directory.write("libnvrtc.so", Contents)).makeKey();
+  };
+  const FieldList Old = Install("13.0"), New = Install("13.0.1");
+  EXPECT_NE(Old.getBytes(), New.getBytes());
 }
 
 TEST_F(Compiler, CacheIsBounded) {

@@ -111,6 +111,17 @@ TEST_F(CUDALaunch, TooNewAVersionNamesBoth) {
                  "PTX 99.9", "CUDA " + cuda::describeDriverVersion());
 }
 
+TEST_F(CUDALaunch, OldDriverLacksOnlyTheListOfABinarysKernels) {
+  const Module Binary = must(
+      Dev->loadModule(must(must(Dev->loadModule(KernelsPTX)).exportImage())));
+  if (Driver.Version < 12040)
+    EXPECT_FAILURE(Binary.listKernels(), Unsupported, "cannot list");
+  else
+    EXPECT_FALSE(must(Binary.listKernels()).empty());
+  EXPECT_OK(S.thenLaunch(1, 1, must(Binary.getKernel<Nothing>("nothing")))
+                .blockHostUntilDone());
+}
+
 TEST_F(CUDALaunch, ImageIsLoadedOnceAndUnloadedAfterItsLastLaunch) {
   SKIP_WITHOUT_FAKE();
   getFake()->takeCalls();
