@@ -19,10 +19,11 @@ namespace {
 #define SE_NVRTC_FUNCTIONS(X)                                                  \
   X(nvrtcAddNameExpression)                                                    \
   X(nvrtcCompileProgram)                                                       \
-  X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcGetCUBIN)                \
-      X(nvrtcGetCUBINSize) X(nvrtcGetErrorString) X(nvrtcGetLoweredName)       \
-          X(nvrtcGetLTOIR) X(nvrtcGetLTOIRSize) X(nvrtcGetProgramLog)          \
-              X(nvrtcGetProgramLogSize) X(nvrtcGetPTX) X(nvrtcGetPTXSize)
+  X(nvrtcCreateProgram)                                                        \
+  X(nvrtcDestroyProgram) X(nvrtcGetCUBIN) X(nvrtcGetCUBINSize)                 \
+      X(nvrtcGetErrorString) X(nvrtcGetLoweredName) X(nvrtcGetLTOIR)           \
+          X(nvrtcGetLTOIRSize) X(nvrtcGetProgramLog) X(nvrtcGetProgramLogSize) \
+              X(nvrtcGetPTX) X(nvrtcGetPTXSize)
 
 /// One run of NVRTC.
 class Compilation {
@@ -151,11 +152,8 @@ Expected<CompiledCode> compileCached(const std::string &Source,
     return invalidArgument("no architecture is given; see getArchitecture()");
   if (const size_t At = Source.find('\0'); At != std::string::npos)
     return invalidArgument("the source has a NUL at byte {0}", At);
-  Expected<ToolkitLibrary> Library = ToolkitLibrary::find("nvrtc");
-  if (!Library)
-    return Library.takeError();
-
-  FieldList Key = Library->makeKey();
+  const ToolkitLibrary Library = ToolkitLibrary::find("nvrtc");
+  FieldList Key = Library.makeKey();
   Key.add(Source)
       .add(Options.Architecture)
       .add(std::to_string(static_cast<int>(Options.Output)));
@@ -164,9 +162,13 @@ Expected<CompiledCode> compileCached(const std::string &Source,
       .addAll(Options.Instantiations);
   for (const auto &[Name, Text] : Options.Headers)
     Key.add(Name).add(Text);
-  return getOrMake(
-      Options.Cache, Key, [&] { return listPossibleIncludes(Source, Options); },
-      [&] { return Compilation().run(*Library, Source, Options); });
+  auto ListFiles = [&] {
+    std::vector<std::string> Files = listPossibleIncludes(Source, Options);
+    llvm::append_range(Files, Library.listFiles());
+    return Files;
+  };
+  return getOrMake(Options.Cache, Key, ListFiles,
+                   [&] { return Compilation().run(Library, Source, Options); });
 }
 
 } // namespace

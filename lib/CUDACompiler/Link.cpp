@@ -21,9 +21,10 @@ namespace {
   X(nvJitLinkAddData)                                                          \
   X(nvJitLinkComplete)                                                         \
   X(nvJitLinkCreate)                                                           \
-  X(nvJitLinkDestroy) X(nvJitLinkGetErrorLog) X(nvJitLinkGetErrorLogSize)      \
-      X(nvJitLinkGetInfoLog) X(nvJitLinkGetInfoLogSize)                        \
-          X(nvJitLinkGetLinkedCubin) X(nvJitLinkGetLinkedCubinSize)
+  X(nvJitLinkDestroy)                                                          \
+  X(nvJitLinkGetErrorLog) X(nvJitLinkGetErrorLogSize) X(nvJitLinkGetInfoLog)   \
+      X(nvJitLinkGetInfoLogSize) X(nvJitLinkGetLinkedCubin)                    \
+          X(nvJitLinkGetLinkedCubinSize)
 
 /// One run of nvJitLink.
 class Linking {
@@ -145,17 +146,14 @@ Expected<CompiledCode> linkCached(llvm::ArrayRef<LinkInput> Inputs,
   if (Options.Architecture.empty() || Inputs.empty())
     return invalidArgument(
         "a link needs an architecture and at least one input");
-  Expected<ToolkitLibrary> Library = ToolkitLibrary::find("nvJitLink");
-  if (!Library)
-    return Library.takeError();
-
-  FieldList Key = Library->makeKey();
+  const ToolkitLibrary Library = ToolkitLibrary::find("nvJitLink");
+  FieldList Key = Library.makeKey();
   Key.add(Options.Architecture).addAll(Options.Flags);
   for (const LinkInput &Input : Inputs)
     Key.add(std::to_string(static_cast<int>(Input.Format))).add(Input.Code);
   return getOrMake(
-      Options.Cache, Key, [] { return std::vector<std::string>(); },
-      [&] { return Linking().run(*Library, Inputs, Options); });
+      Options.Cache, Key, [&] { return Library.listFiles(); },
+      [&] { return Linking().run(Library, Inputs, Options); });
 }
 
 } // namespace

@@ -6,10 +6,11 @@
 
 #include "CUDACompiler/ToolkitLibrary.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 namespace streamexecutor::cuda {
 
-Expected<ToolkitLibrary> ToolkitLibrary::find(llvm::StringRef Name) {
+ToolkitLibrary ToolkitLibrary::find(llvm::StringRef Name) {
   const std::string File = ("lib" + Name + ".so." SE_CUDA_MAJOR).str();
   std::vector<std::string> Directories = SharedLibrary::getSearchPath();
   Directories.emplace_back(SE_CUDA_LIBRARY_DIR);
@@ -18,16 +19,21 @@ Expected<ToolkitLibrary> ToolkitLibrary::find(llvm::StringRef Name) {
         llvm::sys::fs::exists(Path))
       return ToolkitLibrary(std::move(Path));
 
-  Expected<SharedLibrary> Library = SharedLibrary::open(File);
-  if (!Library)
-    return Library.takeError();
-  return ToolkitLibrary(Library->getPath());
+  return ToolkitLibrary(File);
 }
 
 FieldList ToolkitLibrary::makeKey() const {
+  // The loader finds a bare name through its own cache.
+  const bool IsBareName = !llvm::sys::path::has_parent_path(Path);
   FieldList Key;
-  Key.add(Path).add(stampFile(Path));
+  Key.add(Path).add(stampFile(IsBareName ? "/etc/ld.so.cache" : Path));
   return Key;
+}
+
+std::vector<std::string> ToolkitLibrary::listFiles() const {
+  if (const auto Library = llvm::expectedToOptional(open()))
+    return {Library->getPath()};
+  return {};
 }
 
 } // namespace streamexecutor::cuda

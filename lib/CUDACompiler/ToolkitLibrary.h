@@ -18,12 +18,16 @@ class ToolkitLibrary {
 public:
   explicit ToolkitLibrary(std::string Path) : Path(std::move(Path)) {}
 
-  /// Looks for `lib<Name>.so.<major>` on the loader's search path, then in the
-  /// toolkit that this was built with, then wherever else the loader knows.
-  static Expected<ToolkitLibrary> find(llvm::StringRef Name);
+  /// Looks for `lib<Name>.so.<major>` on the loader's search path, and then in
+  /// the toolkit that this was built with. Otherwise it is left to the loader.
+  static ToolkitLibrary find(llvm::StringRef Name);
 
   /// The start of a key for its results.
   FieldList makeKey() const;
+
+  /// The library's file, which its results depend on. This opens it.
+  std::vector<std::string> listFiles() const;
+
   Expected<SharedLibrary> open() const { return SharedLibrary::open(Path); }
 
 private:

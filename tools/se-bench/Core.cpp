@@ -17,48 +17,83 @@ namespace streamexecutor::bench {
 namespace {
 
 struct IdleDevice final : host::HostPlatformDevice {
+  IdleDevice() { Properties.Capabilities |= SE_CAPABILITY_GRAPHS; }
   Error launch(void *, const SE_Launch &) override { return Error::success(); }
+  Expected<void *> createGraph(llvm::ArrayRef<SE_Command>) override {
+    return this;
+  }
+  Error updateGraph(void *, size_t, const SE_Command &) override {
+    return Error::success();
+  }
+  Error launchGraph(void *, void *) override { return Error::success(); }
 };
 
 using FourArguments = Kernel<GlobalDeviceMemory<float>,
                              GlobalDeviceMemory<const float>, float, int>;
 
+constexpr int Count = 100;
+
 /// `tools/dev overhead` counts the instructions in here.
 LLVM_ATTRIBUTE_NOINLINE void launchMany(Stream &S, const FourArguments &K,
                                         const GlobalDeviceMemory<float> &A,
-                                        const GlobalDeviceMemory<float> &B,
-                                        int Count) {
+                                        const GlobalDeviceMemory<float> &B) {
   for (int I = 0; I < Count; ++I)
     S.thenLaunch(128, 4, K, A, B, 2, I);
 }
 
-void coreLaunch(benchmark::State &State) {
-  constexpr int Count = 100;
+/// A stream that has launched a kernel before.
+struct IdleRig {
+  IdleRig() { S.thenLaunch(1, 1, K, A, B, 0, 0); }
+
   IdleDevice Backend;
-  const Device Dev(&Backend);
-  MultiKernelLoaderSpec Spec;
-  Spec.addHostKernel(
-      "k", [](const HostBlock &, float *, const float *, float, int) {});
-  const auto K = getOrDie(Dev.createKernel<FourArguments>(Spec));
-  const auto A = getOrDie(Dev.allocateDeviceMemory<float>(1)),
-             B = getOrDie(Dev.allocateDeviceMemory<float>(1));
+  const Device Dev{&Backend};
+  const FourArguments K = getOrDie(
+      Dev.createKernel<FourArguments>(MultiKernelLoaderSpec().addHostKernel(
+          "k", [](const HostBlock &, float *, const float *, float, int) {})));
+  const GlobalDeviceMemory<float> A = getOrDie(
+                                      Dev.allocateDeviceMemory<float>(1)),
+                                  B = getOrDie(
+                                      Dev.allocateDeviceMemory<float>(1));
   Stream S = getOrDie(Dev.createStream());
-  S.thenLaunch(1, 1, K, A, B, 0, 0);
+};
+
+void coreLaunch(benchmark::State &State) {
+  IdleRig R;
 
   size_t Allocations = 0;
   compare(State, {{"launch", [&] {
                      Allocations -= getAllocationCount();
                      const double Time =
-                         timeOf([&] { launchMany(S, K, A, B, Count); });
+                         timeOf([&] { launchMany(R.S, R.K, R.A, R.B); });
                      Allocations += getAllocationCount();
                      return Time / Count;
                    }}});
-  dieIfError(S.getStatus());
+  dieIfError(R.S.getStatus());
   State.counters["launches"] =
       static_cast<double>(Count * (State.iterations() + 1));
   State.counters["allocations"] = static_cast<double>(Allocations);
 }
 BENCHMARK(coreLaunch)->Name("core/launch")->Iterations(999);
+
+/// What a launch in a body costs, with the same values and with new ones.
+void coreReplay(benchmark::State &State) {
+  IdleRig R;
+  Graph Same, Changing;
+  int Fresh = 0;
+  auto Replay = [&](Graph &G, int Value) {
+    return timeOf([&] {
+             R.S.thenReplay(G, [&](Stream &Body) {
+               for (int I = 0; I < Count; ++I)
+                 Body.thenLaunch(128, 4, R.K, R.A, R.B, 2, Value);
+             });
+           }) /
+           Count;
+  };
+  compare(State, {{"same", [&] { return Replay(Same, 0); }},
+                  {"changed", [&] { return Replay(Changing, ++Fresh); }}});
+  dieIfError(R.S.getStatus());
+}
+BENCHMARK(coreReplay)->Name("core/replay")->Iterations(999);
 
 /// The share of one core that sixteen streams take once their work is done.
 void hostIdle(benchmark::State &State) {

@@ -70,5 +70,19 @@ TEST(DryRunDescription, IsReadFromJSON) {
                  InvalidArgument, "limit");
 }
 
+TEST(DryRunDescription, NewerDeviceSkipsAnArchitectureSpecificText) {
+  const auto Backend = dryrun::createDevice(must(
+      dryrun::DeviceDescription::parse("{\"ComputeCapabilityMajor\": 10}")));
+  const std::string Portable = makePTX(".entry k() { ret; }", "sm_80", "7.0"),
+                    Specific = makePTX(".entry k(.param .u32 p) { ret; }",
+                                       "sm_90a", "8.0");
+  MultiKernelLoaderSpec Spec;
+  Spec.addCUDAPTXInMemory(
+      "k", {{{9, 0}, Specific.c_str()}, {{8, 0}, Portable.c_str()}});
+  const Device Newer(Backend.get());
+  EXPECT_OK(Newer.createKernel<Nothing>(Spec));
+  EXPECT_FAILURE(Newer.loadModule(Specific), Unsupported, "sm_90a");
+}
+
 } // namespace
 } // namespace streamexecutor::conformance
