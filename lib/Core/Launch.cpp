@@ -102,31 +102,37 @@ stampAgain(Timeline &Line, KernelImpl &Kernel,
 
 // The common launch repeats one that was checked before: it takes no lock,
 // allocates nothing, and writes nothing that another stream reads.
-Stream &Stream::launch(const LaunchRequest &Request, const KernelBase &K,
-                       const PackedKernelArgumentArrayBase &Arguments) {
-  StreamImpl *S = Impl.get();
+LLVM_ATTRIBUTE_NOINLINE static Stream &
+launchQuickly(Stream &Self, const LaunchRequest &Request, const KernelBase &K,
+              const PackedKernelArgumentArrayBase &Arguments) {
+  StreamImpl *S = Access::getImpl(Self).get();
   KernelImpl *Kernel = Access::getImpl(K).get();
-  if (LLVM_UNLIKELY(!S || !Kernel || !S->isOK() || !isOrdinaryCaller() ||
-                    Request.Attributes ||
+  if (LLVM_UNLIKELY(!S || !Kernel || !S->isOK() || Request.Attributes ||
                     !Kernel->getLimits().admits(
                         Request, Access::getPacked(Arguments).SharedBytes)))
-    return launchOrRecord(*this, Request, K, Arguments);
+    return launchCarefully(Self, Request, K, Arguments);
 
   Timeline &Line = S->getTimeline();
   const Ticket Now = Line.now();
   if (LLVM_UNLIKELY(!tryUseAll(Line, Now, *Kernel, Arguments)))
-    return launchCarefully(*this, Request, K, Arguments);
+    return launchCarefully(Self, Request, K, Arguments);
 
   if (Error E = S->getBackend().launch(
           S->getHandle(), describeLaunch(Request, *Kernel, Arguments))) {
     S->fail({"thenLaunch", Request.Where, Kernel->getDemangledName()},
             std::move(E));
-    return *this;
+    return Self;
   }
   if (LLVM_UNLIKELY(Line.now() != Now))
     stampAgain(Line, *Kernel, Arguments);
   Line.getLastLaunch().note(Kernel->getDemangledName(), Request.Where);
-  return *this;
+  return Self;
+}
+
+Stream &Stream::launch(const LaunchRequest &Request, const KernelBase &K,
+                       const PackedKernelArgumentArrayBase &Arguments) {
+  return isOrdinaryCaller() ? launchQuickly(*this, Request, K, Arguments)
+                            : launchOrRecord(*this, Request, K, Arguments);
 }
 
 LLVM_ATTRIBUTE_NOINLINE static Stream &

@@ -5,23 +5,18 @@
 //===----------------------------------------------------------------------===//
 
 #include "Core/RecordedCommand.h"
-#include "Core/Buffer.h"
+
 #include "Core/StreamImpl.h"
 
 #include <cstring>
 
 namespace streamexecutor::detail {
 
-static bool areEqual(const SE_LaunchAttributes &A,
-                     const SE_LaunchAttributes &B) {
+bool areEqual(const SE_LaunchAttributes &A, const SE_LaunchAttributes &B) {
   return A.Flags == B.Flags &&
          (!A.Flags ||
           (std::equal(A.Cluster, A.Cluster + 3, B.Cluster) &&
            A.CarveoutPercent == B.CarveoutPercent && A.Priority == B.Priority));
-}
-
-static bool areEqual(const Dimensions &A, const uint32_t (&B)[3]) {
-  return A.X == B[0] && A.Y == B[1] && A.Z == B[2];
 }
 
 bool operator==(const CommandShape &A, const CommandShape &B) {
@@ -75,6 +70,7 @@ RecordedCommand::assign(const Operation &NewOp, const SE_Command &New,
                         llvm::ArrayRef<Resource *> NewUsed) {
   const CommandShape OldShape = std::exchange(Shape, {});
   const llvm::SmallString<128> OldValues = getValues();
+  Kernel = New.Launch ? NewUsed[0] : nullptr;
   if (New.Launch) {
     assignLaunch(*New.Launch);
     Command = makeCommand(Launch);
@@ -124,55 +120,6 @@ llvm::SmallString<128> RecordedCommand::getValues() const {
   if (Command.Launch || Command.Fill)
     AppendAll(Words.data(), Words.size());
   return Bytes;
-}
-
-/// Copies a value if it differs. A constant \p Bytes makes this a few
-/// instructions.
-LLVM_ATTRIBUTE_ALWAYS_INLINE static void
-updateValue(void *Old, const void *New, size_t Bytes, bool &IsChanged) {
-  if (std::memcmp(Old, New, Bytes) == 0)
-    return;
-  std::memcpy(Old, New, Bytes);
-  IsChanged = true;
-}
-
-bool RecordedCommand::tryRepeat(const LaunchRequest &Request,
-                                const KernelImpl *Kernel,
-                                const PackedKernelArgumentArrayBase &New,
-                                bool &IsChanged) {
-  const SE_Arguments &Given = Access::getPacked(New);
-  if (!Command.Launch || Used[0] != Kernel || Given.Count != Arguments.Count ||
-      !areEqual(Request.Grid, Launch.Grid) ||
-      !areEqual(Request.Block, Launch.Block) ||
-      (Request.Attributes ? !areEqual(*Request.Attributes, Shape.Attributes)
-                          : Launch.Attributes != nullptr))
-    return false;
-
-  const MemoryRange *const *NextBuffer = Access::getBuffers(New);
-  Resource *const *NextUsed = Used.data() + 1;
-  for (size_t I = 0, Count = Given.Count; I < Count; ++I) {
-    const uint8_t Type = Given.Types[I];
-    const size_t Bytes = Given.Sizes[I];
-    if (Type != Arguments.Types[I] || Bytes != Arguments.Sizes[I])
-      return false;
-    void *Old = const_cast<void *>(Arguments.Addresses[I]);
-    if (Type == SE_ARGUMENT_GLOBAL_MEMORY) {
-      const MemoryRange &Range = **NextBuffer++;
-      if (Range.Base.get() != *NextUsed++)
-        return false;
-      updateValue(Old, &Range.View, sizeof(SE_Memory), IsChanged);
-    } else if (Type == SE_ARGUMENT_SHARED_MEMORY) {
-      continue;
-    } else if (Bytes == 4) {
-      updateValue(Old, Given.Addresses[I], 4, IsChanged);
-    } else if (Bytes == 8) {
-      updateValue(Old, Given.Addresses[I], 8, IsChanged);
-    } else {
-      updateValue(Old, Given.Addresses[I], Bytes, IsChanged);
-    }
-  }
-  Op.Where = Request.Where;
-  return true;
 }
 
 } // namespace streamexecutor::detail
