@@ -6,6 +6,7 @@
 
 #include "OpenCLC/Signatures.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using llvm::StringRef;
@@ -92,11 +93,17 @@ private:
   }
 
   void readTypedef(llvm::ArrayRef<StringRef> Declaration) {
-    if (Declaration.size() > 2 && Declaration[0] == "typedef" &&
-        Declaration[1] != "struct" && Declaration[1] != "union" &&
-        Declaration[1] != "enum")
+    if (Declaration.size() <= 2 || Declaration[0] != "typedef")
+      return;
+    if (isTag(Declaration[1]) && !llvm::is_contained(Declaration, "*"))
+      Records.insert(Declaration.back());
+    else
       define(Declaration.back(),
              Words(Declaration.begin() + 1, Declaration.end() - 1));
+  }
+
+  static bool isTag(StringRef Token) {
+    return Token == "struct" || Token == "union" || Token == "enum";
   }
 
   static bool isKernel(llvm::ArrayRef<StringRef> Tokens) {
@@ -127,7 +134,9 @@ private:
     return Kept;
   }
 
-  static Parameter readParameter(llvm::ArrayRef<StringRef> Tokens) {
+  Parameter readParameter(llvm::ArrayRef<StringRef> Tokens) const {
+    const bool IsPointer =
+        llvm::is_contained(Tokens, "*") || llvm::is_contained(Tokens, "[");
     Parameter P;
     Words Type;
     bool IsUnsigned = false, IsPastStar = false;
@@ -156,6 +165,11 @@ private:
       Type.pop_back();
     P.TypeName = (IsUnsigned ? "u" : "") +
                  (Type.empty() ? "int" : llvm::join(Type, " "));
+    const bool IsValue = !IsPointer && (parseBuiltinType(P.TypeName) ||
+                                        Records.count(P.TypeName) ||
+                                        (!Type.empty() && isTag(Type[0])));
+    if (P.Space == AddressSpace::Private && !IsValue)
+      P.Space = AddressSpace::Unknown;
     return P;
   }
 
@@ -186,6 +200,8 @@ private:
 
   Program Result;
   llvm::StringMap<Words> Aliases;
+  /// The typedefs of structs, unions and enums.
+  llvm::StringSet<> Records;
   llvm::StringMap<size_t> Indices;
 };
 
@@ -222,6 +238,10 @@ std::optional<BuiltinType> parseBuiltinType(StringRef Name) {
 }
 
 SE_Parameter describeParameter(const Parameter &P, KernelTable &Table) {
+  if (P.Space == AddressSpace::Unknown)
+    return Table.makeParameter(getUntypedKinds(0) | SE_KIND_GLOBAL_MEMORY |
+                                   SE_KIND_SHARED_MEMORY,
+                               0, P.TypeName);
   if (P.Space == AddressSpace::Local)
     return Table.makeParameter(SE_KIND_SHARED_MEMORY, 0,
                                "local " + P.TypeName + "*");

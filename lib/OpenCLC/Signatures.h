@@ -18,7 +18,8 @@
 
 namespace streamexecutor::openclc {
 
-enum class AddressSpace { Private, Global, Constant, Local };
+/// It is unknown where an included file or a conditional macro may decide it.
+enum class AddressSpace { Private, Global, Constant, Local, Unknown };
 
 struct Parameter {
   AddressSpace Space = AddressSpace::Private;

@@ -35,5 +35,6 @@ if(SE_HAS_CUDA AND SE_HAS_OPENCL AND SE_HAS_PTX_CPU)
   streamexecutor_embed(se-bench SOURCE ptx-cpu/Kernels.cu HEADER KernelsPTX.h
     NAMESPACE streamexecutor::bench::ptx KERNELS ${Signatures})
   streamexecutor_embed(se-bench SOURCE ${CMAKE_CURRENT_BINARY_DIR}/Kernels.cl
-    HEADER KernelsOpenCL.h NAMESPACE streamexecutor::bench::cl)
+    HEADER KernelsOpenCL.h NAMESPACE streamexecutor::bench::cl
+    KERNELS ${Signatures})
 endif()

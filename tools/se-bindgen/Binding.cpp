@@ -201,6 +201,8 @@ private:
   }
 
   static ParameterType describeOpenCL(const openclc::Parameter &P) {
+    if (P.Space == openclc::AddressSpace::Unknown)
+      return {};
     const std::optional<openclc::BuiltinType> Builtin =
         openclc::parseBuiltinType(P.TypeName);
     ParameterType Type = Builtin

@@ -36,5 +36,23 @@ TEST(OpenCLSignatures, AdmitsWhatItCannotKnow) {
   EXPECT_FALSE(P.Kernels.at(0).HasOneSignature);
 }
 
+TEST(OpenCLSignatures, HiddenAddressSpaceIsNotTakenForAValue) {
+  const Program P = readProgram(R"(
+    #if A
+    #define SPACE global
+    #else
+    #define SPACE local
+    #endif
+    typedef struct { int a; } Pair;
+    kernel void k(SPACE float *x, IncludedType y, Pair z, struct Tag w) {}
+  )");
+  KernelTable Table;
+  std::vector<bool> TakesMemory;
+  for (const Parameter &Each : P.Kernels.at(0).Parameters)
+    TakesMemory.push_back(describeParameter(Each, Table).Accepts &
+                          SE_KIND_GLOBAL_MEMORY);
+  EXPECT_EQ(TakesMemory, (std::vector<bool>{true, true, false, false}));
+}
+
 } // namespace
 } // namespace streamexecutor::openclc
