@@ -16,14 +16,23 @@ namespace streamexecutor::cuda {
 
 namespace {
 
+// clang-format off
 #define SE_NVRTC_FUNCTIONS(X)                                                  \
   X(nvrtcAddNameExpression)                                                    \
   X(nvrtcCompileProgram)                                                       \
   X(nvrtcCreateProgram)                                                        \
-  X(nvrtcDestroyProgram) X(nvrtcGetCUBIN) X(nvrtcGetCUBINSize)                 \
-      X(nvrtcGetErrorString) X(nvrtcGetLoweredName) X(nvrtcGetLTOIR)           \
-          X(nvrtcGetLTOIRSize) X(nvrtcGetProgramLog) X(nvrtcGetProgramLogSize) \
-              X(nvrtcGetPTX) X(nvrtcGetPTXSize)
+  X(nvrtcDestroyProgram)                                                       \
+  X(nvrtcGetCUBIN)                                                             \
+  X(nvrtcGetCUBINSize)                                                         \
+  X(nvrtcGetErrorString)                                                       \
+  X(nvrtcGetLoweredName)                                                       \
+  X(nvrtcGetLTOIR)                                                             \
+  X(nvrtcGetLTOIRSize)                                                         \
+  X(nvrtcGetProgramLog)                                                        \
+  X(nvrtcGetProgramLogSize)                                                    \
+  X(nvrtcGetPTX)                                                               \
+  X(nvrtcGetPTXSize)
+// clang-format on
 
 /// One run of NVRTC.
 class Compilation {

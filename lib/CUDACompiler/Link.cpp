@@ -17,14 +17,19 @@ namespace streamexecutor::cuda {
 
 namespace {
 
+// clang-format off
 #define SE_JIT_LINK_FUNCTIONS(X)                                               \
   X(nvJitLinkAddData)                                                          \
   X(nvJitLinkComplete)                                                         \
   X(nvJitLinkCreate)                                                           \
   X(nvJitLinkDestroy)                                                          \
-  X(nvJitLinkGetErrorLog) X(nvJitLinkGetErrorLogSize) X(nvJitLinkGetInfoLog)   \
-      X(nvJitLinkGetInfoLogSize) X(nvJitLinkGetLinkedCubin)                    \
-          X(nvJitLinkGetLinkedCubinSize)
+  X(nvJitLinkGetErrorLog)                                                      \
+  X(nvJitLinkGetErrorLogSize)                                                  \
+  X(nvJitLinkGetInfoLog)                                                       \
+  X(nvJitLinkGetInfoLogSize)                                                   \
+  X(nvJitLinkGetLinkedCubin)                                                   \
+  X(nvJitLinkGetLinkedCubinSize)
+// clang-format on
 
 /// One run of nvJitLink.
 class Linking {
