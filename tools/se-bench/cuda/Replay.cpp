@@ -12,7 +12,8 @@ namespace streamexecutor::bench {
 
 namespace {
 
-/// A chain of small kernels, timed until it is done.
+/// A chain of small kernels, timed until it is done. The argument says how many
+/// chains are queued before each wait.
 SE_CUDA_BENCHMARK(cudaChain) {
   constexpr int Length = 100;
   using Link = Kernel<GlobalDeviceMemory<int>, int>;
@@ -65,8 +66,10 @@ SE_CUDA_BENCHMARK(cudaChain) {
     return [&, IsOurs, Queue] {
       constexpr int Rounds = 10;
       return timeOf([&] {
-               for (int I = 0; I < Rounds; ++I) {
+               for (int I = 1; I <= Rounds; ++I) {
                  Queue();
+                 if (I % State.range())
+                   continue;
                  if (IsOurs)
                    dieIfError(GPU.S.blockHostUntilDone());
                  else
@@ -101,7 +104,7 @@ SE_CUDA_BENCHMARK(cudaChain) {
   SE_CUDA(cuGraphExecDestroy, Updated);
   SE_CUDA(cuGraphDestroy, Source);
 }
-BENCHMARK(cudaChain)->Name("cuda/chain")->Iterations(201);
+BENCHMARK(cudaChain)->Name("cuda/chain")->Arg(1)->Arg(10)->Iterations(201);
 
 /// Each solve starts with no graph, so that building it counts.
 SE_CUDA_BENCHMARK(cudaSolver) {
