@@ -109,7 +109,7 @@ void run(const Function &F, SE_Block Block, size_t SharedBytes,
   if (!F.Body.Run)
     return;
   std::vector<std::vector<std::max_align_t>> Aligned;
-  std::vector<const void *> Arguments;
+  llvm::SmallVector<const void *> Arguments;
   for (const std::string &Value : Values)
     Arguments.push_back(std::memcpy(Aligned.emplace_back(Value.size()).data(),
                                     Value.data(), Value.size()));

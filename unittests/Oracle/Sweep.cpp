@@ -27,8 +27,8 @@ namespace {
 constexpr const char *Forms[] = {
     "{add,sub,min,max,mul.lo,mul.hi,div,rem}.{u16,s16,u32,s32,u64,s64} T T T",
     "{add.sat,sub.sat,min.relu,max.relu,mul24.lo,mul24.hi}.s32 T T T",
-    "{mul24.lo.u32,mul24.hi.u32,add.u16x2,add.s16x2,min.u16x2,max.s16x2,min."
-    "relu.s16x2} T T T",
+    "{mul24.lo.u32,mul24.hi.u32,add.u16x2,add.s16x2} T T T",
+    "{min.u16x2,max.s16x2,min.relu.s16x2} T T T",
     "{mad.lo,mad.hi,sad}.{u16,s16,u32,s32,u64,s64} T T T T",
     "{mad.hi.sat.s32,mad24.hi.sat.s32,mad24.lo.u32,mad24.hi.s32} T T T T",
     "mul.wide.{u16,s16,u32,s32} W T T",

@@ -37,6 +37,7 @@ template <typename R, typename... Ts> struct EntryPoint<R (*)(Ts...)> {
 
   /// For a clGet...Info function: \p Keys are its arguments before the size.
   template <typename T, typename... Ks> Error get(T &Value, Ks... Keys) const {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a handle is a pointer.
     return (*this)(Keys..., sizeof(T), &Value, nullptr);
   }
   template <typename... Ks> Error get(std::string &Text, Ks... Keys) const {

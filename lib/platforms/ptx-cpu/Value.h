@@ -45,12 +45,6 @@ public:
   SE_OPERATOR(operator-, Sub, FSub)
   SE_OPERATOR(operator*, Mul, FMul)
   SE_OPERATOR(operator/, UDiv, FDiv)
-  SE_OPERATOR(operator&, And, And)
-  SE_OPERATOR(operator|, Or, Or)
-  SE_OPERATOR(operator^, Xor, Xor)
-  SE_OPERATOR(operator<<, Shl, Shl)
-  SE_OPERATOR(operator>>, LShr, LShr)
-  SE_OPERATOR(ashr, AShr, AShr)
   // Integers compare as unsigned. Only != is true of a NaN.
   SE_OPERATOR(operator==, ICmpEQ, FCmpOEQ)
   SE_OPERATOR(operator!=, ICmpNE, FCmpUNE)
@@ -60,6 +54,18 @@ public:
   SE_OPERATOR(operator>=, ICmpUGE, FCmpOGE)
   SE_OPERATOR(slt, ICmpSLT, FCmpOLT)
 #undef SE_OPERATOR
+
+#define SE_BITWISE(Name, Instruction)                                          \
+  template <typename T> Value Name(T Other) const {                            \
+    return wrap(B->Create##Instruction(Raw, like(Other).Raw));                 \
+  }
+  SE_BITWISE(operator&, And)
+  SE_BITWISE(operator|, Or)
+  SE_BITWISE(operator^, Xor)
+  SE_BITWISE(operator<<, Shl)
+  SE_BITWISE(operator>>, LShr)
+  SE_BITWISE(ashr, AShr)
+#undef SE_BITWISE
 
   Value operator~() const { return wrap(B->CreateNot(Raw)); }
   Value operator-() const {

@@ -104,6 +104,7 @@ SE_CUDA_BENCHMARK(cudaThreads) {
              Bare = getOrDie(cuda::getNative(ForBare));
   SE_CUDA(cuFuncSetAttribute, Bare, Limit, 200 << 10);
   std::vector<Rig> Rigs;
+  Rigs.reserve(Threads);
   for (int I = 0; I < Threads; ++I)
     Rigs.emplace_back(GPU.Dev);
 
@@ -111,6 +112,7 @@ SE_CUDA_BENCHMARK(cudaThreads) {
     return [&, Launch] {
       return timeOf([&] {
                std::vector<std::thread> Running;
+               Running.reserve(Threads);
                for (Rig &Own : Rigs)
                  Running.emplace_back([&] {
                    Own.makeCurrent();
