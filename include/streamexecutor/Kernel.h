@@ -78,13 +78,6 @@ private:
 template <typename... Ts> class Kernel : public KernelBase {
 public:
   using KernelBase::KernelBase;
-
-  /// For the library's own templates.
-  static llvm::ArrayRef<detail::ArgumentInfo> getSignature() {
-    static constexpr detail::ArgumentInfo Signature[sizeof...(Ts) + 1] = {
-        detail::ArgumentTraits<Ts>::Info...};
-    return {Signature, sizeof...(Ts)};
-  }
 };
 
 namespace detail {
@@ -95,10 +88,22 @@ Error checkSignature(const KernelBase &Loaded,
                      llvm::ArrayRef<ArgumentInfo> Signature,
                      const char *Operation, SourceLocation Where);
 
-template <typename KernelT, typename = void> constexpr bool IsTyped = false;
-template <typename KernelT>
-constexpr bool
-    IsTyped<KernelT, std::void_t<decltype(KernelT::getSignature())>> = true;
+template <typename... Ts> llvm::ArrayRef<ArgumentInfo> getSignature() {
+  static constexpr ArgumentInfo Signature[sizeof...(Ts) + 1] = {
+      ArgumentTraits<Ts>::Info...};
+  return {Signature, sizeof...(Ts)};
+}
+
+template <typename... Ts>
+Error checkType(const Kernel<Ts...> &Loaded, const char *Operation,
+                SourceLocation Where) {
+  return checkSignature(Loaded, getSignature<Ts...>(), Operation, Where);
+}
+
+/// A kernel of no type is checked at each launch instead.
+inline Error checkType(const KernelBase &, const char *, SourceLocation) {
+  return Error::success();
+}
 
 /// Gives a loaded kernel the type KernelT, if its signature allows.
 template <typename KernelT>
@@ -109,10 +114,8 @@ Expected<KernelT> castKernel(Expected<Ref<KernelImpl>> Loaded,
   if (!Loaded)
     return Loaded.takeError();
   KernelT Result(std::move(*Loaded));
-  if constexpr (IsTyped<KernelT>)
-    if (Error E =
-            checkSignature(Result, KernelT::getSignature(), Operation, Where))
-      return E;
+  if (Error E = checkType(Result, Operation, Where))
+    return E;
   return Result;
 }
 

@@ -236,7 +236,7 @@ private:
                         const DynamicKernel &K, const Ts &...Arguments) {
     return launchChecked(Request, K,
                          PackedKernelArgumentArray<Ts...>(Arguments...),
-                         Kernel<Ts...>::getSignature());
+                         detail::getSignature<Ts...>());
   }
 
   Error allocateInto(detail::MemoryRange &Range, size_t Count, size_t Size,
