@@ -28,8 +28,8 @@ void need(Error E) {
 }
 
 void useCode(const Device &Dev, Stream &S) {
-  const Module Text =
-      need(Dev.loadModule(std::string(KernelsPTX) + ".global .u32 variable;"));
+  const Module Text = need(Dev.loadModule(
+      makePTX(".entry nothing() { ret; } .global .u32 variable;")));
   const Module Binary = need(Dev.loadModule(need(Text.exportImage())));
   const auto Variable = need(Text.getVariable<int>("variable"));
   const auto K = need(Binary.getKernel<Kernel<Shared<char>>>("nothing"));
