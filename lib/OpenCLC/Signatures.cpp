@@ -5,110 +5,70 @@
 //===----------------------------------------------------------------------===//
 
 #include "OpenCLC/Signatures.h"
+#include "OpenCLC/Preprocessor.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/Regex.h"
 
 using llvm::StringRef;
 
 namespace streamexecutor::openclc {
 namespace {
 
-using Words = llvm::SmallVector<StringRef, 8>;
-
-bool isNameCharacter(char C) { return llvm::isAlnum(C) || C == '_'; }
-
-/// Takes the next token from \p Text. The end of a line is a token.
-StringRef takeToken(StringRef &Text) {
-  for (;;) {
-    Text = Text.ltrim(" \t\r\f\v");
-    if (Text.consume_front("//"))
-      Text = Text.substr(Text.find('\n'));
-    else if (Text.consume_front("/*"))
-      Text = Text.split("*/").second;
-    else if (!Text.consume_front("\\\n") && !Text.consume_front("\\\r\n"))
-      break;
-  }
-  size_t Length = std::max<size_t>(Text.take_while(isNameCharacter).size(), 1);
-  if (Text.take_front() == "\"" || Text.take_front() == "'")
-    for (bool IsOpen = true; IsOpen && Length < Text.size(); ++Length) {
-      IsOpen = Text[Length] != Text[0] && Text[Length] != '\n';
-      Length += Text[Length] == '\\';
-    }
-  const StringRef Token = Text.take_front(Length);
-  Text = Text.substr(Length);
-  return Token;
-}
-
 class Reader {
 public:
-  Program read(StringRef Text) {
-    Words Declaration;
-    for (size_t Depth = 0; !Text.empty();) {
-      const StringRef Token = takeToken(Text);
-      if (Token == "#") {
-        readDirective(Text);
-      } else if (Token == "{") {
-        if (Depth++ == 0)
-          readDefinition(Declaration);
-      } else if (Token == "}") {
-        Depth -= Depth != 0;
-      } else if (Depth == 0 && Token == ";") {
-        readTypedef(std::exchange(Declaration, {}));
-      } else if (Depth == 0 && !Token.trim().empty()) {
-        expand(Token, Declaration);
-      }
-    }
+  explicit Reader(StringRef Text) : Source(Text) {}
+
+  Program read() {
+    while (const std::optional<Words> Tokens = Source.next())
+      for (StringRef Token : *Tokens)
+        readToken(Token);
+    Result.MayHaveMore |= Source.mayHideKernels() || Depth != 0;
     return std::move(Result);
   }
 
 private:
-  /// A name that is defined twice, as by #if and #else, stands for itself.
-  void define(StringRef Name, Words Meaning) {
-    constexpr size_t LongestType = 16;
-    auto [Entry, IsNew] = Aliases.try_emplace(Name, Meaning);
-    if (Meaning.size() > LongestType || (!IsNew && Entry->second != Meaning))
-      Entry->second = {Name};
+  void readToken(StringRef Token) {
+    if (Token == "#if" || Token == "#else" || Token == "#endif") {
+      readCondition(Token);
+    } else if (Token == "{") {
+      if (Depth++ == 0)
+        readDefinition();
+    } else if (Token == "}") {
+      Depth -= Depth != 0;
+    } else if (Depth == 0 && Token == ";") {
+      readTypedef();
+      Declaration.clear();
+    } else if (Depth == 0) {
+      IsDivided &= !Declaration.empty();
+      Declaration.push_back(Token);
+    }
   }
 
-  void expand(StringRef Token, Words &Into) const {
-    if (auto Found = Aliases.find(Token); Found != Aliases.end())
-      Into.append(Found->second);
+  /// Each branch starts within the same braces.
+  void readCondition(StringRef Token) {
+    IsDivided = true;
+    if (Token == "#if")
+      BranchDepths.push_back(Depth);
+    else if (Token == "#else")
+      Depth = BranchDepths.back();
     else
-      Into.push_back(Token);
+      BranchDepths.pop_back();
   }
 
-  void readDirective(StringRef &Text) {
-    const StringRef Directive = takeToken(Text);
-    const StringRef Name = Directive == "define" ? takeToken(Text) : "";
-    const bool HasParameters = Text.take_front() == "(";
-    Words Rest;
-    for (StringRef Token = Directive; Token != "\n" && !Text.empty();)
-      if (Token = takeToken(Text); !Token.trim().empty())
-        expand(Token, Rest);
-    Result.MayHaveMore |= Directive == "include" || isKernel(Rest);
-    // A source that gives `kernel` a meaning does so for another language.
-    if (!Name.empty() && !HasParameters && !isKernel(Words{Name}))
-      define(Name, std::move(Rest));
-  }
-
-  void readTypedef(llvm::ArrayRef<StringRef> Declaration) {
+  void readTypedef() {
     if (Declaration.size() <= 2 || Declaration[0] != "typedef")
       return;
     if (isTag(Declaration[1]) && !llvm::is_contained(Declaration, "*"))
       Records.insert(Declaration.back());
     else
-      define(Declaration.back(),
-             Words(Declaration.begin() + 1, Declaration.end() - 1));
+      Source.define(Declaration.back(),
+                    Words(Declaration.begin() + 1, Declaration.end() - 1));
   }
 
   static bool isTag(StringRef Token) {
     return Token == "struct" || Token == "union" || Token == "enum";
-  }
-
-  static bool isKernel(llvm::ArrayRef<StringRef> Tokens) {
-    return llvm::is_contained(Tokens, "kernel") ||
-           llvm::is_contained(Tokens, "__kernel");
   }
 
   /// Takes the attributes out of a declaration, and notes the one that matters.
@@ -140,9 +100,10 @@ private:
     Parameter P;
     Words Type;
     bool IsUnsigned = false, IsPastStar = false;
-    Tokens = Tokens.take_until([](StringRef T) { return T == "["; });
+    Tokens =
+        Tokens.take_until([](StringRef T) { return T == "[" || T == ")"; });
     for (StringRef Token : Tokens.drop_back(!Tokens.empty())) {
-      IsPastStar |= Token == "*";
+      IsPastStar |= Token == "*" || Token == "(";
       StringRef Keyword = Token;
       Keyword.consume_front("__");
       if (IsPastStar || Keyword == "volatile" || Keyword == "private" ||
@@ -173,17 +134,21 @@ private:
     return P;
   }
 
-  /// \p Declaration is what came before a `{`.
-  void readDefinition(Words &Declaration) {
+  /// Reads what came before a `{`.
+  void readDefinition() {
     Kernel K;
     const Words Tokens = dropAttributes(Declaration, K);
     if (Tokens.empty() || Tokens.back() != ")")
       return;
     Declaration.clear();
-    const auto Open = llvm::find(llvm::reverse(Tokens), "(").base();
+    int Nesting = 0;
+    const auto Open = llvm::find_if(llvm::reverse(Tokens), [&](StringRef T) {
+                        return (Nesting += (T == ")") - (T == "(")) == 0;
+                      }).base();
     if (!isKernel(Tokens) || Open - Tokens.begin() < 2)
       return;
     K.Name = Open[-2].str();
+    K.HasOneSignature = !IsDivided;
     llvm::ArrayRef<StringRef> List(Open, Tokens.end() - 1);
     while (List.size() > 1) {
       const auto One = List.take_until([](StringRef T) { return T == ","; });
@@ -198,8 +163,15 @@ private:
       Result.Kernels[Index->second].HasOneSignature = false;
   }
 
+  Preprocessor Source;
   Program Result;
-  llvm::StringMap<Words> Aliases;
+  /// The braces that are open, now and where each undecided condition began.
+  size_t Depth = 0;
+  llvm::SmallVector<size_t> BranchDepths;
+  /// What has been read of one at the top level, and whether a condition lies
+  /// within it.
+  Words Declaration;
+  bool IsDivided = false;
   /// The typedefs of structs, unions and enums.
   llvm::StringSet<> Records;
   llvm::StringMap<size_t> Indices;
@@ -207,7 +179,7 @@ private:
 
 } // namespace
 
-Program readProgram(StringRef Source) { return Reader().read(Source); }
+Program readProgram(StringRef Source) { return Reader(Source).read(); }
 
 std::optional<BuiltinType> parseBuiltinType(StringRef Name) {
   const bool IsUnsigned =
@@ -237,7 +209,16 @@ std::optional<BuiltinType> parseBuiltinType(StringRef Name) {
   return BuiltinType{IsFloat, !IsUnsigned, LaneBytes, Lanes};
 }
 
+/// Whether the type is a handle that no argument of ours can stand for.
+static bool isOpaque(StringRef Type) {
+  static const llvm::Regex Handles(
+      "(^| )(image[123]d[a-z_]*_t|sampler_t|queue_t|pipe)( |$)");
+  return Handles.match(Type);
+}
+
 SE_Parameter describeParameter(const Parameter &P, KernelTable &Table) {
+  if (isOpaque(P.TypeName))
+    return Table.makeParameter(0, 0, P.TypeName);
   if (P.Space == AddressSpace::Unknown)
     return Table.makeParameter(getUntypedKinds(0) | SE_KIND_GLOBAL_MEMORY |
                                    SE_KIND_SHARED_MEMORY,

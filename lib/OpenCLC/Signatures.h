@@ -6,7 +6,7 @@
 ///
 /// \file
 /// This is no compiler. It reads the declarations of kernels, through typedefs
-/// and macros without parameters, for tools that have no OpenCL driver.
+/// and macros without parameters, where no OpenCL driver tells enough.
 ///
 //===----------------------------------------------------------------------===//
 

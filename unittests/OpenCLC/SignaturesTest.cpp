@@ -30,10 +30,59 @@ TEST(OpenCLSignatures, SeesThroughTypedefsAndMacros) {
 
 TEST(OpenCLSignatures, AdmitsWhatItCannotKnow) {
   const Program P =
-      readProgram("#include \"more.cl\"\n#if A\nkernel void k(int a) "
+      readProgram("#include \"more.cl\"\n#if A > 1\nkernel void k(int a) "
                   "{}\n#else\nkernel void k(long a) {}\n#endif\n");
   EXPECT_TRUE(P.MayHaveMore);
   EXPECT_FALSE(P.Kernels.at(0).HasOneSignature);
+}
+
+TEST(OpenCLSignatures, FollowsTheConditionsThatTheTextDecides) {
+  const Program P = readProgram(R"(
+    #ifdef USE_DOUBLE
+    #define float double
+    #endif
+    #ifndef INDEX
+    #define INDEX uint
+    #endif
+    #if 0
+    #if 1
+    kernel void old(int a) {
+    #endif
+    #else
+    kernel void k(float a, INDEX b, global float (*rows)[2]) {}
+    #endif
+  )");
+  ASSERT_EQ(P.Kernels.size(), 1U);
+  EXPECT_EQ(P.Kernels[0].Name, "k");
+  EXPECT_FALSE(P.MayHaveMore);
+  EXPECT_EQ(P.Kernels[0].Parameters,
+            (std::vector<Parameter>{{AddressSpace::Private, "float"},
+                                    {AddressSpace::Private, "uint"},
+                                    {AddressSpace::Global, "float"}}));
+}
+
+TEST(OpenCLSignatures, GuessesNoConditionThatTheCompilerDecides) {
+  const Program P = readProgram(R"(
+    void helper(int a, int b) {
+    #ifdef cl_khr_fp64
+    #define float double
+      if (a) {
+    #else
+      if (b) {
+    #endif
+      }
+    }
+    kernel void first(float a) {}
+    kernel void second(int a
+    #ifdef __IMAGE_SUPPORT__
+      , int b
+    #endif
+    ) {}
+  )");
+  ASSERT_EQ(P.Kernels.size(), 2U);
+  EXPECT_TRUE(P.Kernels[0].HasOneSignature);
+  EXPECT_EQ(P.Kernels[0].Parameters.at(0).Space, AddressSpace::Unknown);
+  EXPECT_FALSE(P.Kernels[1].HasOneSignature);
 }
 
 TEST(OpenCLSignatures, HiddenAddressSpaceIsNotTakenForAValue) {

@@ -47,7 +47,6 @@ Error Program::build(const SE_Image &Image, std::string &Names) {
       hasKind(E, ErrorKind::CompileFailure)) {
     consumeError(std::move(E));
     E = Build("");
-    Declared = openclc::readProgram({Data, Image.Bytes}).Kernels;
   }
   if (E) {
     ErrorDetails Failure = consumeAndGetDetails(std::move(E));
@@ -57,6 +56,8 @@ Error Program::build(const SE_Image &Image, std::string &Names) {
     Failure.Cause += ("\n" + StringRef(Log).rtrim()).str();
     return make_error(std::move(Failure));
   }
+  if (Image.Format == SE_IMAGE_OPENCL_C)
+    Declared = openclc::readProgram({Data, Image.Bytes}).Kernels;
   return CL.clGetProgramInfo.get(Names, get(), CL_PROGRAM_KERNEL_NAMES);
 }
 
@@ -116,6 +117,11 @@ Error Program::readSignature(cl_kernel Kernel, const char *Name,
             CL.clGetKernelArgInfo.get(Type, Kernel, I, CL_KERNEL_ARG_TYPE_NAME))
       return E;
     using openclc::AddressSpace;
+    // A driver gives a typedef's name, which tells no size.
+    if (Space == CL_KERNEL_ARG_ADDRESS_PRIVATE &&
+        !openclc::parseBuiltinType(Type) && InSource != Declared.end() &&
+        InSource->Parameters[I].Space == AddressSpace::Private)
+      Type = InSource->Parameters[I].TypeName;
     Parameters.push_back(openclc::describeParameter(
         {Space == CL_KERNEL_ARG_ADDRESS_PRIVATE ? AddressSpace::Private
          : Space == CL_KERNEL_ARG_ADDRESS_LOCAL ? AddressSpace::Local
@@ -142,8 +148,10 @@ Error Program::getKernel(const char *Name, SE_KernelInfo &Info) {
     return E;
   if (Error E = Ask(Required, CL_KERNEL_COMPILE_WORK_GROUP_SIZE))
     return E;
-  // No argument has been set yet, so this is the static size alone.
-  if (Error E = Ask(LocalBytes, CL_KERNEL_LOCAL_MEM_SIZE))
+  // The answer counts the __local arguments, which the owner of a borrowed
+  // kernel may have set.
+  if (Error E =
+          Built ? Ask(LocalBytes, CL_KERNEL_LOCAL_MEM_SIZE) : Error::success())
     return E;
   Info.Handle = Kernel;
   Info.MaxThreadsPerBlock = MaxThreads;

@@ -37,7 +37,7 @@ private:
   Owned<cl_program, &LoaderAPI::clReleaseProgram> Built;
   std::deque<OwnedKernel> Kernels;
   KernelTable Table;
-  /// The source's kernels, if it was built without their arguments' details.
+  /// The source's kernels, for what the driver does not tell of them.
   std::vector<openclc::Kernel> Declared;
   std::string Exported;
 };

@@ -72,5 +72,25 @@ TEST(OpenCLInterop, AdoptsAProgramsOwnObjects) {
             CL_SUCCESS);
 }
 
+TEST(OpenCLInterop, LocalArgumentsThatAreSetDoNotCountAsStatic) {
+  Expected<Platform *> Found = PlatformManager::getPlatformByName("opencl");
+  if (!Found)
+    GTEST_SKIP() << consumeAndGetMessage(Found.takeError());
+  const Device Dev = must((*Found)->getDevice(0));
+  using Tiled = Kernel<Shared<char>>;
+  const auto K =
+      must(must(Dev.loadModule("kernel void k(local char *t) { t[0] = 1; }"))
+               .getKernel<Tiled>("k"));
+  const auto Most =
+      Shared<char>::makeFromElementCount(K.getMaxDynamicSharedBytes() / 4 * 3);
+  Stream S = must(Dev.createStream());
+  S.thenLaunch(1, 1, K, Most);
+  EXPECT_OK(S.thenLaunch(1, 1,
+                         must(opencl::borrowKernel<Tiled>(
+                             Dev, must(opencl::getNative(K)))),
+                         Most)
+                .blockHostUntilDone());
+}
+
 } // namespace
 } // namespace streamexecutor::conformance
