@@ -47,6 +47,8 @@ if(SE_HAS_CUDA)
                  StreamExecutor::CUDA StreamExecutor::CUDACompiler)
   target_include_directories(se-cuda-tests SYSTEM
                              PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  add_subdirectory(platforms/cuda)
+  add_dependencies(se-cuda-tests SETestBinaries)
   set(Command COMMAND se-cuda-tests --gtest_brief=1 --gtest_filter=CUDA*-CUDAFailure.*)
   set(Fake LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/fake-cuda)
   se_add_test(cuda.gpu ${Command})

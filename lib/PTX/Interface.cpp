@@ -23,6 +23,16 @@ static uint32_t getAcceptedKinds(const Variable &V) {
                              : Any & ~SE_KIND_FLOAT;
 }
 
+Error checkVersion(const Module &M) {
+  constexpr unsigned Newest = 9;
+  unsigned Major = 0;
+  if (!M.Version.split('.').first.getAsInteger(10, Major) && Major <= Newest)
+    return Error::success();
+  return unsupported(
+      "the PTX has version {0}, but this platform takes up to {1}.x", M.Version,
+      Newest);
+}
+
 std::string describeType(const Variable &V) {
   std::string Text =
       V.VectorWidth > 1 ? ".v" + std::to_string(V.VectorWidth) : "";

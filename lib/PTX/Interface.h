@@ -15,6 +15,9 @@ namespace streamexecutor::ptx {
 /// Adds each kernel's signature and launch bounds to \p Table.
 void describeKernels(const Module &M, KernelTable &Table);
 
+/// Fails for a later major version of the ISA than this library knows.
+Error checkVersion(const Module &M);
+
 /// Such as ".u64" or ".b8[16]".
 std::string describeType(const Variable &V);
 

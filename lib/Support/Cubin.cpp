@@ -61,11 +61,9 @@ void readKernelInfo(StringRef Records, KernelTable &Table,
 
 } // namespace
 
-bool describeCUDABinary(StringRef Binary, KernelTable &Table) {
-  const llvm::SmallVector<StringRef> Cubins = findCubins(Binary);
-  if (Cubins.empty())
+bool describeCubin(StringRef Cubin, KernelTable &Table) {
+  if (!isCUDABinary(Cubin))
     return false;
-  const StringRef Cubin = Cubins.front();
   const auto Header = readAt<Elf64_Ehdr>(Cubin, 0);
   auto GetSection = [&](uint64_t Index) {
     return readAt<Elf64_Shdr>(Cubin,

@@ -11,11 +11,10 @@
 
 namespace streamexecutor {
 
-/// Adds to \p Table what the first readable cubin in a cubin or fatbin says of
-/// its kernels: parameter sizes, launch bounds and static shared memory. False
-/// if there is none. NVIDIA does not document these sections, so nothing here
-/// is an error.
-bool describeCUDABinary(llvm::StringRef Binary, KernelTable &Table);
+/// Adds to \p Table what a cubin says of its kernels: parameter sizes, launch
+/// bounds and static shared memory. False if it says nothing. NVIDIA does not
+/// document these sections, so nothing here is an error.
+bool describeCubin(llvm::StringRef Cubin, KernelTable &Table);
 
 } // namespace streamexecutor
 

@@ -28,10 +28,21 @@ struct FatbinHeader {
 };
 
 struct FatbinEntry {
-  uint16_t Kind;
+  enum : uint16_t { PTX = 1, Cubin = 2 } Kind;
   uint16_t Version;
   uint32_t HeaderBytes;
   uint64_t PayloadBytes;
+  /// Zero unless the payload is compressed.
+  uint32_t CompressedBytes;
+  uint32_t Unused[2];
+  uint32_t Architecture;
+};
+
+struct CUDACode {
+  bool IsCubin;
+  /// Such as 90.
+  unsigned Architecture;
+  StringRef Bytes;
 };
 
 /// What a compiler registers with the CUDA runtime.
@@ -75,7 +86,7 @@ private:
 };
 
 Error measureFatbin(BoundedReader &Reader,
-                    llvm::SmallVectorImpl<StringRef> *Payloads = nullptr) {
+                    llvm::SmallVectorImpl<CUDACode> *Codes = nullptr) {
   FatbinHeader Header{};
   if (Error E = Reader.read(0, Header, "the fatbin's header"))
     return E;
@@ -92,8 +103,12 @@ Error measureFatbin(BoundedReader &Reader,
     Offset += Entry.HeaderBytes;
     if (Error E = Reader.require(Offset, Entry.PayloadBytes, "an entry"))
       return E;
-    if (Payloads)
-      Payloads->push_back(Reader.getImage().substr(Offset, Entry.PayloadBytes));
+    if (Codes &&
+        (Entry.Kind == FatbinEntry::PTX || Entry.Kind == FatbinEntry::Cubin))
+      Codes->push_back(
+          {Entry.Kind == FatbinEntry::Cubin, Entry.Architecture,
+           Reader.getImage().substr(
+               Offset, Entry.CompressedBytes ? 0 : Entry.PayloadBytes)});
     Offset += Entry.PayloadBytes;
   }
   return Error::success();
@@ -183,15 +198,34 @@ Expected<StringRef> measureCUDABinary(const void *Data, size_t Limit) {
   return Reader.getImage();
 }
 
-llvm::SmallVector<StringRef> findCubins(StringRef Binary) {
-  if (getMagic(Binary) == CubinMagic)
-    return {Binary};
-  llvm::SmallVector<StringRef> Payloads;
+Expected<StringRef> findCUDACode(StringRef Binary, unsigned Major,
+                                 unsigned Minor) {
+  llvm::SmallVector<CUDACode> Codes;
   BoundedReader Reader(Binary.data(), Binary.size());
-  consumeError(measureFatbin(Reader, &Payloads));
-  llvm::erase_if(Payloads,
-                 [](StringRef P) { return getMagic(P) != CubinMagic; });
-  return Payloads;
+  Elf64_Ehdr Header{};
+  const bool IsCubin = getMagic(Binary) == CubinMagic;
+  if (Error E = IsCubin ? Reader.read(0, Header, "the ELF header")
+                        : measureFatbin(Reader, &Codes))
+    return E;
+  // The architecture moved up a byte in version 8 of the ABI.
+  if (const unsigned Shift = Header.e_ident[EI_ABIVERSION] < 8 ? 0 : 8; IsCubin)
+    Codes.push_back({true, Header.e_flags >> Shift & 0xFF, Binary});
+
+  llvm::stable_sort(Codes, [](const CUDACode &A, const CUDACode &B) {
+    return std::tie(A.IsCubin, A.Architecture) >
+           std::tie(B.IsCubin, B.Architecture);
+  });
+  llvm::SmallVector<std::string> Others;
+  for (const CUDACode &Code : Codes) {
+    if (Code.Architecture <= Major * 10 + Minor &&
+        (!Code.IsCubin || Code.Architecture / 10 == Major))
+      return Code.Bytes;
+    Others.push_back((Code.IsCubin ? "sm_" : "compute_") +
+                     std::to_string(Code.Architecture));
+  }
+  return unsupported(
+      "a binary for [{0}] does not run on compute capability {1}.{2}",
+      llvm::join(Others, ", "), Major, Minor);
 }
 
 Expected<SE_ImageFormat> identifyImage(StringRef Bytes) {

@@ -25,8 +25,10 @@ bool isCUDABinary(llvm::StringRef Bytes);
 /// would read past the end. SIZE_MAX stands for an unknown limit.
 Expected<llvm::StringRef> measureCUDABinary(const void *Data, size_t Limit);
 
-/// The cubins in \p Binary, which has been measured, but for compressed ones.
-llvm::SmallVector<llvm::StringRef> findCubins(llvm::StringRef Binary);
+/// The cubin, or else the PTX, in \p Binary that a device would take. It is
+/// empty if that is compressed. \p Binary has been measured.
+Expected<llvm::StringRef> findCUDACode(llvm::StringRef Binary, unsigned Major,
+                                       unsigned Minor);
 
 /// An OpenCL driver's binary has no mark of its own, and a driver may not
 /// survive a damaged one. So it is exported after these eight bytes and its

@@ -14,6 +14,7 @@
 
 #include <cstring>
 #include <list>
+#include <thread>
 
 using namespace streamexecutor;
 using llvm::StringRef;
@@ -64,10 +65,11 @@ Function &unwrap(CUfunction Handle) {
 struct FatbinPrefix {
   uint32_t Magic = 0xBA55ED50;
   uint16_t Version = 1, HeaderBytes = 16;
-  uint64_t EntryBytes = 16;
+  uint64_t EntryBytes = 64;
   uint16_t Kind = 1, EntryVersion = 1;
-  uint32_t EntryHeaderBytes = 16;
+  uint32_t EntryHeaderBytes = 64;
   uint64_t PayloadBytes = 0;
+  uint32_t Details[12] = {};
 };
 
 CUresult parse(Module &M, std::string &Log) {

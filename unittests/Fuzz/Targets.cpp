@@ -52,7 +52,8 @@ static void fuzzImage(StringRef Bytes) {
   KernelTable Table;
   if (const auto Binary = llvm::expectedToOptional(
           measureCUDABinary(Bytes.data(), Bytes.size())))
-    describeCUDABinary(*Binary, Table);
+    if (const auto Code = llvm::expectedToOptional(findCUDACode(*Binary, 9, 0)))
+      describeCubin(*Code, Table);
 }
 
 /// The checksum is made right, so that what lies behind it is reached.

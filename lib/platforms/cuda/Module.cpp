@@ -7,6 +7,7 @@
 #include "platforms/cuda/Module.h"
 #include "PTX/Interface.h"
 #include "Support/Cubin.h"
+#include "Support/Image.h"
 #include "Support/Structs.h"
 #include "streamexecutor/platforms/cuda/detail/NativeVariants.h"
 
@@ -111,7 +112,11 @@ Error Module::load(SE_ModuleInfo &Info) {
     return borrowKernel(Info);
   if (Image.Format == SE_IMAGE_PTX)
     return loadPTX(Info);
-  describeCUDABinary(getBytes(), InBinary);
+  // Whether the binary runs here is for the driver to say.
+  if (const auto Code = llvm::expectedToOptional(
+          findCUDACode(getBytes(), Device.ComputeCapabilityMajor,
+                       Device.ComputeCapabilityMinor)))
+    describeCubin(*Code, InBinary);
   // Asking for a log makes the driver start its compiler, which a cubin does
   // not need.
   if (!llvm::errorToBool(Loaded.create(Driver.cuModuleLoadDataEx, Image.Data,

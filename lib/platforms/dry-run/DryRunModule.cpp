@@ -11,6 +11,7 @@
 #include "Support/Cubin.h"
 #include "Support/Errors.h"
 #include "Support/HostKernels.h"
+#include "Support/Image.h"
 #include "Support/Structs.h"
 
 namespace streamexecutor::dryrun {
@@ -18,6 +19,8 @@ namespace streamexecutor::dryrun {
 Error DryRunModule::loadPTX(llvm::StringRef Text,
                             const SE_DeviceProperties &Device) {
   if (Error E = ptx::parseModule(Text).moveInto(PTX))
+    return E;
+  if (Error E = ptx::checkVersion(PTX))
     return E;
   for (const ptx::Function &F : PTX.Functions)
     if (Error E = ptx::parseBody(PTX, F).takeError())
@@ -46,16 +49,24 @@ bool DryRunModule::loadOpenCL(llvm::StringRef Text) {
 Error DryRunModule::load(const SE_Image &Image,
                          const SE_DeviceProperties &Device,
                          SE_ModuleInfo &Info) {
-  const llvm::StringRef Bytes(static_cast<const char *>(Image.Data),
-                              Image.Bytes);
-  bool IsComplete = true;
-  if (Image.Format == SE_IMAGE_PTX) {
-    if (Error E = loadPTX(Bytes, Device))
+  llvm::StringRef Bytes(static_cast<const char *>(Image.Data), Image.Bytes);
+  SE_ImageFormat Format = Image.Format;
+  if (Format == SE_IMAGE_CUDA_BINARY) {
+    if (Error E = findCUDACode(Bytes, Device.ComputeCapabilityMajor,
+                               Device.ComputeCapabilityMinor)
+                      .moveInto(Bytes))
       return E;
-  } else if (Image.Format == SE_IMAGE_OPENCL_C) {
+    if (!Bytes.empty() && !isCUDABinary(Bytes))
+      Format = SE_IMAGE_PTX;
+  }
+  bool IsComplete = true;
+  if (Format == SE_IMAGE_PTX) {
+    if (Error E = loadPTX(trimText(Bytes), Device))
+      return E;
+  } else if (Format == SE_IMAGE_OPENCL_C) {
     IsComplete = loadOpenCL(Bytes);
-  } else if (Image.Format == SE_IMAGE_CUDA_BINARY) {
-    IsComplete = describeCUDABinary(Bytes, Kernels);
+  } else if (Format == SE_IMAGE_CUDA_BINARY) {
+    IsComplete = describeCubin(Bytes, Kernels);
   } else {
     const auto &Host = *static_cast<const SE_HostKernel *>(Image.Data);
     describeHostKernel(Host, Image.Format, Kernels.add(Host.Name));

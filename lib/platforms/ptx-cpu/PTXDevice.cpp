@@ -65,6 +65,8 @@ public:
             Parsed.TheTarget.checkRunsOn(Properties.ComputeCapabilityMajor,
                                          Properties.ComputeCapabilityMinor))
       return E;
+    if (Error E = ptx::checkVersion(Parsed))
+      return E;
     if (Parsed.AddressBits != 64)
       return unsupported("ptx-cpu needs .address_size 64");
     ptx::describeKernels(Parsed, M->Table);
