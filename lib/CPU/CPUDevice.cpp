@@ -120,7 +120,12 @@ Expected<void *> CPUDevice::allocate(SE_ObjectKind, size_t Bytes) {
   return Memory;
 }
 
-Expected<void *> CPUDevice::createStream() { return new cpu::WorkQueue; }
+Expected<void *> CPUDevice::createStream() {
+  auto Queue = std::make_unique<cpu::WorkQueue>();
+  if (Error E = Queue->start())
+    return E;
+  return Queue.release();
+}
 
 Expected<void *> CPUDevice::createEvent(uint32_t) { return new CPUEvent; }
 

@@ -6,6 +6,8 @@
 
 #include "CPU/WorkQueue.h"
 
+#include <thread>
+
 #include <utility>
 
 namespace streamexecutor::cpu {
@@ -45,14 +47,22 @@ WorkQueue::~WorkQueue() {
     IsStopping = true;
   }
   HasWork.notify_one();
-  if (Worker.joinable())
-    Worker.join();
+  if (Worker)
+    pthread_join(*Worker, nullptr);
+}
+
+Error WorkQueue::start() {
+  auto Work = [](void *Queue) -> void * {
+    static_cast<WorkQueue *>(Queue)->work();
+    return nullptr;
+  };
+  std::lock_guard Lock(Mutex);
+  return Worker ? Error::success() : startThread(Work, this).moveInto(Worker);
 }
 
 void WorkQueue::announce(std::unique_lock<std::mutex> &Lock) {
   HasTasks.store(true, std::memory_order_relaxed);
-  if (!Worker.joinable())
-    Worker = std::thread([this] { work(); });
+
   if (!std::exchange(IsAsleep, false))
     return;
   Lock.unlock();

@@ -7,6 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_CPU_WORKQUEUE_H
 #define STREAMEXECUTOR_LIB_CPU_WORKQUEUE_H
 
+#include "Support/ThreadPool.h"
 #include "llvm/Support/Allocator.h"
 
 #include <atomic>
@@ -14,7 +15,7 @@
 #include <condition_variable>
 #include <memory>
 #include <mutex>
-#include <thread>
+#include <optional>
 #include <vector>
 
 namespace streamexecutor::cpu {
@@ -40,8 +41,7 @@ private:
   mutable std::condition_variable WasReached;
 };
 
-/// Runs tasks in order on a thread of its own, which starts with the first task
-/// and sleeps when there is none.
+/// Runs tasks in order on a thread of its own, which sleeps when there is none.
 ///
 /// Tasks are built in an arena, which the thread takes whole and hands back
 /// empty. Queueing therefore allocates nothing in steady state.
@@ -50,6 +50,9 @@ public:
   WorkQueue() = default;
   /// Runs the tasks that are left.
   ~WorkQueue();
+
+  /// Starts the thread, unless it has started. This must precede any task.
+  Error start();
 
   /// Queues the task that `Make(Arena)` returns. It may keep its data in the
   /// arena, which lasts until the task has run.
@@ -94,7 +97,7 @@ private:
   Batch Filling;
   bool IsAsleep = false;
   bool IsStopping = false;
-  std::thread Worker;
+  std::optional<pthread_t> Worker;
 };
 
 } // namespace streamexecutor::cpu

@@ -18,11 +18,18 @@ Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(const Twine &Path) {
 }
 
 Error writeFile(const Twine &Path, llvm::StringRef Contents) {
-  if (Error E = llvm::writeToOutput(Path.str(), [&](llvm::raw_ostream &OS) {
-        OS << Contents;
-        return Error::success();
-      }))
-    return invalidArgument("cannot write {0}", llvm::toString(std::move(E)));
+  // llvm::writeToOutput would take over the program's signal handlers, and put
+  // a new file in the place of a pipe or a link.
+  std::error_code Failure;
+  llvm::raw_fd_ostream OS(Path.str(), Failure);
+  if (!Failure) {
+    (OS << Contents).flush();
+    Failure = OS.error();
+    OS.clear_error();
+  }
+  if (Failure)
+    return invalidArgument("cannot write {0}: {1}", Path.str(),
+                           Failure.message());
   return Error::success();
 }
 

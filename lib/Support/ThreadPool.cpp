@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Support/ThreadPool.h"
+#include "Support/Errors.h"
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Threading.h"
@@ -14,6 +15,14 @@
 #include <thread>
 
 namespace streamexecutor {
+
+Expected<pthread_t> startThread(void *(*Run)(void *), void *Context) {
+  pthread_t Thread = {};
+  if (const int Code = pthread_create(&Thread, nullptr, Run, Context))
+    return formatError(ErrorKind::OutOfMemory, "cannot start a thread: {0}",
+                       std::generic_category().message(Code));
+  return Thread;
+}
 
 struct ThreadPool::Loop {
   const uint64_t Count;
@@ -68,13 +77,18 @@ void ThreadPool::forEachRange(
   if (Count <= 1 || getCPUCount() == 1)
     return Body(0, Count);
 
-  std::call_once(Started, [this] {
-    for (unsigned I = 1; I < getCPUCount(); ++I)
-      std::thread([this] { work(); }).detach();
-  });
-
   Loop Mine{Count, Body};
   std::unique_lock Lock(Mutex);
+  // If the system has no more threads, the loop makes do with those it has.
+  auto Work = [](void *Pool) -> void * {
+    static_cast<ThreadPool *>(Pool)->work();
+  };
+  for (; WorkerCount + 1 < getCPUCount(); ++WorkerCount) {
+    const auto Worker = llvm::expectedToOptional(startThread(Work, this));
+    if (!Worker)
+      break;
+    pthread_detach(*Worker);
+  }
   Open.push_back(&Mine);
   Lock.unlock();
   for (uint64_t I = 1; I < std::min<uint64_t>(Count, getCPUCount()); ++I)

@@ -7,14 +7,19 @@
 #ifndef STREAMEXECUTOR_LIB_SUPPORT_THREADPOOL_H
 #define STREAMEXECUTOR_LIB_SUPPORT_THREADPOOL_H
 
+#include "streamexecutor/Error.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
+#include <pthread.h>
 #include <vector>
 
 namespace streamexecutor {
+
+/// Unlike std::thread, this fails with an error when the system has no more.
+Expected<pthread_t> startThread(void *(*Run)(void *), void *Context);
 
 /// Runs loops from many threads at once. The caller works on its own loop, so a
 /// loop makes progress even when every worker is busy with another, which
@@ -39,11 +44,12 @@ private:
   ThreadPool() = default;
   [[noreturn]] void work();
 
-  std::once_flag Started;
   std::mutex Mutex;
   std::condition_variable HasLoop;
   std::condition_variable WorkerLeft;
-  /// Loops that may have ranges left. Guarded by Mutex.
+  /// The rest is guarded by Mutex.
+  unsigned WorkerCount = 0;
+  /// Loops that may have ranges left.
   std::vector<Loop *> Open;
 };
 

@@ -42,7 +42,9 @@ struct Graph : Object {
 };
 
 struct Stream : Object {
-  explicit Stream(Context &Owner) : Owner(Owner) {}
+  explicit Stream(Context &Owner) : Owner(Owner) {
+    streamexecutor::dieIfError(Queue.start());
+  }
 
   /// Queues \p Task, or adds it to the capture.
   CUresult submit(Work Task);

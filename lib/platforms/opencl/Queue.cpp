@@ -212,6 +212,8 @@ Error Queue::waitFor(const SharedEvent &Marker) {
 
 Error Queue::callback(const SE_Callback &Callback) {
   std::lock_guard Lock(CallbackMutex);
+  if (Error E = Callbacks.start())
+    return E;
   Expected<SharedEvent> Before = mark();
   if (!Before)
     return Before.takeError();
