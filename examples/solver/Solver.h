@@ -21,7 +21,7 @@ public:
   using Vector = se::GlobalDeviceMemory<double>;
 
   explicit Solver(const se::Device &Dev)
-      : Overlaps(Dev.supports(se::Capability::ProgrammaticLaunch)),
+      : Overlaps(Dev.supports(se::Capability::ProgrammaticDependentLaunch)),
         Code(
             getOrDie(Dev.loadModule(Overlaps ? hopper::Code : portable::Code))),
         S(getOrDie(Dev.createStream())) {}

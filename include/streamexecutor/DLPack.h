@@ -156,7 +156,7 @@ toDLPack(const detail::DeviceRange<T> &Memory,
          llvm::ArrayRef<int64_t> Shape = {},
          SourceLocation Where = SourceLocation::current()) {
   Expected<Device> Dev =
-      detail::settleMemory(Memory.getRange(), "toDLPack", Where);
+      detail::settleMemory(detail::getRange(Memory), "toDLPack", Where);
   if (!Dev)
     return Dev.takeError();
   if (!Dev->getProperties().DLPackDeviceType)
@@ -170,7 +170,7 @@ toDLPack(const detail::DeviceRange<T> &Memory,
     std::vector<int64_t> Shape, Strides;
   };
   auto Held = std::make_unique<Holder>();
-  Held->Range = Memory.getRange();
+  Held->Range = detail::getRange(Memory);
   Held->Shape = Shape;
   if (Shape.empty())
     Held->Shape.push_back(Memory.getElementCount());

@@ -28,7 +28,7 @@ enum class Capability : uint64_t {
   CooperativeLaunch = SE_CAPABILITY_COOPERATIVE_LAUNCH,
   Clusters = SE_CAPABILITY_CLUSTERS,
   SharedMemoryCarveout = SE_CAPABILITY_CARVEOUT,
-  ProgrammaticLaunch = SE_CAPABILITY_PROGRAMMATIC_LAUNCH,
+  ProgrammaticDependentLaunch = SE_CAPABILITY_PROGRAMMATIC_LAUNCH,
   Priority = SE_CAPABILITY_PRIORITY,
   StridedCopies = SE_CAPABILITY_STRIDED_COPIES,
   PeerCopies = SE_CAPABILITY_PEER_COPIES,

@@ -51,12 +51,13 @@ public:
 
   template <typename U, typename = detail::EnableIfViewable<U, T>>
   GlobalDeviceMemorySlice(const detail::DeviceRange<U> &Memory)
-      : Base(Memory.getRange()) {}
+      : Base(detail::getRange(Memory)) {}
 
   template <typename U, typename = detail::EnableIfViewable<U, T>>
   GlobalDeviceMemorySlice(const detail::DeviceRange<U> &Memory,
                           size_t ElementOffset, size_t ElementCount)
-      : Base(Memory.getRange().slice(sizeof(T), ElementOffset, ElementCount)) {}
+      : Base(detail::getRange(Memory).slice(sizeof(T), ElementOffset,
+                                            ElementCount)) {}
 };
 
 /// An array in a device's memory. The memory is freed once this object, its
@@ -74,9 +75,9 @@ public:
 
   /// The platform's handle: an address on CUDA and the host, a cl_mem on
   /// OpenCL. It is null for an empty buffer.
-  const void *getHandle() const { return this->getRange().View.Handle; }
+  const void *getHandle() const { return detail::getRange(*this).View.Handle; }
   const void *const *getHandleAddress() const {
-    return &this->getRange().View.Handle;
+    return &detail::getRange(*this).View.Handle;
   }
 
   GlobalDeviceMemorySlice<T> asSlice() const { return *this; }

@@ -20,7 +20,8 @@ enum class EventTiming { Enabled, Disabled };
 
 /// Stands for the work that was queued before its latest Stream::thenRecord.
 /// One that was never recorded counts as done. One that was recorded on a
-/// failed stream passes that failure on to whoever waits for it.
+/// failed stream passes that failure on to whoever waits for it, once the work
+/// from before the failure is done.
 class Event {
 public:
   Event() = default;

@@ -19,11 +19,13 @@ protected:
   explicit HostRange(MemoryRange Range) : TypedRange<T>(std::move(Range)) {}
 
   T *getAddress() const {
-    return static_cast<T *>(this->getRange().View.Handle);
+    return static_cast<T *>(detail::getRange(*this).View.Handle);
   }
 };
 
 } // namespace detail
+
+template <typename T> class RegisteredHostMemory;
 
 /// Part of a RegisteredHostMemory, which a copy may write.
 template <typename T>
@@ -36,8 +38,8 @@ class MutableRegisteredHostMemorySlice
 public:
   explicit MutableRegisteredHostMemorySlice(detail::MemoryRange Range)
       : Base(std::move(Range)) {}
-  MutableRegisteredHostMemorySlice(detail::HostRange<T> &Memory)
-      : Base(Memory.getRange()) {}
+  MutableRegisteredHostMemorySlice(RegisteredHostMemory<T> &Memory)
+      : Base(detail::getRange(Memory)) {}
 
   T *getPointer() const { return this->getAddress(); }
 };
@@ -54,7 +56,7 @@ public:
   explicit RegisteredHostMemorySlice(detail::MemoryRange Range)
       : Base(std::move(Range)) {}
   RegisteredHostMemorySlice(const detail::HostRange<T> &Memory)
-      : Base(Memory.getRange()) {}
+      : Base(detail::getRange(Memory)) {}
 
   const T *getPointer() const { return this->getAddress(); }
 };
@@ -70,7 +72,7 @@ public:
   RegisteredHostMemory() = default;
   explicit RegisteredHostMemory(detail::MemoryRange Range)
       : detail::HostRange<T>(std::move(Range)),
-        Registration(this->getRange().Base) {}
+        Registration(detail::getRange(*this).Base) {}
 
   T *getPointer() { return this->getAddress(); }
   const T *getPointer() const { return this->getAddress(); }

@@ -34,8 +34,6 @@ public:
   KernelBase() = default;
   explicit KernelBase(detail::Ref<detail::KernelImpl> Impl)
       : Impl(std::move(Impl)) {}
-  KernelBase(KernelBase &&) noexcept = default;
-  KernelBase &operator=(KernelBase &&) noexcept = default;
 
   const std::string &getName() const;
   const std::string &getDemangledName() const;
@@ -67,6 +65,11 @@ public:
   Expected<unsigned> getMaxCooperativeGridSize(
       BlockDimensions Block, size_t SharedBytes = 0,
       SourceLocation Where = SourceLocation::current()) const;
+
+protected:
+  // Assigning through this class would undo a signature's check.
+  KernelBase(KernelBase &&) noexcept = default;
+  KernelBase &operator=(KernelBase &&) noexcept = default;
 
 private:
   friend detail::Access;

@@ -39,7 +39,9 @@ public:
   }
 
   /// Lets the kernel start before the previous one ends. It must then execute
-  /// `griddepcontrol.wait` before it touches that kernel's data.
+  /// `griddepcontrol.wait` before it reads that kernel's results or writes any
+  /// global memory, which may be a block of the cache that the other still
+  /// reads.
   LaunchConfig &setProgrammaticDependentLaunch(bool Enable = true) {
     return setFlag(SE_LAUNCH_PROGRAMMATIC, Enable);
   }

@@ -18,7 +18,7 @@ static void printDevice(const Device &Dev) {
       {Capability::CooperativeLaunch, "cooperative launch"},
       {Capability::Clusters, "clusters"},
       {Capability::SharedMemoryCarveout, "carveout"},
-      {Capability::ProgrammaticLaunch, "programmatic launch"},
+      {Capability::ProgrammaticDependentLaunch, "programmatic launch"},
       {Capability::Priority, "priority"},
       {Capability::StridedCopies, "strided copies"},
       {Capability::PeerCopies, "peer copies"},

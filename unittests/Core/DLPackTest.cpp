@@ -57,6 +57,32 @@ TEST_F(DLPack, ImportIsChecked) {
   EXPECT_EQ(Deletions, 0);
 }
 
+#if DLPACK_MAJOR_VERSION >= 1
+using VersionedTensor = DLManagedTensorVersioned;
+#else
+struct VersionedTensor {
+  struct {
+    uint32_t major, minor;
+  } version;
+  void *manager_ctx;
+  void (*deleter)(VersionedTensor *);
+  uint64_t flags;
+  DLTensor dl_tensor;
+};
+#endif
+
+TEST_F(DLPack, VersionedTensorMayBeReadOnly) {
+  const GlobalDeviceMemorySlice<const int> Constant =
+      upload(Dev, makeSequence<int>(8));
+  VersionedTensor *Exported = must(toDLPack<VersionedTensor>(Constant));
+  EXPECT_FAILURE(fromDLPack<int>(Dev, Exported), InvalidArgument, "read-only");
+  ++Exported->version.major;
+  EXPECT_FAILURE(fromDLPack<const int>(Dev, Exported), InvalidArgument,
+                 "version 2");
+  --Exported->version.major;
+  EXPECT_EQ(must(fromDLPack<const int>(Dev, Exported)).getElementCount(), 8U);
+}
+
 TEST_F(DLPack, ExportKeepsItsMemory) {
   auto Memory = upload(Dev, makeSequence<int>(8));
   EXPECT_FAILURE(toDLPack(Memory, {3, 3}), InvalidArgument, "9 elements",

@@ -30,7 +30,7 @@ struct ArgumentInfo {
 /// Binds to a buffer, a slice, or a pointer to either.
 template <typename T> struct GlobalArgument {
   template <typename U, typename = EnableIfViewable<U, T>>
-  GlobalArgument(const DeviceRange<U> &Memory) : Range(&Memory.getRange()) {}
+  GlobalArgument(const DeviceRange<U> &Memory) : Range(&getRange(Memory)) {}
   template <typename U, typename = EnableIfViewable<U, T>>
   GlobalArgument(const DeviceRange<U> *Memory) : GlobalArgument(*Memory) {}
 

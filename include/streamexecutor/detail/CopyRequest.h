@@ -64,9 +64,9 @@ template <typename T, bool Outlives> struct HostSide : CopySide {
   using Slice = std::conditional_t<std::is_const_v<T>, HostRange<Element>,
                                    MutableRegisteredHostMemorySlice<Element>>;
 
-  HostSide(const Slice &Memory) : CopySide{&Memory.getRange()} {}
+  HostSide(const Slice &Memory) : CopySide{&getRange(Memory)} {}
   HostSide(RegisteredHostMemory<Element> &Memory)
-      : CopySide{&Memory.getRange()} {}
+      : CopySide{&getRange(Memory)} {}
   HostSide(const View &Memory)
       : CopySide{nullptr, Memory.data(), Memory.size() * sizeof(T)} {}
 
@@ -84,10 +84,13 @@ template <typename T, bool Outlives> struct HostSide : CopySide {
                   "a temporary would be gone before the stream copies it");
   }
 
-  template <bool Allowed = !Outlives && std::is_const_v<T>,
+  template <bool Allowed = std::is_const_v<T>,
             typename = std::enable_if_t<Allowed>>
   HostSide(std::initializer_list<Element> Values)
-      : CopySide{nullptr, std::data(Values), Values.size() * sizeof(T)} {}
+      : CopySide{nullptr, std::data(Values), Values.size() * sizeof(T)} {
+    static_assert(Allowed && !Outlives,
+                  "a temporary would be gone before the stream copies it");
+  }
 };
 
 template <typename T, bool Outlives>
@@ -96,12 +99,12 @@ template <typename T, bool Outlives>
 using HostDestination = NonDeduced<HostSide<std::remove_const_t<T>, Outlives>>;
 
 template <typename T> CopySide readFrom(const DeviceRange<T> &Memory) {
-  return {&Memory.getRange()};
+  return {&getRange(Memory)};
 }
 
 template <typename T> CopySide writeTo(const DeviceRange<T> &Memory) {
   static_assert(!std::is_const_v<T>, "cannot write to const device memory");
-  return {&Memory.getRange()};
+  return {&getRange(Memory)};
 }
 
 } // namespace streamexecutor::detail

@@ -52,6 +52,12 @@ struct MemoryRange {
   MemoryRange drop(size_t Size, size_t Front, size_t Back) const;
 };
 
+template <typename T> class TypedRange;
+
+template <typename T> const MemoryRange &getRange(const TypedRange<T> &Memory) {
+  return Memory.Range;
+}
+
 /// What buffers and slices of T have in common.
 template <typename T> class TypedRange {
 public:
@@ -60,14 +66,13 @@ public:
   size_t getElementCount() const { return Range.View.Bytes / sizeof(T); }
   size_t getByteCount() const { return Range.View.Bytes; }
 
-  /// For the library's own templates.
-  const MemoryRange &getRange() const { return Range; }
-
 protected:
   TypedRange() = default;
   explicit TypedRange(MemoryRange Range) : Range(std::move(Range)) {}
 
 private:
+  friend const MemoryRange &getRange<T>(const TypedRange &);
+
   MemoryRange Range;
 };
 
@@ -75,18 +80,18 @@ private:
 template <typename SliceT, typename RangeT> class Sliceable : public RangeT {
 public:
   /// Where the slice starts in its buffer.
-  size_t getElementOffset() const { return this->getRange().ByteOffset / Size; }
+  size_t getElementOffset() const { return getRange(*this).ByteOffset / Size; }
 
   /// Drops elements from the front. A slice that is out of range is an error
   /// where it is used.
   SliceT slice(size_t DropCount) const {
-    return SliceT(this->getRange().drop(Size, DropCount, 0));
+    return SliceT(getRange(*this).drop(Size, DropCount, 0));
   }
   SliceT slice(size_t DropCount, size_t TakeCount) const {
-    return SliceT(this->getRange().slice(Size, DropCount, TakeCount));
+    return SliceT(getRange(*this).slice(Size, DropCount, TakeCount));
   }
   SliceT drop_back(size_t DropCount) const {
-    return SliceT(this->getRange().drop(Size, 0, DropCount));
+    return SliceT(getRange(*this).drop(Size, 0, DropCount));
   }
 
 protected:

@@ -19,7 +19,8 @@ SE_CUDA_BENCHMARK(cudaChain) {
   using Link = Kernel<GlobalDeviceMemory<int>, int>;
   const auto K =
       GPU.load<Link>(".entry k(.param .u64 p, .param .u32 v) { ret; }");
-  const bool CanOverlap = GPU.Dev.supports(Capability::ProgrammaticLaunch);
+  const bool CanOverlap =
+      GPU.Dev.supports(Capability::ProgrammaticDependentLaunch);
   const auto Eager = GPU.load<Link>(
       CanOverlap ? ".entry k(.param .u64 p, .param .u32 v) { "
                    "griddepcontrol.launch_dependents; griddepcontrol.wait; }"

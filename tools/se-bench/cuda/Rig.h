@@ -43,7 +43,7 @@ struct Rig {
   template <typename KernelT> KernelT load(const char *Declarations) const {
     const std::string Text =
         std::string(".version 7.8\n.target sm_") +
-        (Dev.supports(Capability::ProgrammaticLaunch) ? "90" : "50") +
+        (Dev.supports(Capability::ProgrammaticDependentLaunch) ? "90" : "50") +
         "\n.address_size 64\n" + Declarations;
     return getOrDie(getOrDie(Dev.loadModule(Text)).getKernel<KernelT>("k"));
   }

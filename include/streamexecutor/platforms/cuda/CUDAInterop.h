@@ -147,7 +147,7 @@ template <typename T>
 Expected<T *> getNative(const detail::DeviceRange<T> &Memory,
                         SourceLocation Where = SourceLocation::current()) {
   return detail::castHandle<T *>(
-      detail::lend(detail::Name, Memory.getRange(), Where));
+      detail::lend(detail::Name, detail::getRange(Memory), Where));
 }
 /// @}
 

@@ -110,7 +110,7 @@ Expected<_cl_mem *>
 getNative(const detail::DeviceRange<T> &Memory,
           SourceLocation Where = SourceLocation::current()) {
   return detail::castHandle<_cl_mem *>(
-      detail::lend(detail::Name, Memory.getRange(), Where));
+      detail::lend(detail::Name, detail::getRange(Memory), Where));
 }
 /// @}
 
