@@ -23,6 +23,8 @@ class BlockHeap {
 public:
   /// Sizes and offsets are multiples of this.
   static constexpr size_t Unit = 256;
+  /// The largest request.
+  static constexpr uint64_t MaxBytes = uint64_t(1) << 62;
 
   struct Block {
     size_t Offset;
@@ -39,8 +41,7 @@ public:
     bool isWholeSegment() const { return !Before && !After; }
   };
 
-  /// The size, at most 1/32 larger, that a request is served as. \p Bytes is at
-  /// most 2^62.
+  /// The size, at most 1/32 larger, that a request is served as.
   static size_t roundUp(size_t Bytes) {
     const size_t Step = Unit << getShift((Bytes + Unit - 1) / Unit);
     return (Bytes + Step - 1) & ~(Step - 1);

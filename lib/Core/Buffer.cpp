@@ -19,6 +19,16 @@ private:
   Handle Memory;
 };
 
+/// Keeps memory pinned until the copies that are stamped on it are done.
+class PinKeeper final : public Resource {
+public:
+  PinKeeper(Ref<DeviceImpl> Device, PinTable::Pin Pin)
+      : Resource(std::move(Device)), Pin(std::move(Pin)) {}
+
+private:
+  PinTable::Pin Pin;
+};
+
 /// The user's own memory, which may be freed as soon as its Owner is gone.
 class RegisteredBuffer final : public Buffer {
 public:
@@ -33,8 +43,12 @@ public:
 
   void finish() override {
     Revoked = true;
-    if (mayWait() && !llvm::errorToBool(waitUntilIdle()))
-      Pin.reset();
+    if (mayWait())
+      consumeError(waitUntilIdle());
+    // A slice or a graph may keep this object long after the memory is freed.
+    const auto Keeper = makeRef<PinKeeper>(&getDevice(), std::move(Pin));
+    for (const auto &[Line, Last] : getUses())
+      Keeper->use(*Line, Last);
   }
 
 private:

@@ -28,6 +28,12 @@ static Error submitStaged(StreamImpl &S, const Operation &Op,
   });
 }
 
+/// Ordinary memory may lie where a dropped registration still has pages pinned.
+static void releaseStalePins(DeviceImpl &Device, const CopyRequest &Request) {
+  if (!Request.Source.Range || !Request.Destination.Range)
+    Device.collect();
+}
+
 Stream &Stream::copy(const CopyRequest &Request, SourceLocation Where) {
   static constexpr const char *Names[] = {"thenCopyH2D", "thenCopyD2H",
                                           "thenCopyD2D"};
@@ -39,6 +45,7 @@ Stream &Stream::copy(const CopyRequest &Request, SourceLocation Where) {
         });
     if (!Plan || Plan->isEmpty())
       return Plan.takeError();
+    releaseStalePins(S.getDevice(), Request);
     if (S.getDevice().getTransfers().wouldStage(*Plan) && !Recording::find(&S))
       return submitStaged(S, Op, *Plan);
     return S.submit(Op, *Plan);
@@ -59,6 +66,7 @@ Error Device::copy(const CopyRequest &Request, SourceLocation Where) const {
     for (Resource *Side : Plan->getResources())
       if (Error E = Side->waitUntilIdle())
         return E;
+    releaseStalePins(*Impl, Request);
     auto Run = [&] { return Impl->getTransfers().copy(*Plan); };
     return isTracing() ? traceOnHost(*Impl, Op, Plan->getCopy(), Run) : Run();
   });

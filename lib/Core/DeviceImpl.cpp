@@ -67,6 +67,16 @@ Ref<DeviceImpl> DeviceImpl::find(llvm::StringRef PlatformName,
   return nullptr;
 }
 
+std::vector<Ref<DeviceImpl>> DeviceImpl::listAll() {
+  std::vector<Ref<DeviceImpl>> Live;
+  DeviceRegistry &Registry = DeviceRegistry::get();
+  std::lock_guard Lock(Registry.Mutex);
+  for (const auto &[Key, Known] : Registry.Devices)
+    if (Known->tryRetain())
+      Live.push_back(Ref<DeviceImpl>::adopt(Known));
+  return Live;
+}
+
 DeviceImpl::~DeviceImpl() {
   DeviceRegistry &Registry = DeviceRegistry::get();
   std::lock_guard Lock(Registry.Mutex);
@@ -103,25 +113,23 @@ Expected<Handle> DeviceImpl::allocate(SE_ObjectKind Kind, size_t Bytes) {
                        "cannot allocate {0} bytes: {1} has {2} in all", Bytes,
                        describe(), Properties.TotalMemoryBytes);
   collect();
-  auto Try = [&] {
-    return Handle::adopt(Backend, Kind, Backend.allocate(Kind, Bytes));
-  };
-  Expected<Handle> Memory = Try();
-  if (Memory)
-    return Memory;
+  Handle Memory;
+  if (Error E = retryIfOutOfMemory([&] {
+        return Handle::adopt(Backend, Kind, Backend.allocate(Kind, Bytes))
+            .moveInto(Memory);
+      }))
+    return addContext("cannot allocate " + Twine(Bytes) + " bytes on " +
+                          describe(),
+                      std::move(E));
+  return Memory;
+}
 
-  Error E = Memory.takeError();
-  if (hasKind(E, ErrorKind::OutOfMemory)) {
-    consumeError(std::move(E));
-    reclaim();
-    Memory = Try();
-    if (Memory)
-      return Memory;
-    E = Memory.takeError();
-  }
-  return addContext("cannot allocate " + Twine(Bytes) + " bytes on " +
-                        describe(),
-                    std::move(E));
+Error DeviceImpl::retry(Error First, llvm::function_ref<Error()> Try) {
+  if (!hasKind(First, ErrorKind::OutOfMemory))
+    return First;
+  consumeError(std::move(First));
+  reclaim();
+  return Try();
 }
 
 void DeviceImpl::addCache(MemoryCache &Cache) {
@@ -159,6 +167,9 @@ void DeviceImpl::watch(Timeline &Line) {
 void DeviceImpl::collect() {
   if (!HasGarbage.load(std::memory_order_relaxed))
     return;
+  const std::unique_lock Collecting(CollectionMutex, std::try_to_lock);
+  if (!Collecting)
+    return;
   std::vector<Object *> Objects;
   std::vector<Ref<Timeline>> Lines;
   {
@@ -174,16 +185,25 @@ void DeviceImpl::collect() {
 }
 
 void DeviceImpl::reclaim() {
+  // Another device holds what its callbacks dropped, and what its streams use
+  // as peers.
+  const std::vector<Ref<DeviceImpl>> Holders = listAll();
   // An object that one stream lets go may go on to wait for another.
   for (bool Progress = true; Progress;) {
-    collect();
+    for (const Ref<DeviceImpl> &Holder : Holders) {
+      std::lock_guard Collecting(Holder->CollectionMutex);
+      Holder->collect();
+    }
     trimCaches();
-    std::unique_lock Lock(GarbageMutex);
-    const std::vector<Ref<Timeline>> Lines = Watched;
-    Lock.unlock();
     Progress = false;
-    for (const Ref<Timeline> &Line : Lines)
-      Progress |= Line->waitForRetained();
+    for (const Ref<DeviceImpl> &Holder : Holders) {
+      std::lock_guard Collecting(Holder->CollectionMutex);
+      std::unique_lock Lock(Holder->GarbageMutex);
+      const std::vector<Ref<Timeline>> Lines = Holder->Watched;
+      Lock.unlock();
+      for (const Ref<Timeline> &Line : Lines)
+        Progress |= Line->waitForRetained(*this);
+    }
   }
 }
 

@@ -61,8 +61,14 @@ public:
   Expected<Handle> createStream();
   Expected<Handle> createEvent(uint32_t Flags);
 
-  /// When memory runs out, frees all that can be freed and tries again.
   Expected<Handle> allocate(SE_ObjectKind Kind, size_t Bytes);
+
+  /// If \p Try runs out of memory, frees all that can be freed and calls it
+  /// again.
+  Error retryIfOutOfMemory(llvm::function_ref<Error()> Try) {
+    Error E = Try();
+    return LLVM_LIKELY(!E) ? std::move(E) : retry(std::move(E), Try);
+  }
 
   /// Caches give up what they can when memory runs out.
   void addCache(MemoryCache &Cache);
@@ -83,6 +89,10 @@ private:
              std::unique_ptr<PlatformDevice> OwnedBackend,
              llvm::StringRef PlatformName);
 
+  /// Every device that is alive.
+  static std::vector<Ref<DeviceImpl>> listAll();
+
+  Error retry(Error First, llvm::function_ref<Error()> Try);
   /// Waits for the work that keeps dropped objects alive, and frees them.
   void reclaim();
   void trimCaches();
@@ -97,6 +107,9 @@ private:
   PinTable Pins;
   TransferEngine Transfers;
 
+  /// Held while garbage is out of the lists below and not yet freed. Freeing
+  /// may lead to another collection.
+  std::recursive_mutex CollectionMutex;
   std::atomic<bool> HasGarbage{false};
   std::mutex GarbageMutex;
   /// Both guarded by GarbageMutex.

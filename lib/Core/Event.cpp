@@ -12,6 +12,65 @@ namespace streamexecutor {
 
 using namespace detail;
 
+static std::shared_ptr<const ErrorDetails> keepFailure(Error E) {
+  return E ? std::make_shared<ErrorDetails>(consumeAndGetDetails(std::move(E)))
+           : nullptr;
+}
+
+Error EventImpl::record(StreamImpl &S) {
+  if (Error E = S.getDevice().checkOwns(*Device, "the event"))
+    return E;
+  Position Here = {&S.getTimeline(), S.getTimeline().advance(),
+                   keepFailure(S.getStatus())};
+  std::lock_guard Lock(Mutex);
+  if (Error E = S.getBackend().record(S.getHandle(), Native.get()))
+    return E;
+  std::swap(Recorded, Here);
+  return Error::success();
+}
+
+void EventImpl::recordFailure(Error E) {
+  std::lock_guard Lock(Mutex);
+  Recorded.Failure = keepFailure(std::move(E));
+}
+
+Error EventImpl::makeWait(StreamImpl &Waiter) const {
+  const Position Here = getPosition();
+  if (Here.Line || IsLent)
+    if (Error E = Waiter.getBackend().wait(Waiter.getHandle(), Native.get()))
+      return E;
+  return Here.getStatus();
+}
+
+Expected<bool> EventImpl::query(bool Block) const {
+  const Position Here = getPosition();
+  Expected<bool> Done =
+      Here.Line || IsLent ? Device->getBackend().queryEvent(Native.get(), Block)
+                          : true;
+  if (!Done && Here.Line)
+    return Here.Line->getLastLaunch().blame(Done.takeError());
+  if (!Done || !*Done)
+    return Done;
+
+  // If the event was recorded again meanwhile, the answer is about that.
+  if (std::lock_guard Lock(Mutex);
+      !IsLent && Here.Line && Recorded.Last == Here.Last)
+    Here.Line->notePassed(Here.Last);
+  if (Error E = Here.getStatus())
+    return E;
+  return true;
+}
+
+Error EventImpl::waitForTime(const char *Role) const {
+  if (Timing == EventTiming::Disabled)
+    return invalidArgument("the {0} event was created without timing", Role);
+  if (Error E = query(/*Block=*/true).takeError())
+    return E;
+  if (!getPosition().Line && !IsLent)
+    return invalidArgument("the {0} event was never recorded", Role);
+  return Error::success();
+}
+
 Expected<Event> Device::createEvent(EventTiming Timing,
                                     SourceLocation Where) const {
   return Operation{"createEvent", Where}.perform([&]() -> Expected<Event> {
@@ -38,10 +97,11 @@ Stream &Stream::thenRecord(const Event &E, SourceLocation Where) {
       return Wrong;
     return Target->record(S);
   });
-  if (Error Failure = getStatus(); Failure && Target)
-    Target->recordFailure(std::move(Failure));
-  else
-    consumeError(std::move(Failure));
+  if (isOK() || !Target)
+    return *this;
+  if (Impl && mayWait() && !Recording::find(Impl.get()))
+    consumeError(Target->record(*Impl));
+  Target->recordFailure(getStatus());
   return *this;
 }
 
@@ -52,10 +112,7 @@ Stream &Stream::thenWait(const Event &E, SourceLocation Where) {
       return Wrong;
     if (Error Wrong = S.checkReaches(Target->getDevice(), "the event"))
       return Wrong;
-    Expected<EventImpl::Position> Here = Target->getPosition();
-    if (!Here || !Here->Line)
-      return Here.takeError();
-    return S.getBackend().wait(S.getHandle(), Target->getHandle());
+    return Target->makeWait(S);
   });
 }
 

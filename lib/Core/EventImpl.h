@@ -16,73 +16,44 @@ public:
   EventImpl(Ref<DeviceImpl> Device, Handle Native, EventTiming Timing)
       : Device(std::move(Device)), Native(std::move(Native)), Timing(Timing) {}
 
-  /// Where the event was last recorded: nowhere, if Line is null.
-  struct Position {
-    Ref<Timeline> Line;
-    Ticket Last = 0;
-  };
-
-  Error record(StreamImpl &S) {
-    if (Error E = S.getDevice().checkOwns(*Device, "the event"))
-      return E;
-    Position Here = {&S.getTimeline(), S.getTimeline().advance()};
-    std::lock_guard Lock(Mutex);
-    if (Error E = S.getBackend().record(S.getHandle(), Native.get()))
-      return E;
-    std::swap(Recorded, Here);
-    Failure.reset();
-    return Error::success();
-  }
-
+  /// Also marks the end of a failed stream's work, which still runs.
+  Error record(StreamImpl &S);
   /// The work that the event should stand for was skipped.
-  void recordFailure(Error E) {
-    std::lock_guard Lock(Mutex);
-    Failure = consumeAndGetDetails(std::move(E));
-  }
+  void recordFailure(Error E);
+  /// From now on the user may record the event too.
+  void noteLent() { IsLent = true; }
 
-  Expected<Position> getPosition() const {
-    std::lock_guard Lock(Mutex);
-    if (Failure)
-      return make_error(*Failure);
-    return Recorded;
-  }
-
-  Expected<bool> query(bool Block) const {
-    Expected<Position> Here = getPosition();
-    if (!Here)
-      return Here.takeError();
-    if (!Here->Line)
-      return true;
-    Expected<bool> Done = Device->getBackend().queryEvent(Native.get(), Block);
-    if (!Done)
-      return Here->Line->getLastLaunch().blame(Done.takeError());
-    // If the event was recorded again meanwhile, the answer is about that.
-    if (std::lock_guard Lock(Mutex); *Done && Recorded.Last == Here->Last)
-      Here->Line->notePassed(Here->Last);
-    return Done;
-  }
-
-  Error waitForTime(const char *Role) const {
-    if (Timing == EventTiming::Disabled)
-      return invalidArgument("the {0} event was created without timing", Role);
-    Expected<Position> Here = getPosition();
-    if (Here && !Here->Line)
-      return invalidArgument("the {0} event was never recorded", Role);
-    return Here ? query(/*Block=*/true).takeError() : Here.takeError();
-  }
+  Error makeWait(StreamImpl &Waiter) const;
+  Expected<bool> query(bool Block) const;
+  Error waitForTime(const char *Role) const;
 
   DeviceImpl &getDevice() const { return *Device; }
   void *getHandle() const { return Native.get(); }
 
 private:
+  /// Where the event was last recorded: nowhere, if Line is null.
+  struct Position {
+    Ref<Timeline> Line;
+    Ticket Last = 0;
+    std::shared_ptr<const ErrorDetails> Failure;
+
+    Error getStatus() const {
+      return Failure ? make_error(*Failure) : Error::success();
+    }
+  };
+
+  Position getPosition() const {
+    std::lock_guard Lock(Mutex);
+    return Recorded;
+  }
   const Ref<DeviceImpl> Device;
   const Handle Native;
   const EventTiming Timing;
+  std::atomic<bool> IsLent{false};
 
   mutable std::mutex Mutex;
-  /// Both guarded by Mutex.
+  /// Guarded by Mutex.
   Position Recorded;
-  std::optional<ErrorDetails> Failure;
 };
 
 } // namespace streamexecutor::detail

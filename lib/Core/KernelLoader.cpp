@@ -103,9 +103,11 @@ Expected<Ref<KernelImpl>> loadBestForm(DeviceImpl &Device,
     if (!(Candidate.Format & Loadable))
       continue;
     Expected<Ref<ModuleImpl>> Module = Candidate.Load();
-    if (Module)
-      return (*Module)->getKernel(Candidate.Name);
-    ErrorDetails Failure = consumeAndGetDetails(Module.takeError());
+    Expected<Ref<KernelImpl>> Kernel =
+        Module ? (*Module)->getKernel(Candidate.Name) : Module.takeError();
+    if (Kernel)
+      return Kernel;
+    ErrorDetails Failure = consumeAndGetDetails(Kernel.takeError());
     if (Failure.Kind != ErrorKind::Unsupported)
       return make_error(std::move(Failure));
     Refusals += (Refusals.empty() ? "" : "; ") + Failure.Cause;

@@ -67,6 +67,15 @@ launchCarefully(Stream &S, const LaunchRequest &Request, const KernelBase &K,
   });
 }
 
+LLVM_ATTRIBUTE_NOINLINE static Stream &
+refuseLaunch(Stream &S, const LaunchRequest &Request, const KernelBase &K,
+             Error Cause) {
+  enqueue(S, {"thenLaunch", Request.Where, K.getDemangledName()},
+          [&](StreamImpl &) { return std::move(Cause); });
+  consumeError(std::move(Cause));
+  return S;
+}
+
 /// In a body, a launch that repeats the last replay's is only compared with it.
 LLVM_ATTRIBUTE_NOINLINE static Stream &
 launchOrRecord(Stream &S, const LaunchRequest &Request, const KernelBase &K,
@@ -87,6 +96,16 @@ tryUseAll(Timeline &Line, Ticket Now, KernelImpl &Kernel,
     if (LLVM_UNLIKELY(!(*Range)->Base || !(*Range)->Base->tryUse(Line, Now)))
       return false;
   return Kernel.tryUse(Line, Now);
+}
+
+/// After running out of memory, the careful way frees some and tries again.
+LLVM_ATTRIBUTE_NOINLINE static Stream &
+handleFailure(Stream &S, const LaunchRequest &Request, const KernelBase &K,
+              const PackedKernelArgumentArrayBase &Arguments, Error E) {
+  if (!hasKind(E, ErrorKind::OutOfMemory))
+    return refuseLaunch(S, Request, K, std::move(E));
+  consumeError(std::move(E));
+  return launchCarefully(S, Request, K, Arguments);
 }
 
 /// Another thread ended the stretch meanwhile, perhaps ahead of this launch.
@@ -118,11 +137,8 @@ launchQuickly(Stream &Self, const LaunchRequest &Request, const KernelBase &K,
     return launchCarefully(Self, Request, K, Arguments);
 
   if (Error E = S->getBackend().launch(
-          S->getHandle(), describeLaunch(Request, *Kernel, Arguments))) {
-    S->fail({"thenLaunch", Request.Where, Kernel->getDemangledName()},
-            std::move(E));
-    return Self;
-  }
+          S->getHandle(), describeLaunch(Request, *Kernel, Arguments)))
+    return handleFailure(Self, Request, K, Arguments, std::move(E));
   if (LLVM_UNLIKELY(Line.now() != Now))
     stampAgain(Line, *Kernel, Arguments);
   Line.getLastLaunch().note(Kernel->getDemangledName(), Request.Where);
@@ -133,15 +149,6 @@ Stream &Stream::launch(const LaunchRequest &Request, const KernelBase &K,
                        const PackedKernelArgumentArrayBase &Arguments) {
   return isOrdinaryCaller() ? launchQuickly(*this, Request, K, Arguments)
                             : launchOrRecord(*this, Request, K, Arguments);
-}
-
-LLVM_ATTRIBUTE_NOINLINE static Stream &
-refuseLaunch(Stream &S, const LaunchRequest &Request, const KernelBase &K,
-             Error Mismatch) {
-  enqueue(S, {"thenLaunch", Request.Where, K.getDemangledName()},
-          [&](StreamImpl &) { return std::move(Mismatch); });
-  consumeError(std::move(Mismatch));
-  return S;
 }
 
 Stream &Stream::launchChecked(const LaunchRequest &Request,

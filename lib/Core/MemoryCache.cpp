@@ -86,16 +86,19 @@ MemoryCache::findBlock(size_t Bytes) const {
 Error MemoryCache::allocate(size_t Bytes, MemoryRange &Range) {
   DeviceImpl &Device = Home->getDevice();
   if (LLVM_UNLIKELY(Bytes == 0 ||
-                    Bytes > Device.getProperties().TotalMemoryBytes / 2))
+                    Bytes > std::min(Device.getProperties().TotalMemoryBytes,
+                                     BlockHeap::MaxBytes)))
     return allocateRange(Device, SE_OBJECT_DEVICE_MEMORY, Bytes)
         .moveInto(Range);
 
   const size_t Rounded = BlockHeap::roundUp(Bytes);
   std::unique_lock Guard(Lock);
   auto [Block, Taken] = findBlock(Rounded);
-  if (LLVM_UNLIKELY(!Block))
-    if (Error E = grow(Rounded, Guard).moveInto(Block))
+  if (LLVM_UNLIKELY(!Block)) {
+    if (Error E = grow(Bytes, Guard).moveInto(Block))
       return E;
+    Taken = std::min(Taken, Block->Bytes);
+  }
   Heap.take(*Block, CanSplit ? Taken : Block->Bytes);
 
   CachedBuffer *Made =
@@ -114,7 +117,9 @@ Error MemoryCache::allocate(size_t Bytes, MemoryRange &Range) {
 }
 
 Expected<BlockHeap::Block *>
-MemoryCache::grow(size_t Bytes, std::unique_lock<SpinLock> &Guard) {
+MemoryCache::grow(size_t Requested, std::unique_lock<SpinLock> &Guard) {
+  const size_t Bytes = BlockHeap::roundUp(Requested),
+               Least = llvm::alignTo(Requested, BlockHeap::Unit);
   DeviceImpl &Device = Home->getDevice();
   // Other streams may since have passed blocks that they held up.
   Guard.unlock();
@@ -141,12 +146,12 @@ MemoryCache::grow(size_t Bytes, std::unique_lock<SpinLock> &Guard) {
 
   Expected<MemoryRange> Memory =
       allocateRange(Device, SE_OBJECT_DEVICE_MEMORY, SegmentBytes);
-  if (!Memory && SegmentBytes != Bytes) {
+  if (!Memory && SegmentBytes != Least) {
     Error E = Memory.takeError();
     if (!hasKind(E, ErrorKind::OutOfMemory))
       return E;
     consumeError(std::move(E));
-    Memory = allocateRange(Device, SE_OBJECT_DEVICE_MEMORY, Bytes);
+    Memory = allocateRange(Device, SE_OBJECT_DEVICE_MEMORY, Least);
   }
   if (!Memory)
     return Memory.takeError();

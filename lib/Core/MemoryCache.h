@@ -71,9 +71,9 @@ private:
   /// take.
   std::pair<BlockHeap::Block *, size_t> findBlock(size_t Bytes) const;
 
-  /// Returns a free block for \p Bytes in a new segment. It lets go of \p Guard
-  /// meanwhile.
-  Expected<BlockHeap::Block *> grow(size_t Bytes,
+  /// Returns a free block in a new segment, which is below the rounded size if
+  /// memory is short. It lets go of \p Guard meanwhile.
+  Expected<BlockHeap::Block *> grow(size_t Requested,
                                     std::unique_lock<SpinLock> &Guard);
   std::vector<MemoryRange> trimLocked(size_t KeptBytes);
   void free(CachedBuffer &Freed, bool IsReusable);

@@ -102,8 +102,10 @@ Error ModuleImpl::loadOnce(const void *Data, size_t Size) {
   std::lock_guard Lock(Mutex);
   if (Loaded.get())
     return Error::success();
-  if (Error E = Device->getBackend().loadModule(
-          {sizeof(SE_Image), Format, Data, Size}, Info))
+  if (Error E = Device->retryIfOutOfMemory([&] {
+        return Device->getBackend().loadModule(
+            {sizeof(SE_Image), Format, Data, Size}, Info);
+      }))
     return E;
   Loaded = Handle(Device->getBackend(), SE_OBJECT_MODULE, Info.Handle);
   return Error::success();
@@ -120,8 +122,10 @@ Expected<Ref<KernelImpl>> ModuleImpl::getKernelBySymbol(std::string Symbol) {
   auto Found = Kernels.find(Symbol);
   if (Found == Kernels.end()) {
     auto Kernel = makeStruct<SE_KernelInfo>();
-    if (Error E = Device->getBackend().getKernel(Loaded.get(), Symbol.c_str(),
-                                                 Kernel))
+    if (Error E = Device->retryIfOutOfMemory([&] {
+          return Device->getBackend().getKernel(Loaded.get(), Symbol.c_str(),
+                                                Kernel);
+        }))
       return E;
     Found = Kernels.try_emplace(Symbol, Kernel).first;
   }

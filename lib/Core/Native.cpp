@@ -164,7 +164,11 @@ Expected<void *> lend(const char *Platform, const Stream &S,
 
 Expected<void *> lend(const char *Platform, const Event &E,
                       SourceLocation Where) {
-  return lendObject(Platform, E, SE_OBJECT_EVENT, "event", Where);
+  Expected<void *> Lent =
+      lendObject(Platform, E, SE_OBJECT_EVENT, "event", Where);
+  if (Lent)
+    Access::getImpl(E)->noteLent();
+  return Lent;
 }
 
 Expected<void *> lend(const char *Platform, const Module &M,

@@ -23,8 +23,10 @@ Expected<Ref<NativeGraph>> NativeGraph::build(DeviceImpl &Device,
   }
 
   PlatformDevice &Backend = Device.getBackend();
-  Error E = Handle::adopt(Backend, SE_OBJECT_GRAPH, Backend.createGraph(List))
-                .moveInto(Self->Native);
+  Error E = Device.retryIfOutOfMemory([&] {
+    return Handle::adopt(Backend, SE_OBJECT_GRAPH, Backend.createGraph(List))
+        .moveInto(Self->Native);
+  });
   if (E && !hasKind(E, ErrorKind::Unsupported))
     return E;
   consumeError(std::move(E));

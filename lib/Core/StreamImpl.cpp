@@ -139,7 +139,7 @@ Error StreamImpl::submit(const Operation &Op, const SE_Command &Command,
     Active->Commands.add(Op, Command, Used);
     return Error::success();
   }
-  Error Result = track(Op, &Command, Used, [&] {
+  auto Queue = [&] {
     if (Command.Launch)
       return Backend.launch(Native, *Command.Launch);
     if (Command.Copy)
@@ -147,7 +147,10 @@ Error StreamImpl::submit(const Operation &Op, const SE_Command &Command,
     if (Command.Fill)
       return Backend.fill(Native, *Command.Fill);
     return Backend.callback(Native, *Command.Callback);
-  });
+  };
+  // A driver may allocate at a kernel's or a buffer's first use.
+  Error Result = getDevice().retryIfOutOfMemory(
+      [&] { return track(Op, &Command, Used, Queue); });
   if (Command.Launch && !Result)
     noteLaunch(Op, Used);
   return Result;

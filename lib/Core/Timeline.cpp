@@ -6,6 +6,7 @@
 
 #include "Core/Timeline.h"
 #include "Core/Caller.h"
+#include "Core/Resource.h"
 
 namespace streamexecutor::detail {
 
@@ -89,7 +90,7 @@ Error Timeline::synchronize() {
   return Error::success();
 }
 
-void Timeline::retainUntil(Ticket T, Object *Garbage) {
+void Timeline::retainUntil(Ticket T, Resource *Garbage) {
   // The garbage may hold the last reference to this timeline.
   const Ref<Timeline> Self(this);
   {
@@ -141,11 +142,15 @@ void Timeline::poll() {
     Garbage->dispose();
 }
 
-bool Timeline::waitForRetained() {
+bool Timeline::waitForRetained(const DeviceImpl &Owner) {
   std::unique_lock Lock(Mutex);
-  if (Retained.empty())
+  const auto Found =
+      std::find_if(Retained.rbegin(), Retained.rend(), [&](const auto &Entry) {
+        return &Entry.second->getDevice() == &Owner;
+      });
+  if (Found == Retained.rend())
     return false;
-  const Ticket Last = Retained.rbegin()->first;
+  const Ticket Last = Found->first;
   Lock.unlock();
   return !llvm::errorToBool(waitFor(Last));
 }

@@ -29,6 +29,8 @@
 
 namespace streamexecutor::detail {
 
+class Resource;
+
 /// Rises along each timeline, and is never shared by two. Zero is always past.
 using Ticket = uint64_t;
 
@@ -68,13 +70,14 @@ public:
   Error synchronize();
 
   /// Disposes of \p Garbage once \p T has passed.
-  void retainUntil(Ticket T, Object *Garbage);
+  void retainUntil(Ticket T, Resource *Garbage);
 
   /// Disposes of what no longer has to wait.
   void poll();
 
-  /// Blocks until all that is retained may go. False if that gained nothing.
-  bool waitForRetained();
+  /// Blocks until all that is retained of \p Owner's may go. False if that
+  /// gained nothing.
+  bool waitForRetained(const DeviceImpl &Owner);
 
   /// Says that no more work will come. The platform's stream is not used again,
   /// and is destroyed once its work is done: at once, if the caller has just
@@ -104,7 +107,7 @@ private:
   bool Closed = false;
   /// Each fence follows all tickets up to its own.
   std::deque<std::pair<Ticket, Fence>> Fences;
-  std::multimap<Ticket, Object *> Retained;
+  std::multimap<Ticket, Resource *> Retained;
 };
 
 } // namespace streamexecutor::detail

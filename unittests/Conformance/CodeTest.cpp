@@ -189,6 +189,21 @@ TEST_P(Code, ClusterReadsItsNeighboursSharedMemory) {
   EXPECT_EQ(download(Replayed), (Words{1, 0, 3, 2}));
 }
 
+TEST_P(Code, ClusterSizeThatIsCompiledIn) {
+  SKIP_UNLESS(takes(SE_IMAGE_PTX) && Dev->supports(Capability::Clusters));
+  const auto K = must(must(Dev->loadModule(makePTX(R"(
+    .entry k(.param .u64 out) .explicitcluster .reqnctapercluster 2, 1, 1 {
+    .reg .u32 %n; .reg .u64 %at;
+    mov.u32 %n, %cluster_nctarank; ld.param.u64 %at, [out]; st.u32 [%at], %n;
+  })",
+                                                   "sm_90", "7.8")))
+                          .getKernel<Locate>("k"));
+  const auto Out = allocate<uint32_t>(1);
+  EXPECT_FAILURE(S.thenLaunch(1, 3, K, Out), InvalidArgument, "cluster");
+  ASSERT_OK(S.thenLaunch(1, 4, K, Out));
+  EXPECT_EQ(download(Out), Words{2});
+}
+
 TEST_P(Code, ProgrammaticLaunchesKeepTheirOrder) {
   SKIP_UNLESS(takes(SE_IMAGE_PTX) &&
               getProperties().ComputeCapabilityMajor >= 9);

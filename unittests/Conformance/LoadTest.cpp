@@ -95,6 +95,35 @@ TEST_P(Load, SyntaxErrorHasTheLog) {
         CompileFailure, "first_unknown", "second_unknown");
 }
 
+TEST_P(Load, TooNewAVersionIsNamed) {
+  SKIP_UNLESS(takes(SE_IMAGE_PTX));
+  EXPECT_FAILURE(Dev->loadModule(makePTX("", "sm_50", "99.9")), Unsupported,
+                 "99.9");
+}
+
+TEST_P(Load, OpenCLTypesAreSeenThroughTypedefs) {
+  SKIP_UNLESS(takes(SE_IMAGE_OPENCL_C));
+  const Module M =
+      must(Dev->loadModule("typedef float real; kernel void k(real a) {}"));
+  EXPECT_OK(M.getKernel<Kernel<float>>("k"));
+  EXPECT_FAILURE(M.getKernel<Kernel<double>>("k"), InvalidArgument,
+                 "argument 0");
+  EXPECT_FAILURE(M.getKernel<Kernel<int>>("k"), InvalidArgument, "argument 0");
+}
+
+TEST_P(Load, SpecFallsBackFromAKernelThatIsRefused) {
+  SKIP_UNLESS(takes(SE_IMAGE_PTX));
+  const std::string
+      Newer = makePTX(
+          ".entry k() { barrier.cluster.arrive; barrier.cluster.wait; }",
+          "sm_90", "7.8"),
+      Older = makePTX(".entry k() { ret; }");
+  MultiKernelLoaderSpec Spec;
+  Spec.addCUDAPTXInMemory("k",
+                          {{{9, 0}, Newer.c_str()}, {{5, 0}, Older.c_str()}});
+  EXPECT_OK(Dev->createKernel<Nothing>(Spec));
+}
+
 TEST_P(Load, DemangledNames) {
   SKIP_UNLESS(takes(SE_IMAGE_PTX));
   const Module M = must(

@@ -54,6 +54,28 @@ TEST_P(Order, EventPassesOnAFailure) {
   EXPECT_FAILURE(Second.thenWait(Skipped), InvalidArgument, "no threads");
 }
 
+TEST_P(Order, FailedEventStandsForTheWorkBeforeTheFailure) {
+  const Event Done = must(Dev->createEvent());
+  Gate Closed(S);
+  std::atomic<bool> HasRun{false};
+  S.thenCallback([&] { HasRun = true; }).thenCallback(nullptr).thenRecord(Done);
+  EXPECT_FALSE(must(Done.isDone()));
+  Closed.open();
+  EXPECT_FAILURE(Done.blockHostUntilDone(), InvalidArgument, "null");
+  EXPECT_TRUE(HasRun);
+}
+
+TEST_P(Order, RegistrationThatACallbackDropsIsUndone) {
+  Words Values(2048);
+  const llvm::MutableArrayRef<uint32_t> All(Values);
+  auto Half = must(Dev->registerHostMemory(All.take_front(1024)));
+  const auto Lingering = Half.asSlice();
+  S.thenCopyH2D(Half, allocate<uint32_t>(1024));
+  ASSERT_OK(
+      S.thenCallback([Dropped = std::move(Half)] {}).blockHostUntilDone());
+  EXPECT_OK(Dev->registerHostMemory(All));
+}
+
 TEST_P(Order, CallbacksRunInStreamOrder) {
   auto Host = must(Dev->allocateHostMemory<uint32_t>(1));
   const auto Data = allocate<uint32_t>(1);

@@ -52,6 +52,19 @@ TEST_F(DryRun, OutOfMemoryEmptiesEveryCache) {
   EXPECT_EQ(Other.getCacheStatistics().BytesHeld, 0U);
 }
 
+TEST_F(DryRun, CacheFillsTheDeviceToTheLastByte) {
+  const auto First = must(S.allocate<char>(41 * GiB));
+  EXPECT_EQ(S.getCacheStatistics().BytesInUse, 41 * GiB);
+  const auto Odd = must(Dev.allocateDeviceMemory<char>(GiB / 2));
+  EXPECT_OK(S.allocate<char>(38 * GiB + GiB / 2));
+}
+
+TEST_F(DryRun, BufferIsNoImage) {
+  const Module M =
+      must(Dev.loadModule("kernel void k(read_only image2d_t picture) {}"));
+  EXPECT_FAILURE(M.getKernel<Locate>("k"), InvalidArgument, "image2d_t");
+}
+
 TEST(DryRunDescription, IsReadFromJSON) {
   using dryrun::DeviceDescription;
   const auto Backend = dryrun::createDevice(must(DeviceDescription::parse(

@@ -130,7 +130,7 @@ void CUDADevice::destroy(SE_ObjectKind Kind, void *Handle) {
   case SE_OBJECT_HOST_MEMORY:
     return Destroyer<&DriverAPI::cuMemFreeHost>()(Handle);
   case SE_OBJECT_REGISTRATION:
-    return Destroyer<&DriverAPI::cuMemHostUnregister>()(Handle);
+    return unpin(Handle);
   case SE_OBJECT_STREAM:
     return delete &unwrap<Stream>(Handle);
   case SE_OBJECT_EVENT:
@@ -281,11 +281,10 @@ Error CUDADevice::updateGraph(void *Handle, size_t Index,
 }
 
 Error CUDADevice::launchGraph(void *Handle, void *Target) {
-  return inContext(Context, [&] {
-    auto &S = unwrap<Stream>(Handle);
-    if (Error E = S.checkNotCapturing("launch a graph"))
+  return onStream(Handle, [&](CUstream S) {
+    if (Error E = unwrap<Stream>(Handle).checkNotCapturing("launch a graph"))
       return E;
-    return Driver.cuGraphLaunch(unwrap<Graph>(Target).get(), S.get());
+    return Driver.cuGraphLaunch(unwrap<Graph>(Target).get(), S);
   });
 }
 
@@ -349,7 +348,7 @@ Expected<void *> CUDADevice::lend(SE_ObjectKind Kind, void *Handle) {
   case SE_OBJECT_STREAM:
     return unwrap<Stream>(Handle).lend();
   case SE_OBJECT_EVENT:
-    return unwrap<Event>(Handle).get();
+    return unwrap<Event>(Handle).lend();
   case SE_OBJECT_MODULE:
     return unwrap<Module>(Handle).get();
   case SE_OBJECT_KERNEL:

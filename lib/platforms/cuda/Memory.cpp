@@ -6,6 +6,9 @@
 
 #include "platforms/cuda/Memory.h"
 
+#include <map>
+#include <mutex>
+
 namespace streamexecutor::cuda {
 
 Error DeviceHeap::open(CUdevice Device, bool HasPools) {
@@ -74,7 +77,27 @@ Expected<KnownRange> findRange(const void *Address) {
   return Range;
 }
 
-Expected<void *> pin(void *Address, size_t Bytes) {
+namespace {
+/// A pin holds for every context, so devices share those that any of them made.
+struct SharedPins {
+  struct Entry {
+    const char *End;
+    size_t Shares;
+  };
+
+  /// Never destroyed, since a static object may unpin at exit.
+  static SharedPins &get() {
+    static auto *Pins = new SharedPins;
+    return *Pins;
+  }
+
+  std::mutex Mutex;
+  /// By first byte. Guarded by Mutex.
+  std::map<char *, Entry> Ranges;
+};
+} // namespace
+
+static Expected<void *> pinAfresh(void *Address, size_t Bytes) {
   Expected<KnownRange> Known = findRange(Address);
   if (!Known)
     return Known.takeError();
@@ -99,6 +122,31 @@ Expected<void *> pin(void *Address, size_t Bytes) {
   if (Error E = check(Result, Driver.cuMemHostRegister.Name))
     return E;
   return Address;
+}
+
+Expected<void *> pin(void *Address, size_t Bytes) {
+  auto *Begin = static_cast<char *>(Address);
+  SharedPins &Pins = SharedPins::get();
+  std::lock_guard Lock(Pins.Mutex);
+  if (auto Next = Pins.Ranges.upper_bound(Begin); Next != Pins.Ranges.begin())
+    if (auto &[First, Around] = *std::prev(Next); Begin + Bytes <= Around.End) {
+      ++Around.Shares;
+      return First;
+    }
+  Expected<void *> Pinned = pinAfresh(Address, Bytes);
+  if (Pinned && *Pinned)
+    Pins.Ranges[Begin] = {Begin + Bytes, 1};
+  return Pinned;
+}
+
+void unpin(void *Pinned) {
+  SharedPins &Pins = SharedPins::get();
+  std::lock_guard Lock(Pins.Mutex);
+  const auto Found = Pins.Ranges.find(static_cast<char *>(Pinned));
+  if (--Found->second.Shares)
+    return;
+  Pins.Ranges.erase(Found);
+  Driver.cuMemHostUnregister.Raw(Pinned);
 }
 
 } // namespace streamexecutor::cuda

@@ -49,6 +49,7 @@ Expected<KnownRange> findRange(const void *Address);
 
 /// Pins host memory. The result is null if someone else has pinned it all.
 Expected<void *> pin(void *Address, size_t Bytes);
+void unpin(void *Pinned);
 
 } // namespace streamexecutor::cuda
 

@@ -49,10 +49,17 @@ static Error checkLegacyStream() {
 }
 
 Expected<bool> Stream::isCapturing() const {
-  return Created && !IsLent ? false : isBeingCaptured(Handle);
+  return Created && !MayBeCaptured ? false : isBeingCaptured(Handle);
 }
 
 Error Stream::checkUsable() const {
+  if (Handle == CU_STREAM_PER_THREAD) {
+    const std::thread::id Self = std::this_thread::get_id();
+    if (std::thread::id First;
+        !User.compare_exchange_strong(First, Self) && First != Self)
+      return invalidArgument("this stands for another thread's per-thread "
+                             "stream; borrow one for each thread");
+  }
   return isDefault() ? isCapturing().takeError() : Error::success();
 }
 
@@ -96,6 +103,8 @@ Error Event::record(Stream &On) {
     Expected<CUstream> Target = On.getForWaiting();
     return Target ? Driver.cuEventRecord(get(), *Target) : Target.takeError();
   }
+  if (Error E = On.checkUsable())
+    return E;
   Expected<bool> IsCapturing = On.isCapturing();
   if (!IsCapturing)
     return IsCapturing.takeError();
@@ -104,6 +113,10 @@ Error Event::record(Stream &On) {
 }
 
 Error Event::makeWait(Stream &Waiter) const {
+  if (Error E = Waiter.checkUsable())
+    return E;
+  if (IsCaptured || IsLent)
+    Waiter.allowCapture();
   Expected<bool> IsCapturing = Waiter.isCapturing();
   if (!IsCapturing)
     return IsCapturing.takeError();

@@ -16,6 +16,7 @@
 #include "platforms/cuda/Driver.h"
 #include <atomic>
 #include <optional>
+#include <thread>
 
 namespace streamexecutor::cuda {
 
@@ -32,16 +33,19 @@ public:
   CUstream get() const { return Handle; }
 
   CUstream lend() {
-    IsLent = true;
+    allowCapture();
     return Handle;
   }
+  /// Notes that the stream may be captured, or drawn into a capture.
+  void allowCapture() { MayBeCaptured = true; }
+
   /// Whether the handle means a stream only in the current context.
   bool isDefault() const {
     return !Handle || Handle == CU_STREAM_LEGACY ||
            Handle == CU_STREAM_PER_THREAD;
   }
-  /// Fails if work here would invalidate the capture of another stream, as the
-  /// legacy stream's does.
+  /// Fails if work here would go to another thread's stream, or would
+  /// invalidate the capture of another stream, as the legacy stream's does.
   Error checkUsable() const;
   Expected<bool> isCapturing() const;
   /// Fails as unsupported during a capture.
@@ -60,8 +64,11 @@ private:
   /// While this capture lasts, no work of ours has reached the device.
   std::optional<cuuint64_t> BornInCapture;
   OwnedStream Created;
-  /// No one can capture a stream of ours whose handle was never given out.
-  std::atomic<bool> IsLent{false};
+  /// A stream of ours is safe from capture until it is lent, or waits for an
+  /// event that may have been captured.
+  std::atomic<bool> MayBeCaptured{false};
+  /// The thread whose per-thread stream this stands for, once work is queued.
+  mutable std::atomic<std::thread::id> User{std::thread::id()};
   std::atomic<bool> MayHaveWork{false};
 };
 
@@ -69,6 +76,10 @@ class Event {
 public:
   Error create(uint32_t Flags);
   CUevent get() const { return Handle.get(); }
+  CUevent lend() {
+    IsLent = true;
+    return get();
+  }
 
   Error record(Stream &On);
   Error makeWait(Stream &Waiter) const;
@@ -77,6 +88,7 @@ public:
 private:
   Owned<CUevent, &DriverAPI::cuEventDestroy> Handle;
   bool IsFence = false;
+  std::atomic<bool> IsLent{false};
   /// Whether the latest record went into a captured graph, not to the device.
   std::atomic<bool> IsCaptured{false};
 };

@@ -120,6 +120,57 @@ TEST_F(CUDAInterop, SomeoneElsesPinningIsLeftAlone) {
   EXPECT_OK(Driver.cuMemHostUnregister(Values.data()));
 }
 
+TEST_F(CUDAInterop, DevicesShareAPin) {
+  const OwnContext Other;
+  const Device Second = must(cuda::borrowContext(Other.get()));
+  std::vector<int> Values(1024);
+  auto Here = must(Dev->registerHostMemory<int>(Values)),
+       There = must(Second.registerHostMemory<int>(Values));
+  Here = {};
+  EXPECT_TRUE(Second.getPlatformDevice().isPinned(Values.data()));
+  There = {};
+  EXPECT_FALSE(Dev->getPlatformDevice().isPinned(Values.data()));
+}
+
+TEST_F(CUDAInterop, PerThreadStreamServesOneThread) {
+  const auto Data = upload(*Dev, Words{1});
+  Stream Mine = must(cuda::borrowStream(*Dev, CU_STREAM_PER_THREAD));
+  EXPECT_OK(Mine.thenFill(Data, 2));
+  runOnThreads(1, [&](unsigned) {
+    EXPECT_FAILURE(Mine.thenFill(Data, 3), InvalidArgument, "another thread");
+    EXPECT_EQ(download(*Dev, Data), Words{2});
+  });
+}
+
+TEST_F(CUDAInterop, TheProgramMayRecordALentEvent) {
+  const Event Theirs = must(Dev->createEvent());
+  Gate Closed(S);
+  ASSERT_OK(Driver.cuEventRecord(must(cuda::getNative(Theirs)), RawStream));
+  EXPECT_FALSE(must(Theirs.isDone()));
+  Closed.open();
+  EXPECT_OK(Theirs.blockHostUntilDone());
+}
+
+TEST_F(CUDAInterop, OurStreamMayJoinTheProgramsCapture) {
+  SKIP_ON_FAKE();
+  const Event Fork = must(Dev->createEvent()), Join = must(Dev->createEvent());
+  Stream Branch = must(Dev->createStream());
+  auto Dropped = upload(*Dev, Words{1});
+  ASSERT_EQ(SE_DRIVER(cuStreamBeginCapture,
+                      10010)(RawStream, CU_STREAM_CAPTURE_MODE_GLOBAL),
+            CUDA_SUCCESS);
+  S.thenRecord(Fork);
+  Branch.thenWait(Fork).thenFill(Dropped, 2).thenRecord(Join);
+  Dropped = {};
+  EXPECT_FAILURE(Branch.blockHostUntilDone(), Unsupported, "being captured");
+  EXPECT_OK(S.thenWait(Join));
+  cuda::Owned<CUgraph, &cuda::DriverAPI::cuGraphDestroy> Captured;
+  EXPECT_OK(Captured.create([&](CUgraph *Result) {
+    return cuda::check(SE_DRIVER(cuStreamEndCapture, 10000)(RawStream, Result),
+                       "cuStreamEndCapture");
+  }));
+}
+
 TEST_F(CUDAInterop, LentHandlesWork) {
   const Module M = must(Dev->loadModule(KernelsPTX));
   const Event Done = must(Dev->createEvent());
