@@ -11,6 +11,7 @@
 #include "Support/Errors.h"
 #include "Support/Image.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/Regex.h"
 
@@ -170,6 +171,8 @@ public:
     for (const Binding &B : Result.Kernels)
       Symbols.push_back(B.Symbol.c_str());
     Expected<std::string> Symbol = detail::resolveKernelName(Name, Symbols);
+    if (Symbol && !AlreadyDeclared.insert(*Symbol).second)
+      return invalidArgument("'{0}' already has a signature", Name);
     if (Error E = Symbol ? checkAgainstCode(*Types, *Table.find(*Symbol))
                          : Symbol.takeError())
       return E;
@@ -226,6 +229,7 @@ private:
 
   KernelTable Table;
   bool MayHaveMore = false;
+  llvm::StringSet<> AlreadyDeclared;
 };
 
 } // namespace

@@ -14,6 +14,9 @@
 
 #include <optional>
 
+#include <csignal>
+#include <unistd.h>
+
 using namespace streamexecutor;
 namespace cl = llvm::cl;
 
@@ -66,6 +69,20 @@ Expected<T> within(const Twine &Context, Expected<T> Result) {
   return Result;
 }
 
+/// It has no results, and its buffers may be larger than this machine.
+bool isDryRun() {
+  return llvm::StringRef(PlatformName).equals_insensitive("dry-run");
+}
+
+/// A kernel that runs on the CPU shares this process.
+void explainCrash(int) {
+  constexpr llvm::StringLiteral Text =
+      "se-run: the kernel seems to have accessed memory out of bounds; on "
+      "ptx-cpu, SE_PTX_CPU_CHECKED=1 says where\n";
+  (void)!write(STDERR_FILENO, Text.data(), Text.size());
+  _exit(1);
+}
+
 class Run {
 public:
   Error execute() {
@@ -83,12 +100,14 @@ public:
     if (Error E = Milliseconds ? reportBuffers() : Milliseconds.takeError())
       return E;
     llvm::outs() << llvm::formatv("time per launch: {0:F2} us\n",
-                                  *Milliseconds * 1000 / Repeat);
+                                  *Milliseconds * 1000);
     return Error::success();
   }
 
 private:
   Error parseOptions() {
+    if (isDryRun() && !OutputDirectory.empty())
+      return invalidArgument("a dry run has no results for --output-dir");
     if (Repeat == 0)
       return invalidArgument("--repeat must be at least 1");
     if (Error E =
@@ -181,23 +200,28 @@ private:
                    : Dev->synchronousCopyH2D(A.Data, Memory);
   }
 
+  /// Returns the milliseconds for each launch. The first may have to compile
+  /// the kernel, so it counts only if it is alone.
   Expected<double> launch() {
     Event Start, End;
     for (Event *E : {&Start, &End})
       if (Error Failure = Dev->createEvent().moveInto(*E))
         return Failure;
-    S.thenRecord(Start);
-    for (unsigned I = 0; I < Repeat && S.isOK(); ++I)
+    std::signal(SIGSEGV, explainCrash);
+    const unsigned Untimed = Repeat > 1;
+    for (unsigned I = 0; I < Repeat && S.isOK(); ++I) {
+      if (I == Untimed)
+        S.thenRecord(Start);
       S.thenLaunch({Block.X, Block.Y, Block.Z}, Grid, K, Arguments);
+    }
     if (Error E = S.thenRecord(End).blockHostUntilDone())
       return E;
-    return End.getMillisecondsSince(Start);
+    Expected<double> Total = End.getMillisecondsSince(Start);
+    return Total ? *Total / (Repeat - Untimed) : std::move(Total);
   }
 
   Error reportBuffers() {
-    // A dry run has no results, and its buffers may be larger than this
-    // machine.
-    if (llvm::StringRef(PlatformName).equals_insensitive("dry-run"))
+    if (isDryRun())
       return Error::success();
     for (const auto &[Index, Memory] : Buffers) {
       std::string Bytes(Memory.getByteCount(), '\0');

@@ -89,6 +89,23 @@ TEST_F(RunTool, WritesTheTraceThatTheEnvironmentAsksFor) {
       llvm::StringRef(Directory.read("trace.json")).contains("\"nothing\""));
 }
 
+TEST_F(RunTool, DryRunFollowsTheEnvironment) {
+  const std::string Link = Directory.getPath("link");
+  ASSERT_FALSE(llvm::sys::fs::create_link(Directory.write("report", ""), Link));
+  setenv("SE_DRY_RUN_REPORT", Link.c_str(), 1);
+  setenv("SE_DRY_RUN_DEVICE",
+         Directory.write("device.json", R"({"Name": "Small"})").c_str(), 1);
+  EXPECT_EQ(
+      run("se-run", {"--platform=dry-run", Directory.write("k.ptx", KernelsPTX),
+                     "nothing", "--grid=1", "--block=1"}),
+      0);
+  unsetenv("SE_DRY_RUN_REPORT");
+  unsetenv("SE_DRY_RUN_DEVICE");
+  EXPECT_TRUE(llvm::StringRef(Output).contains("(Small)")) << Output;
+  EXPECT_TRUE(
+      llvm::StringRef(Directory.read("report")).contains("launch nothing"));
+}
+
 TEST_F(RunTool, InfoListsPlatforms) {
   EXPECT_EQ(run("se-info", {}), 0);
   EXPECT_TRUE(llvm::StringRef(Output).contains("host\n  device 0: host\n"))
