@@ -33,6 +33,15 @@ public:
       replace(A, 0);
   }
 
+  /// PoCL aborts if a kernel's widest grid so far starts while a narrower one
+  /// runs on another queue. So the widest goes first, with nothing to do.
+  void launchWidestGrids() {
+    const Global<uint32_t> &Any = Arrays[0].Memory;
+    must(Common.thenLaunch(64, MaxCount / 64, StepKernel, Any, 0, 0)
+             .thenLaunch(64, MaxCount / 64, BlendKernel, Any, Any, 0)
+             .blockHostUntilDone());
+  }
+
   /// Does one thing, which may be anything.
   void advance() {
     const size_t On = draw(StreamCount + 1);
@@ -91,7 +100,7 @@ public:
   }
 
 private:
-  static constexpr size_t StreamCount = 3, ArrayCount = 6;
+  static constexpr size_t StreamCount = 3, ArrayCount = 6, MaxCount = 512;
 
   struct Array {
     Global<uint32_t> Memory;
@@ -127,7 +136,7 @@ private:
   }
 
   void replace(Array &A, size_t On) {
-    A.Model.assign(1 + draw(512), Random());
+    A.Model.assign(1 + draw(MaxCount), Random());
     A.Memory =
         must(draw(4) ? getStream(draw(StreamCount + 1))
                            .allocate<uint32_t>(A.Model.size())
@@ -232,6 +241,7 @@ uint64_t getOperationCount() {
 
 TEST_P(RandomProgram, MatchesASequentialModel) {
   constexpr unsigned Threads = 3;
+  Program(*Dev, S, 0).launchWidestGrids();
   runOnThreads(Threads, [&](unsigned Seed) {
     Program P(*Dev, S, Seed);
     for (uint64_t I = getOperationCount() / Threads; I; --I)
