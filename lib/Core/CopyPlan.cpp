@@ -71,26 +71,8 @@ static Error fitSide(const char *Role, CopyExtent Box, CopyLayout Layout,
   return Error::success();
 }
 
-Expected<CopyPlan> CopyPlan::create(
-    const CopyRequest &Request,
-    llvm::function_ref<Error(const MemoryRange &, const Twine &)> CheckSide) {
-  CopyPlan Plan;
-  const MemoryRange *Source = Request.Source.Range,
-                    *Destination = Request.Destination.Range;
-  for (const MemoryRange *Range : {Source, Destination}) {
-    if (!Range)
-      continue;
-    if (Error E = CheckSide(*Range,
-                            Range == Source ? "the source" : "the destination"))
-      return E;
-    Plan.Resources.push_back(Range->Base.get());
-  }
-  Plan.IsSourceFlat = !Source || Source->Base->isFlat();
-  Plan.IsDestinationFlat = !Destination || Destination->Base->isFlat();
-
-  SE_Copy &Copy = Plan.Copy;
-  Copy = makeLinearCopy(Request.Direction, getMemory(Request.Source),
-                        getMemory(Request.Destination));
+/// Checks any amount against both sides, and narrows \p Copy to it.
+static Error fitAmount(const CopyRequest &Request, SE_Copy &Copy) {
   CopyShape Shape({}, {}, {});
   if (Request.Amount.Shape)
     Shape = *Request.Amount.Shape;
@@ -112,6 +94,41 @@ Expected<CopyPlan> CopyPlan::create(
   const size_t Bytes = getCopiedBytes(Copy);
   if (Copy.Source.Bytes == Bytes && Copy.Destination.Bytes == Bytes)
     Copy = makeLinearCopy(Copy.Direction, Copy.Source, Copy.Destination);
+  return Error::success();
+}
+
+/// Whether all of one side goes to all of the other, which leaves nothing to
+/// fit.
+static bool isWhole(const CopyAmount &Amount, const SE_Copy &Copy) {
+  return !Amount.Shape && !Amount.HasCount &&
+         Copy.Source.Bytes == Copy.Destination.Bytes &&
+         Copy.Source.Bytes != CopySide::UnknownSize && Copy.Source.Handle &&
+         Copy.Destination.Handle;
+}
+
+Expected<CopyPlan> CopyPlan::create(
+    const CopyRequest &Request,
+    llvm::function_ref<Error(const MemoryRange &, const Twine &)> CheckSide) {
+  CopyPlan Plan;
+  const MemoryRange *Source = Request.Source.Range,
+                    *Destination = Request.Destination.Range;
+  for (const MemoryRange *Range : {Source, Destination}) {
+    if (!Range)
+      continue;
+    if (Error E = CheckSide(*Range,
+                            Range == Source ? "the source" : "the destination"))
+      return E;
+    Plan.Resources.push_back(Range->Base.get());
+  }
+  Plan.IsSourceFlat = !Source || Source->Base->isFlat();
+  Plan.IsDestinationFlat = !Destination || Destination->Base->isFlat();
+
+  SE_Copy &Copy = Plan.Copy;
+  Copy = makeLinearCopy(Request.Direction, getMemory(Request.Source),
+                        getMemory(Request.Destination));
+  if (!isWhole(Request.Amount, Copy))
+    if (Error E = fitAmount(Request, Copy))
+      return E;
 
   if (Source && Destination && Source->Base.get() == Destination->Base.get())
     if (Error E = Plan.checkDisjoint(*Source, *Destination))
