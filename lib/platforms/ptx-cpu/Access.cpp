@@ -174,6 +174,16 @@ void Access::store(llvm::ArrayRef<Value> Elements, bool IsStrong) const {
     OneByOne();
     return;
   }
+  // Local memory's accesses are many, and a scatter is less code than a loop.
+  if (E.HasMasks && ElementBytes >= 4 && Where == ptx::Space::Local &&
+      E.Facts.getStride(Base) != 0) {
+    for (uint64_t I = 0; I < Count; ++I)
+      E.B.CreateMaskedScatter(
+          Elements[I],
+          E.pointer(getAddresses() + I * ElementBytes, getElementType()),
+          llvm::Align(1), E.toPredicates(E.Mask));
+    return;
+  }
   chooseByLayout(
       [&](Value First) {
         const llvm::SmallVector<llvm::Value *, 4> Parts(Elements.begin(),

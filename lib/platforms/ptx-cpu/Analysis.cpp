@@ -14,12 +14,9 @@ namespace streamexecutor::ptxcpu {
 Analysis::Analysis(const Program &P, const Variant &V)
     : P(P), V(V), Registers(P.RegisterBits.size()), Frontiers(P.Blocks.size()),
       LiveIn(P.Blocks.size()), Dirty(P.Blocks.size()),
-      LeadsToBarrier(P.Blocks.size()) {
-  // A subroutine's callers may overtake each other.
-  CanSplit = P.StackBytes || llvm::any_of(P.Blocks, [](const Block &B) {
-               return B.Stop == Pause::Yield;
-             });
+      Meetings(P.Blocks.size()) {
   findLiveness();
+  findPausesAhead();
   findInvariants();
   findLooseRegisters();
   do {
@@ -37,11 +34,8 @@ void Analysis::findLiveness() {
     for (size_t Index = P.Blocks.size(); Index--;) {
       const Block &B = P.Blocks[Index];
       IndexSet Live;
-      bool Leads = B.Stop == Pause::Barrier;
-      for (const unsigned Successor : B.Successors) {
+      for (const unsigned Successor : B.Successors)
         Live |= LiveIn[Successor];
-        Leads |= LeadsToBarrier[Successor];
-      }
       if (B.Condition.Kind == Operand::Register)
         Live.set(B.Condition.Index);
       for (const Instruction &I : llvm::reverse(B.Instructions)) {
@@ -51,14 +45,13 @@ void Analysis::findLiveness() {
           Live.set(R);
       }
       HasChanged |= LiveIn[Index] |= Live;
-      HasChanged |= LeadsToBarrier[Index] != Leads;
-      LeadsToBarrier[Index] = Leads;
     }
   } while (HasChanged);
+  for (const unsigned Entry : P.Entries)
+    Unset |= LiveIn[Entry];
 }
 
 void Analysis::findInvariants() {
-
   for (const Block &B : P.Blocks)
     for (const Instruction &I : B.Instructions)
       for (const unsigned R : I.Defs)
@@ -80,7 +73,11 @@ void Analysis::findInvariants() {
                        [&](unsigned R) { return Registers[R].IsInvariant; }))
         for (const unsigned R : I.Defs)
           Registers[R].IsInvariant =
-              Registers[R].DefCount == 1 && !LiveIn[0].test(R);
+              Registers[R].DefCount == 1 && !Unset.test(R);
+      if (StringRef(I.Meaning->Name) == "mov" && I.Defs.size() == 1 &&
+          I.Operands.size() == 2)
+        Registers[I.Defs[0]].IsAllOnes =
+            Registers[I.Defs[0]].IsInvariant && isWholeWarp(I.Operands[1]);
     }
 }
 
@@ -134,7 +131,7 @@ void Analysis::findDirtyRegisters() {
 }
 
 void Analysis::findLikelyStrides() {
-  IndexSet Restored = LiveIn[0];
+  IndexSet Restored = Unset;
   for (unsigned Index = 0; Index < P.Blocks.size(); ++Index)
     if (getPause(Index) != Pause::None)
       Restored |= LiveIn[Index];
@@ -145,18 +142,6 @@ void Analysis::findLikelyStrides() {
             P.RegisterBits[R] == 64 && !Restored.test(R) &&
             !needsMask(R, Index))
           Registers[R].LikelyStep = getAffineStride(I, /*MustBeSure=*/false);
-}
-
-Pause Analysis::getPause(unsigned Index) const {
-  const Pause Why = P.Blocks[Index].Stop;
-  return Why == Pause::Converge && !CanSplit ? Pause::None : Why;
-}
-
-bool Analysis::isScattered(unsigned Index) const {
-  for (const unsigned Parked : Frontiers[Index])
-    if (LeadsToBarrier[Parked])
-      return true;
-  return CanSplit || HasScatteredBarrier;
 }
 
 bool Analysis::needsMask(unsigned Register, unsigned InBlock) const {
@@ -191,26 +176,20 @@ void Analysis::passFrontier(unsigned From, llvm::ArrayRef<unsigned> Targets) {
 void Analysis::visit(unsigned Index) {
   const Block &B = P.Blocks[Index];
   for (const Instruction &I : B.Instructions) {
-    Stride Step = getResultStride(I);
+    Stride Step = getResultStride(I, Index);
     for (const unsigned R : I.Defs)
       if (!Registers[R].Step || needsMask(R, Index))
         Step.reset();
     for (const unsigned R : I.Defs)
       join(R, Step);
-    // Threads in another branch may have their own __syncwarp() still to come.
-    if (StringRef(I.Meaning->Name) == "%syncwarp" && !Frontiers[Index].empty())
-      HasChanged |= !std::exchange(CanSplit, true);
   }
+  findMeetings(Index);
 
   const Pause Why = getPause(Index);
-  if (Why != Pause::None && isScattered(Index)) {
-    // Threads that wait at two barriers run on apart, and may meet at any
-    // other.
-    HasChanged |= !std::exchange(HasScatteredBarrier, true);
+  if (Why != Pause::None && isScattered(Index))
     for (const unsigned R : LiveIn[Index])
       if (!Registers[R].IsInvariant)
         join(R, std::nullopt);
-  }
   if (Why != Pause::None || B.Successors.empty())
     passFrontier(Index, {});
   if (B.Successors.size() == 2 && getStride(B.Condition) != 0)
@@ -245,8 +224,15 @@ Stride Analysis::getStride(const Operand &O) const {
   }
 }
 
-Stride Analysis::getResultStride(const Instruction &I) const {
+Stride Analysis::getResultStride(const Instruction &I, unsigned InBlock) const {
   const unsigned Flags = I.Meaning->Flags;
+  // Threads that come at different times may see different things.
+  if (Meetings[InBlock].IsApart && !(Flags & Opcode::Pure) &&
+      !(I.Operands.size() == 2 && I.Operands[1].Home == ptx::Space::Parameter))
+    return std::nullopt;
+  if ((Flags & Opcode::Agrees) && !I.Operands.empty())
+    return !I.has("sync") || getStride(I.Operands.back()) == 0 ? Stride(0)
+                                                               : Stride();
   if (!(Flags & (Opcode::Pure | Opcode::Loads)) || I.Operands.empty())
     return std::nullopt;
   // A check must know each lane that it is made for.

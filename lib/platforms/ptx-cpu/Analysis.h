@@ -77,9 +77,24 @@ private:
     bool HasStep = false;
     Stride LikelyStep;
     unsigned DefCount = 0;
+    /// Whether it only ever holds a mask of all lanes.
+    bool IsAllOnes = false;
     /// Whether each thread has only ever one value in it.
     bool IsInvariant = false;
     bool IsLoose = true;
+  };
+
+  /// Each set has a bit for barriers, and one for each spelling of a warp's
+  /// operation.
+  struct MeetingInfo {
+    /// What the block pauses for.
+    uint64_t Own = 0;
+    /// What can be reached from it with no barrier between.
+    uint64_t Ahead = 0;
+    /// What threads in another place may be waiting at.
+    uint64_t Awaited = 0;
+    /// Whether some of the warp's threads may be paused while it runs.
+    bool IsApart = false;
   };
 
   void findLiveness();
@@ -90,18 +105,23 @@ private:
   void visit(unsigned Index);
   void passFrontier(unsigned From, llvm::ArrayRef<unsigned> Targets);
   void join(unsigned Register, Stride Step);
-  Stride getResultStride(const Instruction &I) const;
+  Stride getResultStride(const Instruction &I, unsigned InBlock) const;
   Stride getAffineStride(const Instruction &I, bool MustBeSure) const;
+
+  /// \name Meetings.cpp
+  /// @{
+  void findPausesAhead();
+  void findMeetings(unsigned Index);
+  bool isWholeWarp(const Operand &Members) const;
+  /// @}
 
   const Program &P;
   const Variant V;
   std::vector<RegisterInfo> Registers;
   std::vector<IndexSet> Frontiers, LiveIn, Dirty;
-  /// Whether a barrier can be reached from each block.
-  std::vector<bool> LeadsToBarrier;
-  /// Whether some threads of a warp may run on while others are paused.
-  bool CanSplit = false;
-  bool HasScatteredBarrier = false;
+  std::vector<MeetingInfo> Meetings;
+  /// The registers that some function may read before it writes them.
+  IndexSet Unset;
   bool HasChanged = false;
 };
 

@@ -7,6 +7,8 @@
 #include "platforms/ptx-cpu/BlockRunner.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <pthread.h>
+
 namespace streamexecutor::ptxcpu {
 
 static std::array<size_t, 3> getAreaBytes(const GridState &Grid) {
@@ -40,6 +42,12 @@ BlockRunner::BlockRunner(const GridState &Grid, char *Memory, uint32_t Worker)
   State.Live = Live.data();
   State.Waiting = Waiting.data();
   State.HasWaiters = HasWaiters.data();
+  if (Grid.Compiled.CanSplit) {
+    Meetings.resize(State.WarpCount);
+    Admitted.resize(State.WarpCount);
+    IsHeld.resize(State.WarpCount);
+  }
+  State.Admitted = Admitted.data();
   State.Runner = this;
 }
 
@@ -74,16 +82,55 @@ template <typename F> bool BlockRunner::resume(Pause Why, F Choose) {
   return !ReadyPoints.empty();
 }
 
-/// In each warp, the lanes at the earliest pause go first, so that they catch
-/// up.
+void BlockRunner::offer(Lanes &L) {
+  BlockRunner &Self = *L.Block->Runner;
+  Meeting &M = Self.Meetings[L.Warp];
+  M.Waiters |= L.Mask;
+  L.forEachActive([&](unsigned I) {
+    M.Members[I] = L.Values[0][I];
+    M.Offered[I] = L.Values[1][I];
+    M.Spellings[I] = Self.Grid.Source.getProgram().Blocks[L.Option].Text;
+  });
+}
+
+void BlockRunner::getOffers(Lanes &L) {
+  llvm::copy(L.Block->Runner->Meetings[L.Warp].Shown, L.Values[0]);
+}
+
+uint32_t BlockRunner::Meeting::findComplete(uint32_t Live) const {
+  uint32_t Complete = 0;
+  for (uint32_t Rest = Waiters, Group = 0; Rest; Rest &= ~Group) {
+    const unsigned First = __builtin_ctz(Rest);
+    Group = 0;
+    for (unsigned I = First; I < WarpSize; ++I)
+      if ((Rest >> I & 1) && Members[I] == Members[First] &&
+          Spellings[I] == Spellings[First])
+        Group |= 1U << I;
+    if (!(Members[First] & Live & ~Group))
+      Complete |= Group;
+  }
+  return Complete;
+}
+
+/// In a warp where no operation can ever have all its members, the lanes at the
+/// earliest go on without them.
 bool BlockRunner::resumeConverging() {
-  IsHeld.assign(State.WarpCount, false);
+  for (size_t Warp = 0; Warp < State.WarpCount; ++Warp) {
+    Meeting &M = Meetings[Warp];
+    Admitted[Warp] = M.findComplete(Live[Warp]);
+    IsHeld[Warp] = Admitted[Warp] != 0;
+    if (Admitted[Warp])
+      M.Shown = M.Offered;
+  }
   resume(Pause::Yield, [&](size_t Warp, uint32_t Lanes) {
     IsHeld[Warp] |= Lanes != 0;
     return 0U;
   });
   return resume(Pause::Converge, [&](size_t Warp, uint32_t Lanes) {
-    return Lanes && !std::exchange(IsHeld[Warp], true) ? Lanes : 0;
+    if (Lanes && std::exchange(IsHeld[Warp], true))
+      Lanes &= Admitted[Warp];
+    Meetings[Warp].Waiters &= ~Lanes;
+    return Lanes;
   });
 }
 
@@ -97,7 +144,23 @@ bool BlockRunner::resumeNamedBarriers() {
                 });
 }
 
+/// This leaves room for one more routine's frame, and for the C library.
+static uint64_t findStackLimit() {
+  pthread_attr_t Attributes;
+  if (pthread_getattr_np(pthread_self(), &Attributes))
+    return 0;
+  void *Bottom = nullptr;
+  size_t Bytes = 0;
+  pthread_attr_getstack(&Attributes, &Bottom, &Bytes);
+  pthread_attr_destroy(&Attributes);
+  return reinterpret_cast<uintptr_t>(Bottom) + Bytes / 8;
+}
+
 bool BlockRunner::run() {
+  if (Grid.Source.getProgram().StackBytes) {
+    static thread_local const uint64_t Limit = findStackLimit();
+    State.StackLimit = Limit;
+  }
   if (!std::exchange(HasStarted, true))
     Grid.Compiled.Code(&State, 0, Initial.data());
   auto All = [](size_t, uint32_t) { return UINT32_MAX; };

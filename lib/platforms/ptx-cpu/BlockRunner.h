@@ -45,6 +45,11 @@ public:
   static void arrive(Lanes &L);
   /// How many threads voted true at the latest barrier, and how many came.
   static void getTally(Lanes &L);
+  /// Notes the members and the values of lanes that wait for a warp's
+  /// operation.
+  static void offer(Lanes &L);
+  /// The values of the lanes that were last admitted.
+  static void getOffers(Lanes &L);
   static void checkAccesses(Lanes &L);
   static void checkCopySources(Lanes &L);
   static void testSpace(Lanes &L);
@@ -68,6 +73,19 @@ private:
     Tally Votes;
   };
 
+  /// A warp's lanes that wait for its operations.
+  struct Meeting {
+    /// The lanes whose members all wait with them.
+    uint32_t findComplete(uint32_t Live) const;
+
+    uint32_t Waiters = 0;
+    std::array<uint32_t, WarpSize> Members;
+    std::array<llvm::StringRef, WarpSize> Spellings;
+    /// Lanes that go first may offer anew before the rest have read, so what is
+    /// read is a copy.
+    std::array<uint64_t, WarpSize> Offered, Shown;
+  };
+
   /// Lets the waiters at the pauses of one kind run, as far as \p Choose picks
   /// them.
   template <typename F> bool resume(Pause Why, F Choose);
@@ -84,9 +102,10 @@ private:
   const std::vector<std::pair<unsigned, Pause>> &Pauses;
   BlockState State;
   bool HasStarted = false;
-  std::vector<uint32_t> Initial, Live, Waiting, Ready;
+  std::vector<uint32_t> Initial, Live, Waiting, Ready, Admitted;
   std::vector<uint8_t> HasWaiters, IsHeld;
   llvm::SmallVector<uint32_t, 4> ReadyPoints;
+  std::vector<Meeting> Meetings;
   std::vector<Barrier> Barriers;
   WarpMasks Released = {};
   std::array<Tally, MaxThreadsPerBlock / WarpSize> Tallies;

@@ -1,4 +1,4 @@
-//===- Calls.cpp - Inlining calls, or making jumps of them ----------------===//
+//===- Calls.cpp - Inlining calls, or giving them a stack -----------------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -8,7 +8,8 @@
 /// A subroutine's caller leaves, just below its own frame, the number of the
 /// call and then the results and the arguments. The subroutine makes its frame
 /// below those, and keeps there the registers that a call of itself would
-/// spoil.
+/// spoil. A routine's frame is the same, but the host keeps its registers and
+/// its way back.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -21,6 +22,8 @@ namespace streamexecutor::ptxcpu {
 /// Past these, a call is not inlined, which keeps a program's size linear.
 constexpr size_t MaxInlinedInstructions = 20000;
 constexpr size_t MaxInlineDepth = 32;
+/// A longer function is a routine if it can be one.
+constexpr uint64_t MaxInlinedRoutineSize = 200;
 constexpr uint64_t MaxLinkageBytes = 4 << 10;
 
 static std::vector<const ptx::Variable *>
@@ -57,7 +60,9 @@ void Flattener::addCall(Instance &In, const ptx::Instruction &I) {
       const ptx::Variable *V = O.Kind == ptx::Operand::Name
                                    ? lookUp(In, O.Text).first.Variable
                                    : nullptr;
-      Given.Places.emplace_back(resolve(In, O), V ? V->getBytes() : 0);
+      Given.Places.emplace_back(
+          resolve(In, O),
+          V && V->Where != ptx::Space::Register ? V->getBytes() : 0);
     }
     Rest = Rest.drop_front();
   };
@@ -76,23 +81,28 @@ void Flattener::addCall(Instance &In, const ptx::Instruction &I) {
            std::equal(Formals.begin(), Formals.end(), Given.Places.begin(),
                       Given.Places.end(),
                       [](const ptx::Variable *V, const auto &Actual) {
-                        return Actual.first.Home == ptx::Space::Generic ||
+                        return !Actual.second ||
                                Actual.second == V->getBytes() || !V->getBytes();
                       });
   };
-  if (const Symbols::Function *F = lookUp(In, Callee.Text).first.Variable
-                                       ? nullptr
-                                       : Module.findFunction(Callee.Text))
+  const bool HasPrototype =
+      !Rest.empty() && Rest.back().Kind == ptx::Operand::Name;
+  if (const Symbols::Function *F =
+          HasPrototype ? nullptr : Module.findFunction(Callee.Text))
     return Fits(*F)
                ? callDirectly(*F, Given)
                : B.fail(ErrorKind::CompileFailure,
                         "the arguments do not match '" + Callee.Text + "'");
 
+  if (!HasPrototype)
+    return B.fail(ErrorKind::CompileFailure,
+                  "there is no function '" + Callee.Text + "'");
   const Operand Pointer = resolve(In, Callee);
   const unsigned After = B.addBlock();
   for (const ptx::Function &Declared : Module.getModule().Functions) {
     const Symbols::Function *F = Module.findFunction(Declared.Name);
-    if (!F || F->Declaration != &Declared || Declared.Body.empty() || !Fits(*F))
+    if (!F || F->Declaration != &Declared || !F->IsAddressTaken ||
+        Declared.Body.empty() || !Fits(*F))
       continue;
     const unsigned Call = B.addBlock();
     jumpIfEqual(Pointer, F->Address, Call);
@@ -106,11 +116,17 @@ void Flattener::addCall(Instance &In, const ptx::Instruction &I) {
   B.setBlock(After);
 }
 
+/// In a subroutine, the lanes' frames may lie at different depths.
+bool Flattener::canCallRoutine(const Symbols::Function &F) const {
+  return !F.MayPause && (!Outermost || Outermost->Entry);
+}
+
 void Flattener::callDirectly(const Symbols::Function &F,
                              const Arguments &Given) {
   if (F.Declaration->Body.empty())
     return callLibrary(F, Given);
-  if (llvm::is_contained(BeingExpanded, &F) || SubroutineOf.count(&F) ||
+  if ((F.Size > MaxInlinedRoutineSize && canCallRoutine(F)) ||
+      llvm::is_contained(BeingExpanded, &F) || SubroutineOf.count(&F) ||
       BeingExpanded.size() > MaxInlineDepth ||
       P.Blocks.size() + B.getInstructionCount() > MaxInlinedInstructions)
     return callSubroutine(F, Given);
@@ -141,9 +157,11 @@ void Flattener::callLibrary(const Symbols::Function &F,
 void Flattener::callInline(const Symbols::Function &F, const Arguments &Given) {
   Instance Callee(F);
   Callee.Return = B.addBlock();
+  const uint64_t CallerTop = FrameTop;
   const std::vector<const ptx::Variable *> Formals = listFormals(F);
   auto IsShared = [&](size_t I) {
     return Formals[I]->Where == ptx::Space::Parameter &&
+           !Callee.isInRegister(*Formals[I]) &&
            Given.Places[I].first.Home == ptx::Space::Local;
   };
   for (size_t I = 0; I < Formals.size(); ++I)
@@ -161,14 +179,23 @@ void Flattener::callInline(const Symbols::Function &F, const Arguments &Given) {
     if (!IsShared(I))
       B.copy(Given.Places[I].first, place(Callee, *Formals[I]),
              Formals[I]->getBytes());
+  FrameTop = CallerTop;
 }
 
 void Flattener::callSubroutine(const Symbols::Function &F,
                                const Arguments &Given) {
-  Subroutine *&S = SubroutineOf[&F];
+  const bool IsRoutine = canCallRoutine(F);
+  Subroutine *&S = (IsRoutine ? RoutineOf : SubroutineOf)[&F];
   if (!S) {
     S = &Subroutines.emplace_back(F);
     S->Prologue = B.addBlock();
+    S->Frame = IsRoutine ? B.addRegister(64)
+                         : ProgramBuilder::getRegister(Program::FramePointer);
+    P.HasSubroutines |= !IsRoutine;
+    if (IsRoutine) {
+      S->Entry = P.Entries.size();
+      P.Entries.push_back(S->Prologue);
+    }
   }
   const std::vector<const ptx::Variable *> Formals = listFormals(F);
   const std::vector<uint64_t> Depths = layOutLinkage(F);
@@ -179,21 +206,28 @@ void Flattener::callSubroutine(const Symbols::Function &F,
             Twine(MaxLinkageBytes) + " bytes");
 
   for (size_t I = Given.ResultCount; I < Formals.size(); ++I)
-    B.copy(ProgramBuilder::getFrameAddress(-Depths[I]), Given.Places[I].first,
+    B.copy(B.getFrameAddress(-Depths[I]), Given.Places[I].first,
            Formals[I]->getBytes());
-  B.copy(ProgramBuilder::getFrameAddress(-Depths.back()),
-         Operand::makeInteger(S->Continuations.size()), 4);
-  B.jump(S->Prologue);
-  S->Continuations.push_back(B.getBlock());
+  if (IsRoutine) {
+    B.add(F.Polls ? "%pollingcall" : "%call", {},
+          {Operand::makeInteger(S->Entry), B.Frame});
+  } else {
+    B.copy(B.getFrameAddress(-Depths.back()),
+           Operand::makeInteger(S->Continuations.size()), 4);
+    B.jump(S->Prologue);
+    S->Continuations.push_back(B.getBlock());
+  }
   for (size_t I = 0; I < Given.ResultCount; ++I)
-    B.copy(Given.Places[I].first, ProgramBuilder::getFrameAddress(-Depths[I]),
+    B.copy(Given.Places[I].first, B.getFrameAddress(-Depths[I]),
            Formals[I]->getBytes());
 }
 
 void Flattener::expandSubroutines() {
   // The list grows meanwhile.
   for (Subroutine &S : Subroutines) {
-    FrameBytes = 0;
+    Outermost = &S;
+    B.Frame = S.Frame;
+    FrameTop = FrameBytes = 0;
     S.Blocks.first = P.Blocks.size();
     S.Registers.first = P.RegisterBits.size();
     for (const ptx::Variable *V : listFormals(S.Copy.F))
@@ -239,17 +273,19 @@ void Flattener::addPrologueAndEpilogue(Subroutine &S) {
   const std::vector<const ptx::Variable *> Formals = listFormals(S.Copy.F);
   const size_t ResultCount = S.Copy.F.Declaration->Results.size();
   const std::vector<uint64_t> Depths = layOutLinkage(S.Copy.F);
-  const std::vector<unsigned> Saved = findRegistersToSave(S);
+  const std::vector<unsigned> Saved =
+      S.Entry ? std::vector<unsigned>() : findRegistersToSave(S);
   const uint64_t SavedAt = llvm::alignTo(S.FrameBytes, 16);
   const uint64_t Bytes = llvm::alignTo(
       SavedAt + 16 * Saved.size() + Depths.back(), FrameAlignment);
-  const Operand Frame = ProgramBuilder::getRegister(Program::FramePointer);
+  P.StackBytes += Bytes;
+  const Operand Frame = B.Frame = S.Frame;
   auto GetLinked = [&](uint64_t Depth) {
-    return ProgramBuilder::getFrameAddress(Bytes - Depth);
+    return B.getFrameAddress(Bytes - Depth);
   };
   auto CopySaved = [&](bool IsRestoring) {
     for (size_t I = 0; I < Saved.size(); ++I) {
-      const Operand Slot = ProgramBuilder::getFrameAddress(SavedAt + 16 * I),
+      const Operand Slot = B.getFrameAddress(SavedAt + 16 * I),
                     Register = ProgramBuilder::getRegister(Saved[I]);
       B.copy(IsRestoring ? Register : Slot, IsRestoring ? Slot : Register,
              llvm::divideCeil(P.RegisterBits[Saved[I]], 8));
@@ -257,7 +293,10 @@ void Flattener::addPrologueAndEpilogue(Subroutine &S) {
   };
 
   B.setBlock(S.Prologue);
-  B.add("sub", {".u64"}, {Frame, Frame, Operand::makeInteger(Bytes)});
+  B.add("sub", {".u64"},
+        {Frame,
+         S.Entry ? ProgramBuilder::getSpecial("%se_caller_frame") : Frame,
+         Operand::makeInteger(Bytes)});
   B.add("%checkstack", {}, {Frame.plus(-MaxLinkageBytes)});
   CopySaved(/*IsRestoring=*/false);
   for (size_t I = ResultCount; I < Formals.size(); ++I)
@@ -269,6 +308,8 @@ void Flattener::addPrologueAndEpilogue(Subroutine &S) {
   for (size_t I = 0; I < ResultCount; ++I)
     B.copy(GetLinked(Depths[I]), place(S.Copy, *Formals[I]),
            Formals[I]->getBytes());
+  if (S.Entry)
+    return;
   CopySaved(/*IsRestoring=*/true);
   const Operand Number = B.addRegister(32);
   B.copy(Number, GetLinked(Depths.back()), 4);

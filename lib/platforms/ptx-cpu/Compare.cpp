@@ -97,7 +97,7 @@ void lowerTest(Emitter &E) {
 
 void lowerMove(Emitter &E) {
   if (E.takeOneOf("v2 v4") < 0)
-    return E.out(E.in(1));
+    return E.out(E.in(1), E.type().isSigned());
   const llvm::ArrayRef<Operand> To = E.operand(0).getElements(),
                                 From = E.operand(1).getElements();
   if (To.size() != From.size())

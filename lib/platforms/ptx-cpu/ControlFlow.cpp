@@ -18,21 +18,29 @@ namespace streamexecutor::ptxcpu {
 
 namespace {
 
-class KernelEmitter {
+/// Emits the kernel, or a routine.
+class FunctionEmitter {
 public:
-  KernelEmitter(const Program &P, const Variant &V, bool HasMasks,
-                llvm::Function &F)
-      : P(P), Facts(P, V), E(P, Facts, V, HasMasks, F), B(E.B), F(F),
-        MaskType(B.getIntNTy(V.Width)) {}
+  FunctionEmitter(const Program &P, const Analysis &Facts, const Variant &V,
+                  bool HasMasks, llvm::ArrayRef<llvm::Function *> Functions,
+                  size_t Number)
+      : P(P), Facts(Facts), F(*Functions[Number]), E(P, Facts, V, HasMasks, F),
+        B(E.B), MaskType(B.getIntNTy(V.Width)), Begin(P.Entries[Number]),
+        End(Number + 1 < P.Entries.size() ? P.Entries[Number + 1]
+                                          : P.Blocks.size()) {
+    E.Functions = Functions;
+  }
 
   Expected<CodeLayout> run() {
-    for (unsigned Index = 0; Index < P.Blocks.size(); ++Index) {
-      Starts.push_back(E.addBlock());
-      Masks.push_back(E.allocate(MaskType));
+    for (unsigned Index = Begin; Index < End; ++Index) {
+      Starts[Index] = E.addBlock();
+      Masks[Index] = E.allocate(MaskType);
       if (Facts.getPause(Index) == Pause::None)
         continue;
       Layout.Pauses.emplace_back(Index, Facts.getPause(Index));
       PointOf[Index] = Layout.Pauses.size();
+      if (Facts.getPause(Index) == Pause::Converge)
+        GuestsOf[P.Blocks[Index].Successors[0]] = E.allocate(MaskType);
       for (const unsigned R : Facts.getLiveIn(Index))
         if (SavedAt.try_emplace(R, 0).second) {
           const uint64_t Bytes = llvm::divideCeil(
@@ -44,8 +52,8 @@ public:
     }
     Layout.SavedBytesPerWarp = llvm::alignTo(Layout.SavedBytesPerWarp, 64);
 
-    emitWarpLoop();
-    for (unsigned Index = 0; Index < P.Blocks.size(); ++Index)
+    Begin ? emitRoutineEntry() : emitWarpLoop();
+    for (unsigned Index = Begin; Index < End; ++Index)
       emitBlock(Index);
     if (Error Failure = E.takeError())
       return Failure;
@@ -53,6 +61,24 @@ public:
   }
 
 private:
+  void emitStart() {
+    for (const unsigned R : Facts.getLiveIn(Begin))
+      B.CreateStore(
+          llvm::Constant::getNullValue(E.getSlot(R)->getAllocatedType()),
+          E.getSlot(R));
+    proceed({}, {{Begin, E.Mask}});
+  }
+
+  void emitRoutineEntry() {
+    E.Mask = E.wrap(F.getArg(1)).resize(E.V.Width);
+    E.Warp = E.wrap(F.getArg(2));
+    E.CallerFrame = F.getArg(3);
+    NextWarp = E.addBlock();
+    emitStart();
+    B.SetInsertPoint(NextWarp);
+    B.CreateRetVoid();
+  }
+
   void emitWarpLoop() {
     llvm::BasicBlock *Before = B.GetInsertBlock(), *Head = E.addBlock(),
                      *Dispatch = E.addBlock(), *Start = E.addBlock(),
@@ -78,11 +104,7 @@ private:
     B.SetInsertPoint(Dispatch);
     llvm::SwitchInst *Switch = B.CreateSwitch(F.getArg(1), Start);
     B.SetInsertPoint(Start);
-    for (const unsigned R : Facts.getLiveIn(0))
-      B.CreateStore(
-          llvm::Constant::getNullValue(E.getSlot(R)->getAllocatedType()),
-          E.getSlot(R));
-    proceed({}, {{0, E.Mask}});
+    emitStart();
 
     for (const auto &[Index, Why] : Layout.Pauses) {
       B.SetInsertPoint(E.addBlock());
@@ -91,7 +113,12 @@ private:
         B.CreateStore(
             E.load(E.getSlot(R)->getAllocatedType(), getSavedAddress(R)),
             E.getSlot(R));
-      proceed({}, {{P.Blocks[Index].Successors[0], E.Mask}});
+      const unsigned Next = P.Blocks[Index].Successors[0];
+      if (Why == Pause::Converge)
+        B.CreateStore(E.load(MaskType, SE_FIELD(E, Admitted) + E.Warp * 4) &
+                          ~E.Mask,
+                      GuestsOf[Next]);
+      proceed({}, {{Next, E.Mask}});
     }
   }
 
@@ -145,6 +172,9 @@ private:
     B.SetInsertPoint(Starts[Index]);
     E.BlockIndex = Index;
     E.Mask = getMask(Index);
+    E.Guests = GuestsOf.count(Index)
+                   ? E.wrap(B.CreateLoad(MaskType, GuestsOf[Index]))
+                   : E.Mask.like(0);
     for (const Instruction &I : Source.Instructions)
       E.emit(I);
 
@@ -191,6 +221,8 @@ private:
       llvm::BasicBlock *GoesOn = E.addBlock(), *Stops = E.addBlock();
       B.CreateCondBr(mayGoOn(Source), GoesOn, Stops);
       B.SetInsertPoint(GoesOn);
+      if (Source.Stop == Pause::Converge)
+        B.CreateStore(E.Mask.like(0), GuestsOf[Source.Successors[0]]);
       proceed(Facts.getFrontier(Index), {{Source.Successors[0], E.Mask}});
       B.SetInsertPoint(Stops);
     }
@@ -205,6 +237,8 @@ private:
       }
       E.store(Kept, getSavedAddress(R));
     }
+    if (Source.Stop == Pause::Converge)
+      emitOffer(E);
     const Value Waiters =
         SE_FIELD(E, Waiting) +
         (SE_FIELD(E, WarpCount).resize(64) * PointOf[Index] + E.Warp) * 4;
@@ -214,14 +248,17 @@ private:
   }
 
   const Program &P;
-  const Analysis Facts;
+  const Analysis &Facts;
+  llvm::Function &F;
   Emitter E;
   llvm::IRBuilder<> &B;
-  llvm::Function &F;
   llvm::Type *const MaskType;
+  /// Its blocks.
+  const unsigned Begin, End;
   CodeLayout Layout;
-  std::vector<llvm::BasicBlock *> Starts;
-  std::vector<llvm::AllocaInst *> Masks;
+  llvm::DenseMap<unsigned, llvm::BasicBlock *> Starts;
+  llvm::DenseMap<unsigned, llvm::AllocaInst *> Masks;
+  llvm::DenseMap<unsigned, llvm::AllocaInst *> GuestsOf;
   llvm::DenseMap<unsigned, unsigned> PointOf;
   llvm::DenseMap<unsigned, uint64_t> SavedAt;
   llvm::BasicBlock *NextWarp = nullptr;
@@ -234,18 +271,34 @@ Expected<CodeLayout> emitKernel(const Program &P, const Variant &V,
                                 bool HasMasks, llvm::Module &M,
                                 llvm::StringRef Name) {
   llvm::IRBuilder<> B(M.getContext());
-  auto *F = llvm::Function::Create(
-      llvm::FunctionType::get(B.getVoidTy(),
-                              {B.getInt64Ty(), B.getInt32Ty(), B.getInt64Ty()},
-                              false),
-      llvm::Function::ExternalLinkage, Name, M);
-  F->setDoesNotThrow();
-  F->addFnAttr("prefer-vector-width", "512");
-  F->addFnAttr("min-legal-vector-width", "512");
-  Expected<CodeLayout> Layout = KernelEmitter(P, V, HasMasks, *F).run();
+  std::vector<llvm::Function *> Functions;
+  for (const unsigned Entry : P.Entries) {
+    // A routine takes the block, the mask, the warp and its caller's frame.
+    llvm::SmallVector<llvm::Type *, 4> Parameters = {
+        B.getInt64Ty(), B.getInt32Ty(), B.getInt64Ty()};
+    if (Entry)
+      Parameters.push_back(B.getInt64Ty());
+    auto *F = llvm::Function::Create(
+        llvm::FunctionType::get(B.getVoidTy(), Parameters, false),
+        Entry ? llvm::Function::InternalLinkage
+              : llvm::Function::ExternalLinkage,
+        Entry ? "routine" : Name, M);
+    F->setDoesNotThrow();
+    F->addFnAttr("prefer-vector-width", "512");
+    F->addFnAttr("min-legal-vector-width", "512");
+    Functions.push_back(F);
+  }
+
+  const Analysis Facts(P, V);
+  auto Emit = [&](size_t Number) {
+    return FunctionEmitter(P, Facts, V, HasMasks, Functions, Number).run();
+  };
+  Expected<CodeLayout> Layout = Emit(0);
+  for (size_t Number = 1; Layout && Number < Functions.size(); ++Number)
+    if (Error E = Emit(Number).takeError())
+      return E;
   std::string Flaws;
-  if (llvm::raw_string_ostream OS(Flaws);
-      Layout && llvm::verifyFunction(*F, &OS))
+  if (llvm::raw_string_ostream OS(Flaws); Layout && llvm::verifyModule(M, &OS))
     return make_error("ptx-cpu made invalid code, which is a bug of its own: " +
                       Flaws);
   return Layout;

@@ -17,8 +17,8 @@ namespace streamexecutor::ptxcpu {
 Emitter::Emitter(const Program &P, const Analysis &Facts, const Variant &V,
                  bool HasMasks, llvm::Function &F)
     : B(F.getContext()), P(P), Facts(Facts), V(V), HasMasks(HasMasks),
-      Warp(B, nullptr), Mask(B, nullptr), F(F), Entry(F.getContext()),
-      Slots(P.RegisterBits.size()) {
+      Warp(B, nullptr), Mask(B, nullptr), Guests(B, nullptr), F(F),
+      Entry(F.getContext()), Slots(P.RegisterBits.size()) {
   Entry.SetInsertPoint(addBlock());
   B.SetInsertPoint(addBlock());
   Entry.SetInsertPoint(Entry.CreateBr(B.GetInsertBlock()));
@@ -236,6 +236,13 @@ void Emitter::write(const Operand &O, Value New, bool IsSigned) {
   Results.emplace_back(
       O.Index, (IsSingle && !Facts.isLoose(O.Index) ? canonicalize(New) : New)
                    .resize(Bits, IsSigned));
+}
+
+void Emitter::outAgreed(llvm::function_ref<Value()> Body) {
+  const bool WasScalar = std::exchange(IsScalar, false);
+  const Value All = Body();
+  IsScalar = WasScalar;
+  out(IsScalar ? wrap(B.CreateExtractElement(All, uint64_t(0))) : All);
 }
 
 void Emitter::outPair(Value First, Value Second) {

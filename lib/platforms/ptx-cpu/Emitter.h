@@ -76,6 +76,9 @@ public:
     IsScalar = Old;
     return Result;
   }
+  /// Gives the result that \p Body computes for all lanes, and that is the same
+  /// in each if it is kept as a scalar.
+  void outAgreed(llvm::function_ref<Value()> Body);
   bool isScalar() const { return IsScalar; }
   Value wrap(llvm::Value *Raw) { return {B, Raw}; }
   Value scalar(uint64_t Number, unsigned Bits = 64) {
@@ -145,6 +148,12 @@ public:
   /// The block that is being emitted, its warp's number, and its active lanes.
   unsigned BlockIndex = 0;
   Value Warp, Mask;
+  /// The lanes that take part in its warp operation from another block.
+  Value Guests;
+  /// In a routine, the address of its caller's frame for lane 0.
+  llvm::Value *CallerFrame = nullptr;
+  /// By their numbers among the program's entries.
+  llvm::ArrayRef<llvm::Function *> Functions;
 
 private:
   /// Kept beside a vector that has a likely stride, so that the usual access
@@ -177,6 +186,10 @@ private:
 #define SE_FIELD(E, Member)                                                    \
   (E).getField(offsetof(BlockState, Member),                                   \
                8 * sizeof(decltype(BlockState::Member)))
+
+/// Tells the scheduler what the active lanes bring to the warp's operation that
+/// the current block pauses for.
+void emitOffer(Emitter &E);
 
 /// What the runtime must know of a kernel's code.
 struct CodeLayout {

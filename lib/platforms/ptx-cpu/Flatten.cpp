@@ -11,11 +11,61 @@ using llvm::StringRef;
 
 namespace streamexecutor::ptxcpu {
 
+static bool isInFrame(const ptx::Variable &V) {
+  return V.Where == ptx::Space::Local || V.Where == ptx::Space::Parameter;
+}
+
+/// The distance from one variable of a range to the next.
+static uint64_t getPitch(const ptx::Variable &V) {
+  return llvm::alignTo(V.getBytes(), V.Alignment);
+}
+
 /// Returns the offset of \p V, which it adds to an area.
 static uint64_t append(uint64_t &AreaBytes, const ptx::Variable &V) {
   const uint64_t Offset = llvm::alignTo(AreaBytes, V.Alignment);
-  AreaBytes = std::min(Offset + V.getBytes(), ptx::MaxVariableBytes);
+  const uint64_t Bytes =
+      V.NameCount ? llvm::SaturatingMultiply(*V.NameCount, getPitch(V))
+                  : V.getBytes();
+  AreaBytes =
+      std::min(llvm::SaturatingAdd(Offset, Bytes), ptx::MaxVariableBytes);
   return Offset;
+}
+
+/// For a plain `ld.param` or `st.param` at the start of a name, which of its
+/// operands is the address.
+static std::optional<size_t> findWholeParameter(const ptx::Instruction &I) {
+  const size_t Index = I.Opcode == "ld";
+  if ((I.Opcode != "ld" && I.Opcode != "st") || I.Operands.size() != 2 ||
+      I.Modifiers.size() != 2 ||
+      ptx::parseSpace(I.Modifiers[0]) != ptx::Space::Parameter)
+    return std::nullopt;
+  const ptx::Operand &Address = I.Operands[Index];
+  if (Address.Kind != ptx::Operand::Address || Address.Parts.size() != 1 ||
+      Address.Parts[0].Kind != ptx::Operand::Name || Address.Parts[0].Bits ||
+      !Address.Parts[0].Parts.empty())
+    return std::nullopt;
+  return Index;
+}
+
+static void collectNames(const ptx::Operand &O, llvm::StringSet<> &Names) {
+  if (O.Kind == ptx::Operand::Name)
+    Names.insert(O.Text);
+  for (const ptx::Operand &Part : O.Parts)
+    collectNames(Part, Names);
+}
+
+Flattener::Instance::Instance(const Symbols::Function &F)
+    : F(F), Names(F.Body.Scopes.size()) {
+  for (const ptx::Instruction &I : F.Body.Instructions)
+    if (I.Opcode != "call" && !findWholeParameter(I))
+      for (const ptx::Operand &O : I.Operands)
+        collectNames(O, InMemory);
+}
+
+bool Flattener::Instance::isInRegister(const ptx::Variable &V) const {
+  return V.Where == ptx::Space::Parameter && !V.NameCount &&
+         V.Extents.empty() && V.VectorWidth == 1 && V.getBytes() <= 8 &&
+         !InMemory.contains(V.Name);
 }
 
 Flattener::Flattener(const Symbols &Module, Program &P)
@@ -33,9 +83,10 @@ Expected<Program> Flattener::run(const Symbols &Module,
   Flattener Self(Module, P);
   ProgramBuilder &B = Self.B;
   B.Text = Kernel.Declaration->Name;
-  B.add("mov", {".u64"},
-        {ProgramBuilder::getRegister(Program::FramePointer),
-         ProgramBuilder::getSpecial("%se_frame")});
+  B.Frame = B.addRegister(64);
+  for (const Operand &Frame :
+       {B.Frame, ProgramBuilder::getRegister(Program::FramePointer)})
+    B.add("mov", {".u64"}, {Frame, ProgramBuilder::getSpecial("%se_frame")});
 
   Instance In(Kernel);
   for (const ptx::Variable &V : Kernel.Declaration->Parameters) {
@@ -52,11 +103,14 @@ Expected<Program> Flattener::run(const Symbols &Module,
   B.Text = Kernel.Declaration->Name;
   P.DynamicSharedOffset =
       llvm::alignTo(P.StaticSharedBytes, Self.SharedAlignment);
-  P.StackBytes = Self.Subroutines.empty()
-                     ? 0
-                     : llvm::alignTo(CallStackBytes, Self.FrameAlignment);
-  P.LocalBytes =
-      P.StackBytes + llvm::alignTo(KernelFrameBytes, Self.FrameAlignment);
+  P.LocalBytes = llvm::alignTo(KernelFrameBytes, Self.FrameAlignment);
+  if (P.StackBytes) {
+    const uint64_t Room =
+        MaxLocalBytes - std::min(P.LocalBytes, MaxLocalBytes - SpareStackBytes);
+    P.StackBytes = llvm::alignTo(std::min(P.StackBytes + SpareStackBytes, Room),
+                                 Self.FrameAlignment);
+    P.LocalBytes += P.StackBytes;
+  }
   if (P.LocalBytes > MaxLocalBytes)
     B.fail(ErrorKind::CompileFailure,
            "its " + Twine(P.LocalBytes) +
@@ -69,9 +123,13 @@ Expected<Program> Flattener::run(const Symbols &Module,
 
 void Flattener::declare(Instance &In) {
   auto Declare = [&](unsigned Scope, llvm::ArrayRef<ptx::Variable> Variables) {
-    for (const ptx::Variable &V : Variables)
+    for (const ptx::Variable &V : Variables) {
       In.Names[Scope][V.NameCount ? V.Name.str() + '<' : V.Name.str()]
           .Variable = &V;
+      // All of a frame must lie below those of its callees.
+      if (isInFrame(V))
+        place(In, V);
+    }
   };
   Declare(0, In.F.Declaration->Results);
   Declare(0, In.F.Declaration->Parameters);
@@ -106,9 +164,11 @@ Flattener::lookUp(const Instance &In, StringRef Name) const {
 }
 
 Operand Flattener::placeInMemory(const ptx::Variable &V) {
-  if (V.Where == ptx::Space::Local || V.Where == ptx::Space::Parameter) {
+  if (isInFrame(V)) {
     FrameAlignment = std::max(FrameAlignment, V.Alignment);
-    return ProgramBuilder::getFrameAddress(append(FrameBytes, V));
+    const uint64_t Offset = append(FrameTop, V);
+    FrameBytes = std::max(FrameBytes, FrameTop);
+    return B.getFrameAddress(Offset);
   }
 
   Operand Address;
@@ -135,9 +195,13 @@ Operand Flattener::placeInMemory(const ptx::Variable &V) {
 
 Operand Flattener::place(Instance &In, const ptx::Variable &V,
                          uint64_t Number) {
+  if (Number && (isInFrame(V) || V.Where == ptx::Space::Shared))
+    return place(In, V).plus(Number * getPitch(V));
   Operand &Place = In.Places[{&V, Number}];
   if (Place.Kind != Operand::Sink)
     return Place;
+  if (In.isInRegister(V))
+    return Place = B.addRegister(V.getBytes() * 8);
   if (V.Where != ptx::Space::Register)
     return Place = placeInMemory(V);
   if (!V.Extents.empty() ||
@@ -283,7 +347,22 @@ void Flattener::expand(Instance &In) {
   BeingExpanded.pop_back();
 }
 
+/// Makes a move of an access to a parameter that is in a register.
+bool Flattener::moveParameter(Instance &In, const ptx::Instruction &I) {
+  const std::optional<size_t> Index = findWholeParameter(I);
+  const ptx::Variable *V =
+      Index ? lookUp(In, I.Operands[*Index].Parts[0].Text).first.Variable
+            : nullptr;
+  if (!V || !In.isInRegister(*V) || place(In, *V).Home != ptx::Space::Generic)
+    return false;
+  B.add("mov", I.Modifiers[1],
+        {resolve(In, I.Operands[0]), resolve(In, I.Operands[1])});
+  return true;
+}
+
 void Flattener::addStatement(Instance &In, const ptx::Instruction &I) {
+  if (moveParameter(In, I))
+    return;
   if (I.Opcode == "bra" && I.Operands.size() == 1)
     return B.jump(getTarget(In, I.Operands[0].Text));
   if (I.Opcode == "ret" && In.Return)

@@ -10,6 +10,7 @@
 #include "platforms/ptx-cpu/ProgramBuilder.h"
 #include "platforms/ptx-cpu/Symbols.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/StringSet.h"
 
 #include <list>
 
@@ -19,7 +20,8 @@ namespace streamexecutor::ptxcpu {
 class Flattener {
 public:
   static constexpr uint64_t MaxLocalBytes = 512 << 10;
-  static constexpr uint64_t CallStackBytes = 32 << 10;
+  /// The stack has this much beyond one frame of each subroutine.
+  static constexpr uint64_t SpareStackBytes = 32 << 10;
 
   static Expected<Program> run(const Symbols &Module,
                                const Symbols::Function &Kernel);
@@ -27,8 +29,10 @@ public:
 private:
   /// One copy of a function's body.
   struct Instance {
-    explicit Instance(const Symbols::Function &F)
-        : F(F), Names(F.Body.Scopes.size()) {}
+    explicit Instance(const Symbols::Function &F);
+
+    /// Whether \p V is a parameter that a register can stand for.
+    bool isInRegister(const ptx::Variable &V) const;
 
     struct Name {
       const ptx::Variable *Variable = nullptr;
@@ -40,6 +44,8 @@ private:
     std::vector<llvm::StringMap<Name>> Names;
     /// What each variable, or each register of a range, has been given.
     llvm::DenseMap<std::pair<const ptx::Variable *, uint64_t>, Operand> Places;
+    /// The names of the parameters that are more than one plain value.
+    llvm::StringSet<> InMemory;
     /// The block that starts at each label's position.
     llvm::DenseMap<size_t, unsigned> Targets;
     /// Absent for the kernel.
@@ -47,11 +53,15 @@ private:
     unsigned Scope = 0;
   };
 
-  /// A function that is jumped to, and not inlined.
+  /// A function that is not inlined.
   struct Subroutine {
     explicit Subroutine(const Symbols::Function &F) : Copy(F) {}
 
     Instance Copy;
+    /// A routine's number among the program's entries. Zero for a function
+    /// that is jumped to.
+    size_t Entry = 0;
+    Operand Frame;
     unsigned Prologue = 0, Body = 0;
     std::vector<unsigned> Continuations;
     /// Its blocks, and the registers that it made.
@@ -76,6 +86,7 @@ private:
 
   void expand(Instance &In);
   void addStatement(Instance &In, const ptx::Instruction &I);
+  bool moveParameter(Instance &In, const ptx::Instruction &I);
   void jumpIfEqual(const Operand &Value, uint64_t Constant, unsigned Target);
 
   /// \name Calls
@@ -87,6 +98,7 @@ private:
   };
   void addCall(Instance &In, const ptx::Instruction &I);
   void callDirectly(const Symbols::Function &F, const Arguments &Given);
+  bool canCallRoutine(const Symbols::Function &F) const;
   void callLibrary(const Symbols::Function &F, const Arguments &Given);
   void callInline(const Symbols::Function &F, const Arguments &Given);
   void callSubroutine(const Symbols::Function &F, const Arguments &Given);
@@ -102,12 +114,16 @@ private:
   uint64_t SharedAlignment = 16;
   /// What a GPU sets aside in each block, for cooperative groups.
   ptx::Variable ReservedShared;
-  /// The frame of the kernel or the subroutine that is being expanded.
-  uint64_t FrameBytes = 0;
+  /// The frame of the kernel or the subroutine that is being expanded: what is
+  /// in use, and the most that has been. Inlined calls take turns at its top.
+  uint64_t FrameTop = 0, FrameBytes = 0;
   uint64_t FrameAlignment = 16;
   std::vector<const Symbols::Function *> BeingExpanded;
   std::list<Subroutine> Subroutines;
-  llvm::DenseMap<const Symbols::Function *, Subroutine *> SubroutineOf;
+  llvm::DenseMap<const Symbols::Function *, Subroutine *> SubroutineOf,
+      RoutineOf;
+  /// The one that is being expanded.
+  const Subroutine *Outermost = nullptr;
 };
 
 } // namespace streamexecutor::ptxcpu

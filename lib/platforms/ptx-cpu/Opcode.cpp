@@ -17,9 +17,13 @@ bool isOneOf(ptx::Type T, StringRef Names) {
   return llvm::is_contained(llvm::split(Names, ' '), T.getName().drop_front());
 }
 
+bool isStrongOrder(StringRef Modifier) {
+  return llvm::is_contained(
+      llvm::split("volatile relaxed acquire release cv", ' '), Modifier);
+}
+
 bool isStrong(const Instruction &I) {
-  return I.has("volatile") || I.has("relaxed") || I.has("acquire") ||
-         I.has("release") || I.has("cv");
+  return llvm::any_of(I.Modifiers, isStrongOrder);
 }
 
 static llvm::SmallVector<const Opcode *, 2> findEntries(StringRef Name) {
@@ -38,6 +42,13 @@ static llvm::SmallVector<const Opcode *, 2> findEntries(StringRef Name) {
 }
 
 bool isKnownOpcode(StringRef Name) { return !findEntries(Name).empty(); }
+
+unsigned getOpcodeFlags(StringRef Name) {
+  unsigned Flags = 0;
+  for (const Opcode *Entry : findEntries(Name))
+    Flags |= Entry->Flags;
+  return Flags;
+}
 
 const Opcode *findOpcode(StringRef Name, llvm::ArrayRef<ptx::Type> Types) {
   for (const Opcode *Entry : findEntries(Name))

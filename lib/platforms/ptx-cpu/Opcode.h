@@ -32,6 +32,8 @@ struct Opcode {
     /// A loop around it may be waiting for another thread.
     Polls = 1 << 6,
     ReadsCarry = 1 << 7,
+    /// All lanes that give the same mask get the same result.
+    Agrees = 1 << 8,
   };
 
   const char *Name;
@@ -57,6 +59,8 @@ llvm::ArrayRef<Opcode> getWarpOpcodes();
 /// @}
 
 bool isKnownOpcode(llvm::StringRef Name);
+/// The flags of all the entries of this name.
+unsigned getOpcodeFlags(llvm::StringRef Name);
 
 /// Null if no family has the instruction with these types.
 const Opcode *findOpcode(llvm::StringRef Name, llvm::ArrayRef<ptx::Type> Types);
@@ -64,6 +68,8 @@ const Opcode *findOpcode(llvm::StringRef Name, llvm::ArrayRef<ptx::Type> Types);
 /// Whether \p T is among \p Names, which have spaces between them and no dots.
 bool isOneOf(ptx::Type T, llvm::StringRef Names);
 
+/// Whether \p Modifier, with no dot, makes an access strong.
+bool isStrongOrder(llvm::StringRef Modifier);
 /// Whether a load or a store must be seen by other threads as it happens.
 bool isStrong(const Instruction &I);
 

@@ -15,8 +15,7 @@
 #include "platforms/ptx-cpu/Opcode.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SCCIterator.h"
-
-#include <numeric>
+#include "llvm/ADT/SetVector.h"
 
 namespace streamexecutor::ptxcpu {
 namespace {
@@ -119,15 +118,20 @@ private:
 } // namespace
 
 Error orderBlocks(Program &P) {
-  std::vector<unsigned> Position(P.Blocks.size());
-  std::iota(Position.begin(), Position.end(), 0);
   BlockSorter Sorter(P);
-  if (!Sorter.sort(Position, 0))
-    return make_error(ErrorKind::CompileFailure,
-                      "loops nest deeper than the limit of " +
-                          Twine(ptx::MaxNesting));
+  for (unsigned &Entry : P.Entries) {
+    llvm::SetVector<unsigned> Reached;
+    Reached.insert(std::exchange(Entry, Sorter.Order.size()));
+    for (size_t I = 0; I < Reached.size(); ++I)
+      for (const unsigned Successor : P.Blocks[Reached[I]].Successors)
+        Reached.insert(Successor);
+    if (!Sorter.sort(Reached.getArrayRef(), 0))
+      return make_error(ErrorKind::CompileFailure,
+                        "loops nest deeper than the limit of " +
+                            Twine(ptx::MaxNesting));
+  }
 
-  Position.resize(P.Blocks.size());
+  std::vector<unsigned> Position(P.Blocks.size());
   std::vector<Block> Sorted;
   for (const unsigned Index : Sorter.Order) {
     Position[Index] = Sorted.size();

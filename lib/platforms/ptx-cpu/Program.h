@@ -5,10 +5,11 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// A kernel and all that it calls, with names resolved. There are no guards and
-/// no calls: a guard is a branch, and a call is inlined or becomes a jump with
-/// a stack in local memory. So barriers and divergence work the same
-/// everywhere.
+/// A kernel and all that it calls, with names resolved. There are no guards: a
+/// guard is a branch. A function that never waits for other threads may be a
+/// routine, which a warp's lanes enter and leave together. Any other is
+/// inlined, or is a subroutine, which is jumped to. So barriers and divergence
+/// work the same everywhere.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -91,7 +92,8 @@ enum class Pause : uint8_t {
   Barrier,
   /// They are in a loop that may be waiting for other threads.
   Yield,
-  /// A warp's operation comes next, and some of its members are elsewhere.
+  /// A warp's operation comes first in the next block, and some of its members
+  /// are elsewhere.
   Converge,
 };
 
@@ -104,7 +106,7 @@ struct Block {
   Operand Condition;
   /// With none, the threads exit.
   llvm::SmallVector<unsigned, 2> Successors;
-  /// A barrier's spelling in the source.
+  /// The spelling of the barrier or the warp's operation that it pauses for.
   llvm::StringRef Text;
 };
 
@@ -114,10 +116,18 @@ struct Program {
   /// An error, with the place and the spelling of \p Text.
   Error refuse(ErrorKind Kind, llvm::StringRef Text, const Twine &Reason) const;
 
+  /// The warp's operation that block \p Index pauses for.
+  const Instruction &getOperationAfter(unsigned Index) const {
+    return Blocks[Blocks[Index].Successors[0]].Instructions[0];
+  }
+
   llvm::StringRef Source;
   /// The first is the entry. Of those that a warp's threads are at, the
   /// earliest runs next.
   std::vector<Block> Blocks;
+  /// The first block of the kernel, and of each routine. Each one's blocks lie
+  /// together.
+  std::vector<unsigned> Entries = {0};
   std::vector<unsigned> RegisterBits = {64, 1};
 
   std::vector<uint64_t> ParameterOffsets;
@@ -128,6 +138,8 @@ struct Program {
   uint64_t LocalBytes = 0;
   uint64_t StackBytes = 0;
 
+  /// Whether any call is a jump.
+  bool HasSubroutines = false;
   /// Whether it depends on which threads make up a warp.
   bool NeedsWholeWarps = false;
   /// Whether any barrier is more than barrier 0 of the whole block.

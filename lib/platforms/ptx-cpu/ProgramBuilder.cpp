@@ -30,8 +30,8 @@ Operand ProgramBuilder::getSpecial(StringRef Name) {
   return O;
 }
 
-Operand ProgramBuilder::getFrameAddress(uint64_t Offset) {
-  Operand O = getRegister(Program::FramePointer).plus(Offset);
+Operand ProgramBuilder::getFrameAddress(uint64_t Offset) const {
+  Operand O = Frame.plus(Offset);
   O.Home = ptx::Space::Local;
   return O;
 }
@@ -116,17 +116,10 @@ void ProgramBuilder::append(Instruction I, StringRef Name) {
   // Old code lets a warp's threads talk through volatile memory, with no
   // barrier.
   P.NeedsWholeWarps |= (Flags & Opcode::Collective) || I.has("volatile");
-  if ((Flags & Opcode::Collective) && I.has("sync") && !I.Operands.empty()) {
-    const Operand Members = Flags & Opcode::Aligned
-                                ? Operand::makeInteger(UINT32_MAX)
-                                : I.Operands.back();
-    if (Converged != Current || Members.Kind != Operand::Integer ||
-        uint32_t(Members.Bits) != UINT32_MAX)
-      pause(Pause::Converge, Members);
-    if (Members.Kind == Operand::Integer &&
-        uint32_t(Members.Bits) == UINT32_MAX)
-      Converged = Current;
-  }
+  if ((Flags & Opcode::Collective) && I.has("sync") && !I.Operands.empty())
+    pause(Pause::Converge, Flags & Opcode::Aligned
+                               ? Operand::makeInteger(UINT32_MAX)
+                               : I.Operands.back());
   P.Blocks[Current].Instructions.push_back(std::move(I));
   ++InstructionCount;
 }

@@ -21,7 +21,7 @@ public:
   Operand addRegister(unsigned Bits);
   static Operand getRegister(unsigned Index);
   static Operand getSpecial(llvm::StringRef Name);
-  static Operand getFrameAddress(uint64_t Offset);
+  Operand getFrameAddress(uint64_t Offset) const;
 
   unsigned addBlock();
   void setBlock(unsigned Index) { Current = Index; }
@@ -52,6 +52,8 @@ public:
   Program &P;
   /// The source that instructions and failures are put down to.
   llvm::StringRef Text;
+  /// The register that points at the current function's frame.
+  Operand Frame;
 
 private:
   void append(Instruction I, llvm::StringRef Name);
@@ -59,8 +61,6 @@ private:
   void pause(Pause Why, const Operand &Members);
 
   unsigned Current = 0;
-  /// The block in which a warp was last made to converge.
-  unsigned Converged = ~0U;
   size_t InstructionCount = 0;
   std::optional<ErrorDetails> Failure;
 };

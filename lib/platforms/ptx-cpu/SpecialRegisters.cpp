@@ -42,10 +42,17 @@ template <unsigned Shift> Value readClock(Emitter &E) {
   return E.callOut(readTime, {}, 1)[0] >> Shift;
 }
 
+/// The kernel's frame.
 Value readFrame(Emitter &E) {
   return E.spread(SE_FIELD(E, Local) + E.Warp * (E.V.Width * E.P.LocalBytes) +
                       E.P.StackBytes,
                   static_cast<int64_t>(E.P.LocalBytes));
+}
+
+Value readCallerFrame(Emitter &E) {
+  return E.CallerFrame ? E.spread(E.wrap(E.CallerFrame),
+                                  static_cast<int64_t>(E.P.LocalBytes))
+                       : readFrame(E);
 }
 
 } // namespace
@@ -106,6 +113,7 @@ const SpecialRegister *findSpecialRegister(llvm::StringRef Name) {
       {"%se_dynamic_shared", R::Uniform,
        [](Emitter &E) { return E.constant(E.P.DynamicSharedOffset, 64); }},
       {"%se_frame", R::Frame, readFrame},
+      {"%se_caller_frame", R::Frame, readCallerFrame},
   };
   static constexpr SpecialRegister Zero = {"%envreg0", R::Uniform,
                                            readConstant<0>};

@@ -43,6 +43,10 @@ struct BlockState {
   uint32_t *Waiting;
   /// For each pause, whether any do.
   uint8_t *HasWaiters;
+  /// For each warp, the lanes that were last let into warp operations.
+  const uint32_t *Admitted;
+  /// Routines run on the host's stack, and must stay above this.
+  uint64_t StackLimit;
   BlockRunner *Runner;
 };
 

@@ -56,6 +56,11 @@ Error Symbols::load(StringRef Source) {
   }
   for (const auto &[Alias, Target] : Parsed.Aliases)
     Aliases[Alias] = Target;
+  for (const auto &F : Functions)
+    for (const ptx::Instruction &I : F.second.Body.Instructions)
+      if (I.Opcode != "call")
+        for (const ptx::Operand &O : I.Operands)
+          takeAddress(O);
 
   for (const ptx::Variable &V : Parsed.Variables)
     if (Variable &Known = Variables[V.Name]; !Known.Declaration || !V.IsExtern)
@@ -80,6 +85,7 @@ Error Symbols::load(StringRef Source) {
   for (Variable *V : All)
     if (Error E = initialize(*V))
       return E;
+  summarizeFunctions();
   return Error::success();
 }
 
@@ -87,6 +93,14 @@ const Symbols::Function *Symbols::findFunction(StringRef Name) const {
   const auto Found =
       Functions.find(Aliases.count(Name) ? Aliases.lookup(Name) : Name);
   return Found == Functions.end() ? nullptr : &Found->second;
+}
+
+const Symbols::Function *Symbols::takeAddress(const ptx::Operand &O) {
+  const Function *Named =
+      O.Kind == ptx::Operand::Name ? findFunction(O.Text) : nullptr;
+  if (Named)
+    Functions[Named->Declaration->Name].IsAddressTaken = true;
+  return Named;
 }
 
 const Symbols::Variable *Symbols::findVariable(StringRef Name) const {
@@ -129,7 +143,7 @@ Error Symbols::define(Variable &V) {
   return Error::success();
 }
 
-Error Symbols::initialize(Variable &V) const {
+Error Symbols::initialize(Variable &V) {
   const ptx::Variable &Declared = *V.Declaration;
   if (Declared.Initializer.empty())
     return Error::success();
@@ -156,7 +170,7 @@ Error Symbols::initialize(Variable &V) const {
     }
     if (const Variable *Named = findVariable(O.Text); Named && Named->Memory)
       return Named->Memory.getAddress() + O.Bits;
-    if (const Function *Named = findFunction(O.Text))
+    if (const Function *Named = takeAddress(O))
       return Named->Address;
     return Refuse(O, "expected a constant, or the name of a function or of a "
                      "global or constant variable");

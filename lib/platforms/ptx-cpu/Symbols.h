@@ -21,6 +21,18 @@ public:
     ptx::Body Body;
     /// What stands for the function in a pointer.
     uint64_t Address = 0;
+    /// Whether a pointer may hold it.
+    bool IsAddressTaken = false;
+
+    /// \name With all that it calls
+    /// @{
+    /// Whether it may wait for other threads, or end its own.
+    bool MayPause = false;
+    /// Whether a loop around it may be waiting for another thread.
+    bool Polls = false;
+    /// Its instructions once all is inlined, or UINT64_MAX if that never ends.
+    uint64_t Size = UINT64_MAX;
+    /// @}
   };
 
   struct Variable {
@@ -45,8 +57,12 @@ public:
   bool isConstant(uint64_t Address) const;
 
 private:
+  /// In CallGraph.cpp.
+  void summarizeFunctions();
   Error define(Variable &V);
-  Error initialize(Variable &V) const;
+  Error initialize(Variable &V);
+  /// Notes the function that \p O names, if it names one, and returns it.
+  const Function *takeAddress(const ptx::Operand &O);
 
   ptx::Module Parsed;
   llvm::StringMap<Function> Functions;

@@ -141,7 +141,11 @@ void lowerStackCheck(Emitter &E) {
   const Value Bottom =
       E.spread(SE_FIELD(E, Local) + E.Warp * (E.V.Width * E.P.LocalBytes),
                static_cast<int64_t>(E.P.LocalBytes));
-  const Value Overflows = E.toBits(E.in(0, U64) < Bottom) & E.Mask;
+  const Value HostFrame =
+      E.wrap(E.B.CreatePtrToInt(E.allocate(E.B.getInt8Ty()), E.B.getInt64Ty()));
+  const Value Overflows =
+      (E.toBits(E.in(0, U64) < Bottom) & E.Mask)
+          .unless(HostFrame < SE_FIELD(E, StackLimit), E.Mask);
   E.branch(
       Overflows == 0, [] { return Values(); },
       [&] {
@@ -150,6 +154,14 @@ void lowerStackCheck(Emitter &E) {
         E.Mask = All;
         return Values();
       });
+}
+
+void lowerRoutineCall(Emitter &E) {
+  llvm::Function *Caller = E.B.GetInsertBlock()->getParent();
+  E.B.CreateCall(E.Functions[E.operand(0).Bits],
+                 {Caller->getArg(0), E.Mask.resize(32), E.Warp,
+                  E.asScalar([&] { return E.in(1, U64); })});
+  E.returnIfFailed();
 }
 
 void lowerNothing(Emitter &E) {
@@ -184,6 +196,8 @@ llvm::ArrayRef<Opcode> getSystemOpcodes() {
       {"%__assertfail", "", NoResult, lowerLibraryCall<failAssertion, false>},
       {"%malloc", "", 0, lowerLibraryCall<allocateForLanes, true>},
       {"%free", "", NoResult, lowerLibraryCall<freeForLanes, false>},
+      {"%call", "", NoResult, lowerRoutineCall},
+      {"%pollingcall", "", NoResult | Opcode::Polls, lowerRoutineCall},
       {"%checkstack", "", NoResult, lowerStackCheck},
       {"%lost", "", NoResult,
        [](Emitter &E) {

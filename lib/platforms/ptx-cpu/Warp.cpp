@@ -11,11 +11,26 @@ namespace streamexecutor::ptxcpu {
 
 namespace {
 
-/// For each lane, the active lanes that it works with. Forms with no .sync have
-/// no mask.
+/// For each lane, the lanes that it works with. Forms with no .sync have no
+/// mask.
 Value readMembers(Emitter &E, size_t Index) {
-  return E.take("sync") ? E.in(Index, U32) & E.spread(E.Mask)
+  return E.take("sync") ? E.in(Index, U32) & E.spread(E.Mask | E.Guests)
                         : E.spread(E.Mask);
+}
+
+/// What each lane brings: this instruction's operand, or for a guest that of
+/// its own.
+Value readOffers(Emitter &E, ptx::Type T) {
+  const Value Own = E.in(1, T);
+  if (llvm::isa<llvm::Constant>(static_cast<llvm::Value *>(E.Guests)))
+    return Own;
+  return E.branch(
+      E.Guests == 0, [&] { return Values{Own}; },
+      [&] {
+        const Value Offers = E.callOut(BlockRunner::getOffers, {}, 1)[0];
+        return Values{
+            Own.unless(E.toPredicates(E.Guests), Offers.resize(Own.getBits()))};
+      })[0];
 }
 
 void shuffleLanes(Lanes &L) {
@@ -30,8 +45,8 @@ void lowerShuffle(Emitter &E) {
   if (Mode < 0)
     return E.fail("expected .up, .down, .bfly or .idx");
   readMembers(E, 4);
-  const Value A = E.in(1), Lane = E.getLane(), Distance = E.in(2) & 31,
-              Segment = (E.in(3) >> 8) & 31;
+  const Value A = readOffers(E, U32), Lane = E.getLane(),
+              Distance = E.in(2) & 31, Segment = (E.in(3) >> 8) & 31;
   const Value Bound = (Lane & Segment) | (E.in(3) & 31 & ~Segment);
   const Value Wanted[] = {Lane - Distance, Lane + Distance, Lane ^ Distance,
                           (Lane & Segment) | (Distance & ~Segment)};
@@ -46,13 +61,16 @@ void lowerShuffle(Emitter &E) {
 }
 
 void lowerVote(Emitter &E) {
-  const Value Members = readMembers(E, 2),
-              Ayes = E.spread(E.toBits(E.in(1, Pred))) & Members;
-  const Value Outcomes[] = {Ayes == Members, Ayes != 0,
-                            (Ayes == Members) | (Ayes == 0), Ayes};
   const int Mode = E.takeOneOf("all any uni ballot");
-  Mode < 0 ? E.fail("expected .all, .any, .uni or .ballot")
-           : E.out(Outcomes[Mode]);
+  if (Mode < 0)
+    return E.fail("expected .all, .any, .uni or .ballot");
+  E.outAgreed([&] {
+    const Value Members = readMembers(E, 2),
+                Ayes = E.spread(E.toBits(readOffers(E, Pred))) & Members;
+    const Value Outcomes[] = {Ayes == Members, Ayes != 0,
+                              (Ayes == Members) | (Ayes == 0), Ayes};
+    return Outcomes[Mode];
+  });
 }
 
 /// Folds, for each lane, its members' values with Combine(Total, Own, Other,
@@ -80,8 +98,9 @@ void matchLanes(Lanes &L) {
 
 void lowerMatch(Emitter &E) {
   const Value Members = readMembers(E, 2),
-              Equal =
-                  E.callOut(matchLanes, {E.in(1), Members}, 1)[0].resize(32);
+              Equal = E.callOut(matchLanes, {readOffers(E, E.type()), Members},
+                                1)[0]
+                          .resize(32);
   E.takeOneOf("any all") == 1
       ? E.outPair(Equal.unless(Equal != Members, 0), Equal == Members)
       : E.out(Equal);
@@ -102,7 +121,8 @@ void lowerReduce(Emitter &E) {
   if (How < 0)
     return E.fail("expected an operation");
   E.out(E.callOut(reduceLanes,
-                  {E.in(1).resize(64, E.type().isSigned()), readMembers(E, 2)},
+                  {readOffers(E, U32).resize(64, E.type().isSigned()),
+                   readMembers(E, 2)},
                   1, How)[0]
             .resize(32));
 }
@@ -139,15 +159,29 @@ void lowerReduced(Emitter &E) {
 
 } // namespace
 
+void emitOffer(Emitter &E) {
+  const Block &Source = E.P.Blocks[E.BlockIndex];
+  const Instruction &I = E.P.getOperationAfter(E.BlockIndex);
+  Values Inputs = {E.read(Source.Condition, U32)};
+  // A value lies between the result and the mask.
+  if (!(I.Meaning->Flags & Opcode::Aligned) && I.Operands.size() > 2 &&
+      !I.Types.empty())
+    Inputs.push_back(
+        E.read(I.Operands[1],
+               llvm::StringRef(I.Meaning->Name) == "vote" ? Pred : I.Types[0]));
+  E.callOut(BlockRunner::offer, Inputs, 0, E.BlockIndex);
+}
+
 llvm::ArrayRef<Opcode> getWarpOpcodes() {
   constexpr unsigned Collective = Opcode::Collective;
   static constexpr Opcode Table[] = {
       {"shfl", "b32", Collective, lowerShuffle},
-      {"vote", "pred b32", Collective, lowerVote},
+      {"vote", "pred b32", Collective | Opcode::Agrees, lowerVote},
       {"match", "b32 b64", Collective, lowerMatch},
       {"redux", "u32 s32 b32", Collective, lowerReduce},
       {"elect", "", Collective, lowerElect},
-      {"activemask", "b32", Collective, [](Emitter &E) { E.out(E.Mask); }},
+      {"activemask", "b32", Collective | Opcode::Agrees,
+       [](Emitter &E) { E.out(E.Mask); }},
       // These stand for the forms of bar and barrier.
       {"%syncwarp", "", Collective | Opcode::NoResult,
        [](Emitter &E) { E.take("warp"), readMembers(E, 0); }},

@@ -1,0 +1,116 @@
+//===- CallGraph.cpp - What a function does through its callees -----------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "platforms/ptx-cpu/Opcode.h"
+#include "platforms/ptx-cpu/Symbols.h"
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace streamexecutor::ptxcpu {
+
+namespace {
+
+struct CallNode {
+  /// Once for each call.
+  std::vector<Symbols::Function *> Callers;
+  size_t CallsLeft = 0;
+  uint64_t Size = 0;
+  bool MayLoop = false;
+};
+
+bool mayPause(const ptx::Instruction &I) {
+  return I.Opcode == "bar" || I.Opcode == "barrier" || I.Opcode == "exit" ||
+         ((getOpcodeFlags(I.Opcode) & Opcode::Collective) &&
+          llvm::is_contained(I.Modifiers, ".sync"));
+}
+
+bool mayPoll(const ptx::Instruction &I) {
+  const unsigned Flags = getOpcodeFlags(I.Opcode);
+  return (Flags & Opcode::Polls) ||
+         ((Flags & Opcode::Loads) &&
+          llvm::any_of(I.Modifiers, [](llvm::StringRef Modifier) {
+            return isStrongOrder(Modifier.drop_front());
+          }));
+}
+
+bool mayLoop(const ptx::Body &Body) {
+  llvm::StringMap<size_t> Earliest;
+  for (const ptx::Scope &Scope : Body.Scopes)
+    for (const ptx::Label &L : Scope.Labels) {
+      size_t &Position = Earliest.try_emplace(L.Name, L.Position).first->second;
+      Position = std::min(Position, L.Position);
+    }
+  for (size_t Position = 0; Position < Body.Instructions.size(); ++Position)
+    if (const ptx::Instruction &I = Body.Instructions[Position];
+        I.Opcode == "brx" || (I.Opcode == "bra" && !I.Operands.empty() &&
+                              Earliest.lookup(I.Operands[0].Text) <= Position))
+      return true;
+  return false;
+}
+
+} // namespace
+
+void Symbols::summarizeFunctions() {
+  // This one calls all that a pointer may hold, and every indirect call is to
+  // it.
+  Function Pointee;
+  llvm::DenseMap<const Function *, CallNode> Nodes;
+  auto AddCall = [&](Function &Caller, const Function *Callee) {
+    Nodes[Callee ? Callee : &Pointee].Callers.push_back(&Caller);
+    ++Nodes[&Caller].CallsLeft;
+  };
+  std::vector<Function *> All = {&Pointee};
+  for (auto &Entry : Functions) {
+    Function &F = Entry.second;
+    if (F.Declaration->IsEntry)
+      continue;
+    All.push_back(&F);
+    Nodes[&F].Size = F.Body.Instructions.size();
+    Nodes[&F].MayLoop = mayLoop(F.Body);
+    if (F.IsAddressTaken)
+      AddCall(Pointee, &F);
+    for (const ptx::Instruction &I : F.Body.Instructions) {
+      F.MayPause |= mayPause(I);
+      F.Polls |= mayPoll(I);
+      const auto Callee = llvm::find_if(I.Operands, [](const ptx::Operand &O) {
+        return O.Kind == ptx::Operand::Name;
+      });
+      // Only an indirect call ends with the name of a prototype or a list.
+      if (I.Opcode == "call" && Callee != I.Operands.end())
+        AddCall(F, Callee + 1 != I.Operands.end() &&
+                           I.Operands.back().Kind == ptx::Operand::Name
+                       ? nullptr
+                       : findFunction(Callee->Text));
+    }
+  }
+  Nodes.try_emplace(&Pointee);
+
+  for (std::vector<Function *> Work = All; !Work.empty();) {
+    Function &F = *Work.back();
+    Work.pop_back();
+    F.MayPause |= F.Polls && Nodes[&F].MayLoop;
+    for (Function *Caller : Nodes[&F].Callers)
+      if ((F.MayPause && !Caller->MayPause) || (F.Polls && !Caller->Polls)) {
+        Caller->MayPause |= F.MayPause;
+        Caller->Polls |= F.Polls;
+        Work.push_back(Caller);
+      }
+  }
+
+  llvm::erase_if(All, [&](const Function *F) { return Nodes[F].CallsLeft; });
+  for (size_t I = 0; I < All.size(); ++I) {
+    const CallNode &Done = Nodes[All[I]];
+    All[I]->Size = Done.Size;
+    for (Function *Caller : Done.Callers) {
+      CallNode &Waiting = Nodes[Caller];
+      Waiting.Size = llvm::SaturatingAdd(Waiting.Size, Done.Size);
+      if (--Waiting.CallsLeft == 0)
+        All.push_back(Caller);
+    }
+  }
+}
+
+} // namespace streamexecutor::ptxcpu
