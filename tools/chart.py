@@ -10,9 +10,9 @@ from pathlib import Path
 BARS = [
     ("One launch, against cuLaunchKernel", "cuda/launch", "driver", "typed"),
     ("16 threads, against one lock", "cuda/threads", "locked", "ours"),
-    ("100 kernels replayed, against launches", "cuda/chain", "launches", "replay"),
-    ("... every argument changed", "cuda/chain", "launches", "changed"),
-    ("... with programmatic edges", "cuda/chain", "launches", "programmatic"),
+    ("100 kernels replayed, against launches", "cuda/chain/1", "launches", "replay"),
+    ("... every argument changed", "cuda/chain/1", "launches", "changed"),
+    ("... with programmatic edges", "cuda/chain/1", "launches", "programmatic"),
     ("Conjugate gradients, against the runtime", "cuda/solver", "runtime", "ours"),
     ("512 MiB to the device, pageable", "cuda/pageable/536870912", "driver-in", "in"),
     ("512 MiB to the host, pageable", "cuda/pageable/536870912", "driver-out", "out"),
@@ -27,7 +27,9 @@ def main() -> None:
     gains = [by_name[name][base] / by_name[name][ours] for _, name, base, ours in BARS]
     scale = WIDTH / max(gains)
     height = ROW * (len(BARS) + 2)
-    title = escape(f"Times faster than the baseline, on {by_name['cuda/launch']['label']}")
+    title = escape(
+        f"Times faster than the baseline, on {by_name['cuda/launch']['label']}"
+    )
 
     print(f'<svg xmlns="http://www.w3.org/2000/svg" width="700" height="{height}"')
     print('  font-family="sans-serif" font-size="13">')
@@ -36,7 +38,9 @@ def main() -> None:
     for row, (bar, gain) in enumerate(zip(BARS, gains, strict=True), start=2):
         y, length = ROW * row, round(gain * scale)
         print(f'<text x="{LEFT - 8}" y="{y}" text-anchor="end">{escape(bar[0])}</text>')
-        print(f'<rect x="{LEFT}" y="{y - 14}" width="{length}" height="18" fill="#36a"/>')
+        print(
+            f'<rect x="{LEFT}" y="{y - 14}" width="{length}" height="18" fill="#36a"/>'
+        )
         print(f'<text x="{LEFT + length + 6}" y="{y}">{gain:.2f}</text>')
     print("</svg>")
 

@@ -10,7 +10,9 @@ from triton.backends.compiler import GPUTarget  # type: ignore
 
 
 @triton.jit  # type: ignore
-def softmax(out: tl.tensor, x: tl.tensor, width: tl.tensor, block: tl.constexpr) -> None:
+def softmax(
+    out: tl.tensor, x: tl.tensor, width: tl.tensor, block: tl.constexpr
+) -> None:
     columns = tl.arange(0, block)
     at = tl.program_id(0) * width + columns
     row = tl.load(x + at, mask=columns < width, other=-float("inf"))
@@ -25,7 +27,9 @@ def main() -> None:
     kernel = triton.compile(source, target=GPUTarget("cuda", 80, 32))
     launch = {"shared": kernel.metadata.shared, "num_warps": kernel.metadata.num_warps}
     here = Path(__file__)
-    here.with_suffix(".ptx").write_text(re.sub(r"\s*//.*", "", kernel.asm["ptx"]).lstrip())
+    here.with_suffix(".ptx").write_text(
+        re.sub(r"\s*//.*", "", kernel.asm["ptx"]).lstrip()
+    )
     here.with_suffix(".json").write_text(json.dumps(launch) + "\n")
 
 
