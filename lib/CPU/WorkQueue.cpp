@@ -6,23 +6,22 @@
 
 #include "CPU/WorkQueue.h"
 
-#include <thread>
-
 #include <utility>
 
 namespace streamexecutor::cpu {
 
 using Clock = std::chrono::steady_clock;
 
-/// Going to sleep and being woken costs microseconds, so look for about as
-/// long.
-template <typename F> static bool spinUntil(F IsReady) {
-  const auto Deadline = Clock::now() + std::chrono::microseconds(20);
-  while (!IsReady()) {
-    if (Clock::now() > Deadline)
+/// About what it costs to go to sleep and be woken.
+constexpr std::chrono::microseconds WakingTime{20};
+
+/// This does not yield, which on a busy machine gives away milliseconds.
+template <typename F>
+static bool spinUntil(F IsReady, std::chrono::microseconds Limit = WakingTime) {
+  const auto Deadline = Clock::now() + Limit;
+  while (!IsReady())
+    if (ThreadPool::getCPUCount() == 1 || Clock::now() > Deadline)
       return false;
-    std::this_thread::yield();
-  }
   return true;
 }
 
@@ -100,9 +99,7 @@ void WorkQueue::work() {
     // Taking each task as it comes would fight its producer for the lock and
     // the cache line. While tasks stream in, let a few gather.
     if (HasTasks.load(std::memory_order_relaxed))
-      for (const auto Until = Clock::now() + std::chrono::microseconds(4);
-           Clock::now() < Until;)
-        std::this_thread::yield();
+      spinUntil([] { return false; }, std::chrono::microseconds(4));
   }
 }
 
