@@ -21,8 +21,18 @@ static size_t measureWord(StringRef Text) {
   return 1 + Text.drop_front().take_while(isWordCharacter).size();
 }
 
+/// Takes in the rest of an exponent whose sign follows \p Length characters.
+static size_t measureExponent(StringRef Text, size_t Length) {
+  if (llvm::toLower(Text[Length - 1]) == 'e' &&
+      Text.substr(Length, 1).find_first_of("+-") == 0)
+    Length += measureWord(Text.drop_front(Length));
+  return Length;
+}
+
 static size_t measureDirective(StringRef Text) {
   size_t Length = measureWord(Text);
+  if (llvm::isDigit(Text[1]))
+    return measureExponent(Text, Length);
   while (Text.substr(Length, 2) == "::")
     Length += 1 + measureWord(Text.drop_front(Length + 1));
   return Length;
@@ -34,10 +44,7 @@ static size_t measureNumber(StringRef Text) {
     return Length;
   if (Text.substr(Length, 1) == ".")
     Length += measureWord(Text.drop_front(Length));
-  if (llvm::toLower(Text[Length - 1]) == 'e' &&
-      Text.substr(Length, 1).find_first_of("+-") == 0)
-    Length += measureWord(Text.drop_front(Length));
-  return Length;
+  return measureExponent(Text, Length);
 }
 
 /// Zero if the string does not end on its line.

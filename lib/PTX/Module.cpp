@@ -38,6 +38,15 @@ static uint64_t parseAlignment(Lexer &Tokens) {
   return 1;
 }
 
+static bool skipAttribute(Lexer &Tokens) {
+  if (!Tokens.consume(".attribute"))
+    return false;
+  Tokens.expect("(");
+  for (int Depth = 1; Depth && !Tokens.is(Token::End); Tokens.take())
+    Depth += Tokens.is("(") - Tokens.is(")");
+  return true;
+}
+
 /// Reads all of a declaration that comes before its names.
 static Variable parseSpecifiers(Lexer &Tokens) {
   Variable V;
@@ -55,11 +64,8 @@ static Variable parseSpecifiers(Lexer &Tokens) {
       V.Alignment = V.IsPointer ? V.Alignment : Alignment;
       continue;
     }
-    if (Tokens.consume(".attribute")) {
-      while (!Tokens.is(Token::End) && !Tokens.consume(")"))
-        Tokens.take();
+    if (skipAttribute(Tokens))
       continue;
-    }
     if (const std::optional<Type> Element = parseType(Word))
       V.Element = *Element;
     else if (Word == ".v2" || Word == ".v4" || Word == ".v8")
@@ -129,6 +135,7 @@ static void parseExtents(Lexer &Tokens, uint32_t (&Extents)[3]) {
 static Function parseFunction(Lexer &Tokens) {
   Function F;
   F.IsEntry = Tokens.take() == ".entry";
+  skipAttribute(Tokens);
   if (!F.IsEntry)
     F.Results = parseParameters(Tokens);
   F.Name = Tokens.expect(Token::Identifier, "a function's name");

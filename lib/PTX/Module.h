@@ -72,7 +72,8 @@ struct Module {
   /// What .version says.
   llvm::StringRef Version;
   Target TheTarget;
-  unsigned AddressBits = 32;
+  /// With no .address_size, NVIDIA's compiler takes that of the host.
+  unsigned AddressBits = 64;
   std::vector<Variable> Variables;
   std::vector<Function> Functions;
   /// From .alias: each name, and the function that it stands for.

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PTX/Body.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/ADT/bit.h"
 
@@ -112,6 +113,8 @@ private:
       while (Tokens.consume(","));
     }
     Tokens.expect(Close);
+    if (Kind == Operand::Address)
+      Tokens.consume(".unified");
     return List;
   }
 
@@ -245,7 +248,9 @@ private:
       return O;
     }
     Operand O;
-    if (Tokens.is(Token::Number)) {
+    // Elsewhere a dot and a digit begin a modifier, as in tex.1d.
+    if (Tokens.is(Token::Number) ||
+        (Tokens.is(Token::Directive) && llvm::isDigit(Tokens.peek().Text[1]))) {
       O = parseNumber();
     } else if (Tokens.is("WARP_SZ")) {
       O.Text = Tokens.take();

@@ -36,6 +36,21 @@ void ignoreHints(Emitter &E) {
            "gpu sys gl ca cg cs lu cv wb wt nc L1 L2");
 }
 
+Value restoreAddress(Emitter &E, Value Address, ptx::Space Where) {
+  if (Where != ptx::Space::Local && Where != ptx::Space::Parameter &&
+      (Where != ptx::Space::Constant || !E.P.ConstantBank))
+    return Address;
+  Value Base = Where == ptx::Space::Local       ? SE_FIELD(E, Local)
+               : Where == ptx::Space::Parameter ? SE_FIELD(E, Parameters)
+                                                : E.scalar(E.P.ConstantBank);
+  if (Address.getType()->isVectorTy())
+    Base = E.spread(Base);
+  const Value Wide = Address.resize(64);
+  return Wide.unless(
+      (Wide >> 32) == 0,
+      Base + (Wide - Base).resize(32).resize(64, /*IsSigned=*/true));
+}
+
 Access::Access(Emitter &E, const Operand &Address, ptx::Space Where,
                unsigned ElementBytes, unsigned Count)
     : E(E), Base(Address), Offset(std::exchange(Base.Bits, 0)),
@@ -52,6 +67,8 @@ Value Access::readBase() const {
 /// An inactive lane's shared address may be below zero, and yet be the one that
 /// others are found from.
 Value Access::toHost(Value Address) const {
+  if (Base.Kind == Operand::Register && Base.Home == ptx::Space::Generic)
+    Address = restoreAddress(E, Address, Where);
   const Value Wide = Address.resize(64, isShared()) + Offset;
   return !isShared() ? Wide
                      : Wide + (Address.getType()->isVectorTy()

@@ -6,7 +6,8 @@
 ///
 /// \file
 /// A shared address is an offset into the block's memory. Any other is the
-/// host's own, and is generic too.
+/// host's own, and is generic too. A program may keep just 32 bits of a local,
+/// constant or parameter address, as those spaces are small on a GPU.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -25,6 +26,12 @@ llvm::ArrayRef<Operand> takeVector(Emitter &E, const Operand &List);
 
 /// Lets pass the modifiers that advise caches or bound a scope.
 void ignoreHints(Emitter &E);
+
+/// Gives back its upper half to an address in \p Where that has lost it.
+Value restoreAddress(Emitter &E, Value Address, ptx::Space Where);
+
+/// cp.async.mbarrier.arrive, in MemoryBarrier.cpp.
+void lowerArrivalOfCopies(Emitter &E);
 
 class Access {
 public:

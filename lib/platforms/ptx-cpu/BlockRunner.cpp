@@ -83,13 +83,12 @@ template <typename F> bool BlockRunner::resume(Pause Why, F Choose) {
 }
 
 void BlockRunner::offer(Lanes &L) {
-  BlockRunner &Self = *L.Block->Runner;
-  Meeting &M = Self.Meetings[L.Warp];
+  Meeting &M = L.Block->Runner->Meetings[L.Warp];
   M.Waiters |= L.Mask;
   L.forEachActive([&](unsigned I) {
     M.Members[I] = L.Values[0][I];
     M.Offered[I] = L.Values[1][I];
-    M.Spellings[I] = Self.Grid.Source.getProgram().Blocks[L.Option].Text;
+    M.Blocks[I] = L.Option;
   });
 }
 
@@ -97,14 +96,15 @@ void BlockRunner::getOffers(Lanes &L) {
   llvm::copy(L.Block->Runner->Meetings[L.Warp].Shown, L.Values[0]);
 }
 
-uint32_t BlockRunner::Meeting::findComplete(uint32_t Live) const {
+uint32_t BlockRunner::Meeting::findComplete(const Program &P,
+                                            uint32_t Live) const {
   uint32_t Complete = 0;
   for (uint32_t Rest = Waiters, Group = 0; Rest; Rest &= ~Group) {
     const unsigned First = __builtin_ctz(Rest);
     Group = 0;
     for (unsigned I = First; I < WarpSize; ++I)
       if ((Rest >> I & 1) && Members[I] == Members[First] &&
-          Spellings[I] == Spellings[First])
+          P.Blocks[Blocks[I]].Text == P.Blocks[Blocks[First]].Text)
         Group |= 1U << I;
     if (!(Members[First] & Live & ~Group))
       Complete |= Group;
@@ -112,12 +112,21 @@ uint32_t BlockRunner::Meeting::findComplete(uint32_t Live) const {
   return Complete;
 }
 
+void BlockRunner::checkIncomplete(size_t Warp, unsigned Lane) {
+  const Program &P = Grid.Source.getProgram();
+  if (const unsigned Index = Meetings[Warp].Blocks[Lane];
+      P.isWarpBarrier(Index))
+    fail(P.Blocks[Index].Text, Warp * WarpSize + Lane,
+         "it waits at a barrier that can never complete");
+}
+
 /// In a warp where no operation can ever have all its members, the lanes at the
-/// earliest go on without them.
+/// earliest go on without them. The checked mode does not let them, if it is a
+/// barrier.
 bool BlockRunner::resumeConverging() {
   for (size_t Warp = 0; Warp < State.WarpCount; ++Warp) {
     Meeting &M = Meetings[Warp];
-    Admitted[Warp] = M.findComplete(Live[Warp]);
+    Admitted[Warp] = M.findComplete(Grid.Source.getProgram(), Live[Warp]);
     IsHeld[Warp] = Admitted[Warp] != 0;
     if (Admitted[Warp])
       M.Shown = M.Offered;
@@ -129,6 +138,8 @@ bool BlockRunner::resumeConverging() {
   return resume(Pause::Converge, [&](size_t Warp, uint32_t Lanes) {
     if (Lanes && std::exchange(IsHeld[Warp], true))
       Lanes &= Admitted[Warp];
+    else if (Lanes && Grid.Compiled.Form.IsChecked)
+      checkIncomplete(Warp, __builtin_ctz(Lanes));
     Meetings[Warp].Waiters &= ~Lanes;
     return Lanes;
   });

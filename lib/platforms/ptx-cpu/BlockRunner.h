@@ -76,11 +76,11 @@ private:
   /// A warp's lanes that wait for its operations.
   struct Meeting {
     /// The lanes whose members all wait with them.
-    uint32_t findComplete(uint32_t Live) const;
+    uint32_t findComplete(const Program &P, uint32_t Live) const;
 
     uint32_t Waiters = 0;
-    std::array<uint32_t, WarpSize> Members;
-    std::array<llvm::StringRef, WarpSize> Spellings;
+    /// Each one's mask, and the block that it is paused at.
+    std::array<uint32_t, WarpSize> Members, Blocks;
     /// Lanes that go first may offer anew before the rest have read, so what is
     /// read is a copy.
     std::array<uint64_t, WarpSize> Offered, Shown;
@@ -91,6 +91,7 @@ private:
   template <typename F> bool resume(Pause Why, F Choose);
   bool resumeNamedBarriers();
   bool resumeConverging();
+  void checkIncomplete(size_t Warp, unsigned Lane);
   void settle(Barrier &B);
   void reportDeadlock();
   void fail(llvm::StringRef Text, unsigned Thread, const Twine &What);

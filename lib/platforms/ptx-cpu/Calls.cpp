@@ -118,7 +118,8 @@ void Flattener::addCall(Instance &In, const ptx::Instruction &I) {
 
 /// In a subroutine, the lanes' frames may lie at different depths.
 bool Flattener::canCallRoutine(const Symbols::Function &F) const {
-  return !F.MayPause && (!Outermost || Outermost->Entry);
+  return !F.MayPause && ThreadVariables.empty() &&
+         (!Outermost || Outermost->Entry);
 }
 
 void Flattener::callDirectly(const Symbols::Function &F,

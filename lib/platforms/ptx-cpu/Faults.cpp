@@ -51,8 +51,9 @@ void BlockRunner::testSpace(Lanes &L) {
   L.forEachActive([&](unsigned I) {
     const BlockRunner &Self = *L.Block->Runner;
     const ptx::Space Where = Self.classify(L.Values[0][I], 1);
-    const bool IsConstant = Where == ptx::Space::Global &&
-                            Self.Grid.Source.isConstant(L.Values[0][I]);
+    const bool IsConstant =
+        Where == ptx::Space::Global &&
+        Self.Grid.Source.getModule().isInConstantBank(L.Values[0][I]);
     L.Values[0][I] =
         (IsConstant ? ptx::Space::Constant : Where) == ptx::Space(L.Option);
   });
@@ -69,8 +70,11 @@ void BlockRunner::checkAccess(Lanes &L, unsigned Lane, uint64_t Bytes,
       (Wanted == ptx::Space::Parameter && Found == ptx::Space::Local) ||
       (Wanted == ptx::Space::Constant && Found == ptx::Space::Global) ||
       (Wanted == ptx::Space::Local && Found == ptx::Space::Parameter);
-  if (Found == ptx::Space::Global)
-    IsInside &= isGlobalRange(Address, Bytes);
+  if (const Symbols &Module = Grid.Source.getModule();
+      Found == ptx::Space::Global)
+    IsInside &= Module.isInConstantBank(Address)
+                    ? Module.isConstant(Address, Bytes)
+                    : isGlobalRange(Address, Bytes);
   if (Found == ptx::Space::Local)
     IsInside &=
         (Address - reinterpret_cast<uintptr_t>(State.Local)) / LocalBytes ==

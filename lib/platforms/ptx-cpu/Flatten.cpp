@@ -74,12 +74,16 @@ Flattener::Flattener(const Symbols &Module, Program &P)
   ReservedShared.Element = {ptx::Type::Bits, 8};
   ReservedShared.Alignment = 16;
   ReservedShared.Extents = {1024};
+  for (const ptx::Variable &V : Module.getModule().Variables)
+    if (V.Where == ptx::Space::Register || V.Where == ptx::Space::Local)
+      ThreadVariables.insert(&V);
 }
 
 Expected<Program> Flattener::run(const Symbols &Module,
                                  const Symbols::Function &Kernel) {
   Program P;
   P.Source = Module.getModule().Source;
+  P.ConstantBank = Module.getConstantBank();
   Flattener Self(Module, P);
   ProgramBuilder &B = Self.B;
   B.Text = Kernel.Declaration->Name;
@@ -89,6 +93,7 @@ Expected<Program> Flattener::run(const Symbols &Module,
     B.add("mov", {".u64"}, {Frame, ProgramBuilder::getSpecial("%se_frame")});
 
   Instance In(Kernel);
+  Self.KernelCopy = &In;
   for (const ptx::Variable &V : Kernel.Declaration->Parameters) {
     P.ParameterOffsets.push_back(append(P.ParameterBytes, V));
     Operand &Address = In.Places[{&V, 0}] =
@@ -131,6 +136,8 @@ void Flattener::declare(Instance &In) {
         place(In, V);
     }
   };
+  for (const ptx::Variable *V : ThreadVariables)
+    Declare(0, *V);
   Declare(0, In.F.Declaration->Results);
   Declare(0, In.F.Declaration->Parameters);
   for (unsigned Scope = 0; Scope < In.Names.size(); ++Scope) {
@@ -180,7 +187,7 @@ Operand Flattener::placeInMemory(const ptx::Variable &V) {
     if (!Known || !Known->Memory)
       B.fail(ErrorKind::Unsupported,
              "'" + V.Name + "' is not memory that this module defines");
-    Address = Operand::makeInteger(Known ? Known->Memory.getAddress() : 0);
+    Address = Operand::makeInteger(Known ? Known->getAddress() : 0);
   } else if (V.IsExtern) {
     SharedAlignment = std::max(SharedAlignment, V.Alignment);
     Address = ProgramBuilder::getSpecial("%se_dynamic_shared");
@@ -195,6 +202,8 @@ Operand Flattener::placeInMemory(const ptx::Variable &V) {
 
 Operand Flattener::place(Instance &In, const ptx::Variable &V,
                          uint64_t Number) {
+  if (&In != KernelCopy && ThreadVariables.count(&V))
+    return place(*KernelCopy, V, Number);
   if (Number && (isInFrame(V) || V.Where == ptx::Space::Shared))
     return place(In, V).plus(Number * getPitch(V));
   Operand &Place = In.Places[{&V, Number}];
@@ -228,13 +237,15 @@ Operand Flattener::resolveName(Instance &In, const ptx::Operand &O) {
     if (StringRef Part = O.Text; Part.consume_front("%reserved_smem_offset_"))
       return placeInMemory(ReservedShared)
           .plus(Part == "end" || Part == "cap" ? ReservedShared.getBytes() : 0);
-    Operand Special = ProgramBuilder::getSpecial((O.Text + O.Selector).str());
-    if (O.Selector.empty() && findSpecialRegister((O.Text + ".x").str())) {
+    Operand Special =
+        O.Selector.empty() ? ProgramBuilder::getSpecial(O.Text) : Operand();
+    if (findSpecialRegister((O.Text + ".x").str())) {
       Special.Kind = Operand::Vector;
       for (const char *Selector : {".x", ".y", ".z"})
         Special.Parts.push_back(
             ProgramBuilder::getSpecial((O.Text + Selector).str()));
       Special.Parts.push_back(Operand::makeInteger(0));
+      return select(Special, O);
     }
     if (Special.Kind == Operand::Sink && O.Text != "_")
       B.fail(O.Text.contains("cluster") ? ErrorKind::Unsupported
@@ -257,6 +268,10 @@ Operand Flattener::resolveName(Instance &In, const ptx::Operand &O) {
     Element.Home = Place.Home;
     return Element;
   }
+  return select(Place, O);
+}
+
+Operand Flattener::select(const Operand &Place, const ptx::Operand &O) {
   if (O.Selector.empty())
     return Place;
   const size_t Selected = O.Selector.size() == 2

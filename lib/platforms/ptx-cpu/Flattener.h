@@ -10,6 +10,7 @@
 #include "platforms/ptx-cpu/ProgramBuilder.h"
 #include "platforms/ptx-cpu/Symbols.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"
 
 #include <list>
@@ -81,6 +82,8 @@ private:
   Operand placeInMemory(const ptx::Variable &V);
   Operand resolve(Instance &In, const ptx::Operand &O);
   Operand resolveName(Instance &In, const ptx::Operand &O);
+  /// The part of \p Place that \p O names, such as `.x`.
+  Operand select(const Operand &Place, const ptx::Operand &O);
   unsigned getTarget(Instance &In, llvm::StringRef Label);
   /// @}
 
@@ -118,6 +121,10 @@ private:
   /// in use, and the most that has been. Inlined calls take turns at its top.
   uint64_t FrameTop = 0, FrameBytes = 0;
   uint64_t FrameAlignment = 16;
+  /// Before PTX 3.0, registers and local memory may belong to the module. The
+  /// kernel holds them for all its callees.
+  llvm::SetVector<const ptx::Variable *> ThreadVariables;
+  Instance *KernelCopy = nullptr;
   std::vector<const Symbols::Function *> BeingExpanded;
   std::list<Subroutine> Subroutines;
   llvm::DenseMap<const Symbols::Function *, Subroutine *> SubroutineOf,

@@ -23,7 +23,7 @@ public:
 
   llvm::StringRef getName() const { return Declaration.Name; }
   const Program &getProgram() const { return Flat; }
-  bool isConstant(uint64_t Address) const { return Module.isConstant(Address); }
+  const Symbols &getModule() const { return Module; }
 
   /// Compiles the form that suits such blocks, the first time that it is asked
   /// for.

@@ -85,6 +85,9 @@ void Analysis::findMeetings(unsigned Index) {
       HasChanged |= addBits(Here.Awaited, Here.Own);
       HasChanged |= addBits(Meetings[Parked].Awaited, Here.Own);
     }
+  // The scheduler must see threads that wait for others who wait elsewhere.
+  if (V.IsChecked && P.isWarpBarrier(Index) && isScattered(Index))
+    HasChanged |= addBits(Here.Awaited, Here.Own);
 
   const Pause Why = getPause(Index);
   bool LeavesApart = Here.IsApart;

@@ -60,9 +60,11 @@ void copyLanes(Lanes &L) {
 
 /// A copy is finished at once, so there is nothing to commit or to wait for.
 void lowerAsyncCopy(Emitter &E) {
-  if (!E.take("async") || E.get().has("bulk") || E.get().has("mbarrier"))
+  if (!E.take("async") || E.get().has("bulk"))
     return E.fail("ptx-cpu does not have this instruction",
                   ErrorKind::Unsupported);
+  if (E.take("mbarrier"))
+    return lowerArrivalOfCopies(E);
   if (const int Control = E.takeOneOf("commit_group wait_all wait_group");
       Control >= 0) {
     if (Control == 2)
@@ -96,9 +98,12 @@ void lowerAsyncCopy(Emitter &E) {
 void lowerConvertAddress(Emitter &E) {
   const bool IsFromGeneric = E.take("to");
   const Value Window = E.spread(SE_FIELD(E, Shared)).resize(E.type().LaneBits);
-  E.out(takeSpace(E) != ptx::Space::Shared ? E.in(1)
-        : IsFromGeneric                    ? E.in(1) - Window
-                                           : E.in(1) + Window);
+  const ptx::Space Where = takeSpace(E);
+  if (Where == ptx::Space::Shared)
+    return E.out(IsFromGeneric ? E.in(1) - Window : E.in(1) + Window);
+  E.out(IsFromGeneric
+            ? E.in(1)
+            : restoreAddress(E, E.in(1), Where).resize(E.type().LaneBits));
 }
 
 void lowerIsInSpace(Emitter &E) {

@@ -33,7 +33,8 @@ static llvm::SmallVector<const Opcode *, 2> findEntries(StringRef Name) {
     for (const auto GetFamily :
          {getAtomicOpcodes, getBitOpcodes, getComparisonOpcodes,
           getConversionOpcodes, getFloatOpcodes, getIntegerOpcodes,
-          getMatrixOpcodes, getMemoryOpcodes, getSystemOpcodes, getWarpOpcodes})
+          getMatrixOpcodes, getMemoryBarrierOpcodes, getMemoryOpcodes,
+          getSystemOpcodes, getWarpOpcodes})
       for (const Opcode &Entry : GetFamily())
         (*All)[Entry.Name].push_back(&Entry);
     return All;

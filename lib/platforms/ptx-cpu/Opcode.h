@@ -53,6 +53,7 @@ llvm::ArrayRef<Opcode> getConversionOpcodes();
 llvm::ArrayRef<Opcode> getFloatOpcodes();
 llvm::ArrayRef<Opcode> getIntegerOpcodes();
 llvm::ArrayRef<Opcode> getMatrixOpcodes();
+llvm::ArrayRef<Opcode> getMemoryBarrierOpcodes();
 llvm::ArrayRef<Opcode> getMemoryOpcodes();
 llvm::ArrayRef<Opcode> getSystemOpcodes();
 llvm::ArrayRef<Opcode> getWarpOpcodes();

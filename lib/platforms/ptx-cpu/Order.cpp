@@ -47,10 +47,13 @@ namespace {
 class BlockSorter {
 public:
   explicit BlockSorter(Program &P) : P(P), IsRead(P.RegisterBits.size()) {
-    for (const Block &B : P.Blocks)
+    for (const Block &B : P.Blocks) {
+      if (B.Condition.Kind == Operand::Register)
+        IsRead[B.Condition.Index] = true;
       for (const Instruction &I : B.Instructions)
         for (const unsigned R : I.Uses)
           IsRead[R] = true;
+    }
   }
 
   /// Orders what can be reached from the first of \p Members without leaving

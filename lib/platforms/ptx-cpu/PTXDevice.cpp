@@ -136,7 +136,7 @@ public:
     const Symbols::Variable &V = *Names.findVariable(Name);
     if (!V.Memory)
       return invalidArgument("the module does not define '{0}'", Name);
-    Memory = {V.Memory.get(), 0, V.Bytes};
+    Memory = {V.Memory, 0, V.Bytes};
     return track(Memory.Handle, Memory.Bytes).takeError();
   }
 

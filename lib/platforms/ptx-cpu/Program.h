@@ -121,6 +121,12 @@ struct Program {
     return Blocks[Blocks[Index].Successors[0]].Instructions[0];
   }
 
+  /// Whether block \p Index pauses for a `bar.warp.sync`.
+  bool isWarpBarrier(unsigned Index) const {
+    return Blocks[Index].Stop == Pause::Converge &&
+           getOperationAfter(Index).has("warp");
+  }
+
   llvm::StringRef Source;
   /// The first is the entry. Of those that a warp's threads are at, the
   /// earliest runs next.
@@ -132,6 +138,8 @@ struct Program {
 
   std::vector<uint64_t> ParameterOffsets;
   uint64_t ParameterBytes = 0;
+  /// Where the module's constants lie, if it has any.
+  uint64_t ConstantBank = 0;
   uint64_t StaticSharedBytes = 0;
   uint64_t DynamicSharedOffset = 0;
   /// Each thread's local memory. The kernel's own frame is at its top.

@@ -83,6 +83,10 @@ void ProgramBuilder::add(StringRef Name, llvm::ArrayRef<StringRef> Modifiers,
     else
       I.Modifiers.push_back(Modifier.drop_front().split("::").first);
 
+  if (Name == "mbarrier" && !I.has("arrive") && !I.has("arrive_drop") &&
+      (I.has("init") || I.has("inval") || I.has("expect_tx") ||
+       I.has("complete_tx")))
+    Name = "%mbarrier";
   if (Name != "bar" && Name != "barrier")
     return append(std::move(I), Name);
   if (I.has("warp"))

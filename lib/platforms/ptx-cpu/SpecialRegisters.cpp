@@ -49,6 +49,11 @@ Value readFrame(Emitter &E) {
                   static_cast<int64_t>(E.P.LocalBytes));
 }
 
+Value readSharedBytes(Emitter &E) {
+  return readWord<offsetof(BlockState, DynamicSharedBytes)>(E) +
+         E.P.DynamicSharedOffset;
+}
+
 Value readCallerFrame(Emitter &E) {
   return E.CallerFrame ? E.spread(E.wrap(E.CallerFrame),
                                   static_cast<int64_t>(E.P.LocalBytes))
@@ -99,10 +104,9 @@ const SpecialRegister *findSpecialRegister(llvm::StringRef Name) {
       {"%globaltimer_lo", R::Changing, readClock<0>},
       {"%globaltimer_hi", R::Changing, readClock<32>},
       {"%dynamic_smem_size", R::Uniform, readWord<Dynamic>},
-      {"%total_smem_size", R::Uniform,
-       [](Emitter &E) {
-         return readWord<Dynamic>(E) + E.P.DynamicSharedOffset;
-       }},
+      {"%total_smem_size", R::Uniform, readSharedBytes},
+      {"%aggr_smem_size", R::Uniform, readSharedBytes},
+      {"%current_graph_exec", R::Uniform, readConstant<0>},
       // The driver leaves the address of a cooperative grid's workspace in
       // these two.
       {"%envreg1", R::Uniform, readWord<Workspace, 1>},
@@ -121,6 +125,7 @@ const SpecialRegister *findSpecialRegister(llvm::StringRef Name) {
       Table, [&](const SpecialRegister &Known) { return Name == Known.Name; });
   if (Found != std::end(Table))
     return Found;
+  Name.consume_back("_64");
   const llvm::StringRef Family = Name.rtrim("0123456789");
   return Family == "%envreg" || Family == "%pm" ? &Zero : nullptr;
 }

@@ -8,6 +8,7 @@
 #include "Support/Errors.h"
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/bit.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <cstring>
 
@@ -80,8 +81,10 @@ Error Symbols::load(StringRef Source) {
   llvm::erase_if(All,
                  [](const Variable *V) { return !hasMemory(*V->Declaration); });
   for (Variable *V : All)
-    if (Error E = define(*V))
+    if (Error E = measure(*V))
       return E;
+  if (Error E = allocate(All))
+    return E;
   for (Variable *V : All)
     if (Error E = initialize(*V))
       return E;
@@ -108,11 +111,9 @@ const Symbols::Variable *Symbols::findVariable(StringRef Name) const {
   return Found == Variables.end() ? nullptr : &Found->second;
 }
 
-bool Symbols::isConstant(uint64_t Address) const {
-  return llvm::any_of(Variables, [&](const auto &Entry) {
-    const Variable &V = Entry.second;
-    return V.Declaration->Where == ptx::Space::Constant &&
-           Address - V.Memory.getAddress() < V.Bytes;
+bool Symbols::isConstant(uint64_t Address, uint64_t Bytes) const {
+  return llvm::any_of(InBank, [&](const Variable *V) {
+    return Bytes <= V->Bytes && Address - V->getAddress() <= V->Bytes - Bytes;
   });
 }
 
@@ -125,7 +126,7 @@ static Expected<ptx::Operand> parseInitializer(StringRef Source,
   return Initializer;
 }
 
-Error Symbols::define(Variable &V) {
+Error Symbols::measure(Variable &V) const {
   ptx::Variable Sized = *V.Declaration;
   if (!Sized.Extents.empty() && !Sized.Extents[0] &&
       !Sized.Initializer.empty()) {
@@ -135,11 +136,46 @@ Error Symbols::define(Variable &V) {
     Sized.Extents[0] = Initializer->Parts.size();
   }
   V.Bytes = Sized.getBytes();
-  V.Memory = allocateZeroed(V.Bytes, Sized.Alignment);
-  if (!V.Memory)
+  return Error::success();
+}
+
+Error Symbols::allocate(llvm::ArrayRef<Variable *> All) {
+  auto Refuse = [](const Variable &V) {
     return formatError(ErrorKind::OutOfMemory,
                        "cannot allocate the {0} bytes of '{1}'", V.Bytes,
-                       Sized.Name);
+                       V.Declaration->Name);
+  };
+  // The checked mode finds an access that runs into the gap after a constant.
+  constexpr uint64_t GapBytes = 64;
+  std::vector<std::pair<Variable *, uint64_t>> Offsets;
+  uint64_t Alignment = 1;
+  for (Variable *V : All) {
+    if (V->Declaration->Where == ptx::Space::Constant) {
+      Alignment = std::max(Alignment, V->Declaration->Alignment);
+      Offsets.emplace_back(
+          V, llvm::alignTo(ConstantBytes,
+                           std::max(V->Declaration->Alignment, GapBytes)));
+      ConstantBytes =
+          llvm::SaturatingAdd(Offsets.back().second + GapBytes, V->Bytes);
+      if (ConstantBytes > INT32_MAX)
+        return Refuse(*V);
+      continue;
+    }
+    V->Memory =
+        Globals
+            .emplace_back(allocateZeroed(V->Bytes, V->Declaration->Alignment))
+            .get();
+    if (!V->Memory)
+      return Refuse(*V);
+  }
+  if (!Offsets.empty())
+    Constants = allocateZeroed(ConstantBytes, Alignment);
+  for (const auto &[V, Offset] : Offsets) {
+    if (!Constants)
+      return Refuse(*V);
+    V->Memory = Constants.get() + Offset;
+    InBank.push_back(V);
+  }
   return Error::success();
 }
 
@@ -169,7 +205,7 @@ Error Symbols::initialize(Variable &V) {
       return Inner ? Expected<uint64_t>(*Inner + O.Bits) : Inner.takeError();
     }
     if (const Variable *Named = findVariable(O.Text); Named && Named->Memory)
-      return Named->Memory.getAddress() + O.Bits;
+      return Named->getAddress() + O.Bits;
     if (const Function *Named = takeAddress(O))
       return Named->Address;
     return Refuse(O, "expected a constant, or the name of a function or of a "
@@ -184,7 +220,7 @@ Error Symbols::initialize(Variable &V) {
     if (O.Kind != ptx::Operand::Vector) {
       Expected<uint64_t> Bits = Evaluate(O);
       if (Bits)
-        std::memcpy(V.Memory.get() + Offset, &*Bits,
+        std::memcpy(V.Memory + Offset, &*Bits,
                     std::min({Unit, Bytes, sizeof(*Bits)}));
       return Bits.takeError();
     }

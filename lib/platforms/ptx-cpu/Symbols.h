@@ -38,8 +38,10 @@ public:
   struct Variable {
     const ptx::Variable *Declaration = nullptr;
     /// Null unless it is defined here, and is global or constant.
-    Allocation Memory;
+    char *Memory = nullptr;
     uint64_t Bytes = 0;
+
+    uint64_t getAddress() const { return reinterpret_cast<uintptr_t>(Memory); }
   };
 
   /// \p Source outlives this.
@@ -54,12 +56,18 @@ public:
     return Statics.at(&Declaration);
   }
 
-  bool isConstant(uint64_t Address) const;
+  uint64_t getConstantBank() const { return Constants.getAddress(); }
+  /// Whether \p Address is among the constants, or in a gap between them.
+  bool isInConstantBank(uint64_t Address) const {
+    return Address - getConstantBank() < ConstantBytes;
+  }
+  bool isConstant(uint64_t Address, uint64_t Bytes) const;
 
 private:
   /// In CallGraph.cpp.
   void summarizeFunctions();
-  Error define(Variable &V);
+  Error measure(Variable &V) const;
+  Error allocate(llvm::ArrayRef<Variable *> All);
   Error initialize(Variable &V);
   /// Notes the function that \p O names, if it names one, and returns it.
   const Function *takeAddress(const ptx::Operand &O);
@@ -69,6 +77,11 @@ private:
   llvm::StringMap<llvm::StringRef> Aliases;
   llvm::StringMap<Variable> Variables;
   std::map<const ptx::Variable *, Variable> Statics;
+  std::vector<Allocation> Globals;
+  /// They lie together, so that 32 bits of an address tell the rest.
+  Allocation Constants;
+  uint64_t ConstantBytes = 0;
+  std::vector<const Variable *> InBank;
 };
 
 /// The bits of a constant, as a value of type \p T.
