@@ -169,6 +169,29 @@ TEST_F(PTXOnCPU, AWarpGathersAfterTwoBarriersOrALongPoll) {
       [](unsigned T) { return T % 2 ? 0 : 500; }, ".global .u32 one = 1;");
 }
 
+TEST_F(PTXOnCPU, AWarpLeavesALoopOfAtomicsTogether) {
+  expectResults(R"(
+    .shared .u32 count; .reg .u32 %left;
+    and.b32 %left, %t, 3; add.u32 %left, %left, 62;
+    again: atom.shared.add.u32 %v, [count], 1;
+    sub.u32 %left, %left, 1; setp.ne.u32 %q, %left, 0; @%q bra again;
+    activemask.b32 %v;)",
+                [](unsigned) { return UINT32_MAX; });
+}
+
+TEST_F(PTXOnCPU, ALoopMayPollThroughARecursiveFunction) {
+  expectResults(R"(
+    .reg .u32 %last; sub.u32 %last, 63, %t;
+    again: call (%v), peek, (2); setp.ne.u32 %q, %v, %last; @%q bra again;
+    red.global.add.u32 [turn], 1;)",
+                [](unsigned T) { return 63 - T; }, R"(
+    .global .u32 turn;
+    .func (.reg .u32 %r) peek(.reg .u32 %n) {
+      .reg .pred %z; atom.global.or.b32 %r, [turn], 0;
+      setp.eq.u32 %z, %n, 0; sub.u32 %n, %n, 1; @!%z call (%r), peek, (%n);
+    })");
+}
+
 TEST_F(PTXOnCPU, RecursionMayPassBarriers) {
   expectResults(
       "call (%v), count, (3, %t);", [](unsigned T) { return 3 * (T + 10); }, R"(

@@ -90,12 +90,22 @@ void Access::check() const {
   E.returnIfFailed();
 }
 
+/// Unoptimized code is full of such accesses, so their code must be short.
+bool Access::isLikelyScattered() const {
+  const Stride Step = E.Facts.getStride(Base);
+  if (Where != ptx::Space::Local && Where != ptx::Space::Generic)
+    return false;
+  return Step ? *Step != 0 && *Step != getBytes()
+              : Base.Kind != Operand::Register ||
+                    !E.Facts.getLikelyStride(Base.Index);
+}
+
 /// Lanes' addresses are most often back to back. Where that cannot be proved,
 /// as after an index is widened, it is cheap to look.
 Values Access::chooseByLayout(llvm::function_ref<Values(Value)> Contiguous,
                               llvm::function_ref<Values()> Scattered) const {
   const Stride Step = E.Facts.getStride(Base);
-  if (Step && *Step != getBytes())
+  if ((Step && *Step != getBytes()) || (E.HasMasks && isLikelyScattered()))
     return Scattered();
   const Value First = E.asScalar([&] { return readBase(); });
 
@@ -191,9 +201,7 @@ void Access::store(llvm::ArrayRef<Value> Elements, bool IsStrong) const {
     OneByOne();
     return;
   }
-  // Local memory's accesses are many, and a scatter is less code than a loop.
-  if (E.HasMasks && ElementBytes >= 4 && Where == ptx::Space::Local &&
-      E.Facts.getStride(Base) != 0) {
+  if (E.HasMasks && ElementBytes >= 4 && isLikelyScattered()) {
     for (uint64_t I = 0; I < Count; ++I)
       E.B.CreateMaskedScatter(
           Elements[I],

@@ -55,6 +55,7 @@ private:
   Value toHost(Value Base) const;
   unsigned getBytes() const { return ElementBytes * Count; }
   llvm::Type *getElementType() const { return E.B.getIntNTy(ElementBytes * 8); }
+  bool isLikelyScattered() const;
   Values chooseByLayout(llvm::function_ref<Values(Value First)> Contiguous,
                         llvm::function_ref<Values()> Scattered) const;
   Values loadOne(Value At, bool IsStrong) const;

@@ -27,6 +27,13 @@ bool mayPause(const ptx::Instruction &I) {
           llvm::is_contained(I.Modifiers, ".sync"));
 }
 
+void countNames(const ptx::Operand &O, llvm::StringMap<unsigned> &Counts) {
+  if (O.Kind == ptx::Operand::Name)
+    ++Counts[O.Text];
+  for (const ptx::Operand &Part : O.Parts)
+    countNames(Part, Counts);
+}
+
 bool mayPoll(const ptx::Instruction &I) {
   const unsigned Flags = getOpcodeFlags(I.Opcode);
   return (Flags & Opcode::Polls) ||
@@ -34,6 +41,28 @@ bool mayPoll(const ptx::Instruction &I) {
           llvm::any_of(I.Modifiers, [](llvm::StringRef Modifier) {
             return isStrongOrder(Modifier.drop_front());
           }));
+}
+
+/// An atomic whose result nothing else names waits for nothing.
+bool mayPoll(const ptx::Function &F, const ptx::Body &Body) {
+  llvm::StringMap<unsigned> Counts;
+  for (const ptx::Instruction &I : Body.Instructions) {
+    if (!mayPoll(I))
+      continue;
+    if (I.Opcode != "atom" || I.Operands.empty() ||
+        I.Operands[0].Kind != ptx::Operand::Name)
+      return true;
+    if (Counts.empty()) {
+      for (const ptx::Variable &Result : F.Results)
+        ++Counts[Result.Name];
+      for (const ptx::Instruction &Other : Body.Instructions)
+        for (const ptx::Operand &O : Other.Operands)
+          countNames(O, Counts);
+    }
+    if (Counts[I.Operands[0].Text] > 1 && I.Operands[0].Text != "_")
+      return true;
+  }
+  return false;
 }
 
 bool mayLoop(const ptx::Body &Body) {
@@ -70,11 +99,11 @@ void Symbols::summarizeFunctions() {
     All.push_back(&F);
     Nodes[&F].Size = F.Body.Instructions.size();
     Nodes[&F].MayLoop = mayLoop(F.Body);
+    F.Polls = mayPoll(*F.Declaration, F.Body);
     if (F.IsAddressTaken)
       AddCall(Pointee, &F);
     for (const ptx::Instruction &I : F.Body.Instructions) {
       F.MayPause |= mayPause(I);
-      F.Polls |= mayPoll(I);
       const auto Callee = llvm::find_if(I.Operands, [](const ptx::Operand &O) {
         return O.Kind == ptx::Operand::Name;
       });

@@ -84,13 +84,15 @@ private:
                      *Dispatch = E.addBlock(), *Start = E.addBlock(),
                      *Done = E.addBlock();
     NextWarp = E.addBlock();
-    Patience = E.allocate(B.getInt8Ty());
+    Patience = E.allocate(B.getInt32Ty());
+    Pollers = E.allocate(MaskType);
     B.CreateBr(Head);
     B.SetInsertPoint(Head);
     llvm::PHINode *Warp = B.CreatePHI(B.getInt64Ty(), 2);
     E.Warp = E.wrap(Warp);
     E.Mask = E.load(MaskType, E.wrap(F.getArg(2)) + E.Warp * 4);
-    B.CreateStore(B.getInt8(0), Patience);
+    B.CreateStore(B.getInt32(0), Patience);
+    B.CreateStore(E.Mask, Pollers);
     B.CreateCondBr(E.Mask != 0, Dispatch, NextWarp);
 
     B.SetInsertPoint(NextWarp);
@@ -201,14 +203,19 @@ private:
     }
   }
 
-  /// A polling loop pauses once in many rounds, and a warp only if lanes are
-  /// missing.
-  Value mayGoOn(const Block &Source) {
-    if (Source.Stop == Pause::Yield) {
-      const Value Rounds = E.wrap(B.CreateLoad(B.getInt8Ty(), Patience)) + 1;
-      B.CreateStore(Rounds, Patience);
-      return (Rounds & 63) != 0;
-    }
+  /// A polling loop pauses once in many rounds. If lanes have left it since the
+  /// last look, the rest get longer to follow them, as old code and activemask
+  /// count on a warp's coming together after a loop.
+  Value mayPollOn() {
+    const Value Rounds = E.wrap(B.CreateLoad(B.getInt32Ty(), Patience)) + 1,
+                Before = E.wrap(B.CreateLoad(MaskType, Pollers)),
+                Looks = (Rounds & 63) == 0;
+    B.CreateStore(Rounds, Patience);
+    B.CreateStore(Before.unless(Looks, E.Mask), Pollers);
+    return ~(Looks & ((Before == E.Mask) | ((Rounds & 1023) == 0)));
+  }
+
+  Value hasAllMembers(const Block &Source) {
     const Value Missing =
         E.spread(E.load(MaskType, getLiveAddress()) & ~E.Mask) &
         E.read(Source.Condition, U32);
@@ -219,7 +226,9 @@ private:
     const Block &Source = P.Blocks[Index];
     if (Source.Stop != Pause::Barrier) {
       llvm::BasicBlock *GoesOn = E.addBlock(), *Stops = E.addBlock();
-      B.CreateCondBr(mayGoOn(Source), GoesOn, Stops);
+      B.CreateCondBr(Source.Stop == Pause::Yield ? mayPollOn()
+                                                 : hasAllMembers(Source),
+                     GoesOn, Stops);
       B.SetInsertPoint(GoesOn);
       if (Source.Stop == Pause::Converge)
         B.CreateStore(E.Mask.like(0), GuestsOf[Source.Successors[0]]);
@@ -262,7 +271,7 @@ private:
   llvm::DenseMap<unsigned, unsigned> PointOf;
   llvm::DenseMap<unsigned, uint64_t> SavedAt;
   llvm::BasicBlock *NextWarp = nullptr;
-  llvm::AllocaInst *Patience = nullptr;
+  llvm::AllocaInst *Patience = nullptr, *Pollers = nullptr;
 };
 
 } // namespace

@@ -89,6 +89,8 @@ public:
   }
 
   std::vector<unsigned> Order;
+  /// A routine cannot, and has no loop that needs to.
+  bool CanPause = true;
 
 private:
   bool polls(const Instruction &I) const {
@@ -105,8 +107,9 @@ private:
     for (const unsigned Index : Members) {
       Block &B = P.Blocks[Index];
       std::replace(B.Successors.begin(), B.Successors.end(), Header, Latch);
-      if (llvm::any_of(B.Instructions,
-                       [&](const Instruction &I) { return polls(I); }))
+      if (CanPause && llvm::any_of(B.Instructions, [&](const Instruction &I) {
+            return polls(I);
+          }))
         P.Blocks[Latch].Stop = Pause::Yield;
     }
     const bool IsSorted = sort(Members, Depth);
@@ -132,6 +135,7 @@ Error orderBlocks(Program &P) {
       return make_error(ErrorKind::CompileFailure,
                         "loops nest deeper than the limit of " +
                             Twine(ptx::MaxNesting));
+    Sorter.CanPause = false;
   }
 
   std::vector<unsigned> Position(P.Blocks.size());
