@@ -112,6 +112,8 @@ TEST_F(PTXOnCPU, NamesMistakes) {
                  "'%u' is not declared");
   EXPECT_FAILURE(load("add.u32 %t, %t;"), CompileFailure, "3 operands");
   EXPECT_FAILURE(load("add.u64 %t, %p, 1;"), CompileFailure, "64 bits");
+  EXPECT_FAILURE(load("%call 9, 0;"), CompileFailure,
+                 "expected an instruction");
   EXPECT_FAILURE(load("@%t bra nowhere;"), CompileFailure, "line 6");
   EXPECT_FAILURE(load(".local .b8 big[600000]; mov.u64 %p, big;"),
                  CompileFailure, "limit of 524288");

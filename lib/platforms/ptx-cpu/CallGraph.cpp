@@ -24,7 +24,9 @@ struct CallNode {
 bool mayPause(const ptx::Instruction &I) {
   return I.Opcode == "bar" || I.Opcode == "barrier" || I.Opcode == "exit" ||
          ((getOpcodeFlags(I.Opcode) & Opcode::Collective) &&
-          llvm::is_contained(I.Modifiers, ".sync"));
+          llvm::any_of(I.Modifiers, [](llvm::StringRef Modifier) {
+            return Modifier.split("::").first == ".sync";
+          }));
 }
 
 void countNames(const ptx::Operand &O, llvm::StringMap<unsigned> &Counts) {

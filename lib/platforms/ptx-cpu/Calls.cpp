@@ -68,7 +68,7 @@ void Flattener::addCall(Instance &In, const ptx::Instruction &I) {
   };
   TakeList();
   Given.ResultCount = Given.Places.size();
-  if (Rest.empty())
+  if (Rest.empty() || Rest[0].Kind != ptx::Operand::Name)
     return B.fail(ErrorKind::CompileFailure, "expected a function");
   const ptx::Operand &Callee = Rest[0];
   Rest = Rest.drop_front();

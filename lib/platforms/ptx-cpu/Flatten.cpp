@@ -376,6 +376,9 @@ bool Flattener::moveParameter(Instance &In, const ptx::Instruction &I) {
 }
 
 void Flattener::addStatement(Instance &In, const ptx::Instruction &I) {
+  // Such names stand for this platform's own steps.
+  if (I.Opcode[0] == '%')
+    return B.fail(ErrorKind::CompileFailure, "expected an instruction");
   if (moveParameter(In, I))
     return;
   if (I.Opcode == "bra" && I.Operands.size() == 1)
