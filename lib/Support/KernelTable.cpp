@@ -30,7 +30,8 @@ SE_Parameter KernelTable::makeParameter(uint32_t Accepts, uint32_t Bytes,
 
 void KernelTable::setSignature(SE_KernelInfo &Kernel,
                                llvm::ArrayRef<SE_Parameter> Parameters) {
-  Kernel.Parameters = Parameters.copy(Arena).data();
+  Kernel.Parameters =
+      Parameters.empty() ? nullptr : Parameters.copy(Arena).data();
   Kernel.ParameterCount = Parameters.size();
   Kernel.Flags |= SE_KERNEL_HAS_SIGNATURE;
 }

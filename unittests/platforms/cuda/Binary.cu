@@ -5,3 +5,4 @@
 //===----------------------------------------------------------------------===//
 
 extern "C" __global__ void answer(unsigned *Out) { *Out = 42; }
+extern "C" __global__ void idle() {}

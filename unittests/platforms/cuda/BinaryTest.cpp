@@ -55,6 +55,7 @@ TEST(CUDABinaryDryRun, TakesTheCodeThatTheDeviceWould) {
                           must(Old.loadModule(readBinary("portable.fatbin"))),
                           must(New.loadModule(readBinary("text.fatbin")))}) {
     EXPECT_OK(M.getKernel<Locate>("answer"));
+    EXPECT_OK(M.getKernel<Nothing>("idle"));
     EXPECT_FAILURE(M.getKernel<Step>("answer"), InvalidArgument, "argument 1");
     EXPECT_FAILURE(M.getKernel("question"), InvalidArgument, "answer");
   }

@@ -6,6 +6,7 @@
 
 #include "platforms/cuda/Context.h"
 #include "platforms/cuda/Fixture.h"
+#include "streamexecutor/PlatformDevice.h"
 
 namespace streamexecutor::conformance {
 namespace {
