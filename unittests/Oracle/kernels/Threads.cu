@@ -9,6 +9,7 @@
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
+#include <cuda/barrier>
 #include <cuda_fp16.h>
 #include <cuda_pipeline.h>
 
@@ -62,6 +63,51 @@ KERNEL(producersAndConsumers) {
       asm volatile("bar.arrive 2, 256;" ::: "memory");
     }
   Out[GLOBAL] = Sum;
+}
+
+KERNEL(warpOperationsMeetAcrossBranches) {
+  const unsigned X = In[GLOBAL];
+  unsigned Y, Votes;
+  // The two texts differ, so that the compiler does not merge the branches.
+  if (X & 16) {
+    asm volatile("shfl.sync.bfly.b32 %0, %1, 1, 31, -1; // first"
+                 : "=r"(Y)
+                 : "r"(X));
+    Votes = __ballot_sync(~0U, Y & 1);
+    Y *= 3;
+  } else {
+    asm volatile("shfl.sync.bfly.b32 %0, %1, 1, 31, -1; // second"
+                 : "=r"(Y)
+                 : "r"(~X));
+    Votes = __ballot_sync(~0U, Y & 2) / 5;
+  }
+  Out[GLOBAL] = Y + Votes;
+}
+
+KERNEL(splitBarrier) {
+#pragma nv_diag_suppress static_var_with_dynamic_init
+  __shared__ cuda::barrier<cuda::thread_scope_block> Meeting;
+  __shared__ unsigned Tile[256];
+  if (THREAD == 0)
+    init(&Meeting, 256);
+  __syncthreads();
+  unsigned Sum = 0;
+  for (int Round = 0; Round < 3; ++Round) {
+    cuda::memcpy_async(&Tile[THREAD], &In[GLOBAL + Round], sizeof(unsigned),
+                       Meeting);
+    auto Token = Meeting.arrive();
+    Sum *= 3;
+    Meeting.wait(cuda::std::move(Token));
+    Sum += Tile[255 - THREAD];
+    Meeting.arrive_and_wait();
+  }
+  Out[GLOBAL] = Sum;
+}
+
+KERNEL(packedDifferences) {
+  const unsigned X = In[GLOBAL], Y = In[GLOBAL + 1];
+  Out[GLOBAL] = __vabsdiffu4(X, Y) + 3 * __vabsdiffs4(X, Y) +
+                5 * __vsadu4(X, Y) + 7 * __vsads4(X, Y);
 }
 
 KERNEL(syncWarpInBothBranches) {
