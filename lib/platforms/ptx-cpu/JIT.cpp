@@ -11,6 +11,7 @@
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 
@@ -50,10 +51,19 @@ private:
     Target->setRelocationModel(llvm::Reloc::PIC_)
         .setCodeModel(llvm::CodeModel::Small);
     auto Machine = Target->createTargetMachine();
-    auto Linker =
-        Machine
-            ? orc::LLJITBuilder().setJITTargetMachineBuilder(*Target).create()
-            : Machine.takeError();
+    // JITLink keeps an object's sections in one block. RuntimeDyld, the default
+    // of older LLVMs, may map them too far apart for the small code model.
+    auto MakeLayer =
+        [](orc::ExecutionSession &Session,
+           const auto &...) -> Expected<std::unique_ptr<orc::ObjectLayer>> {
+      return std::make_unique<orc::ObjectLinkingLayer>(
+          Session, Session.getExecutorProcessControl().getMemMgr());
+    };
+    auto Linker = Machine ? orc::LLJITBuilder()
+                                .setJITTargetMachineBuilder(*Target)
+                                .setObjectLinkingLayerCreator(MakeLayer)
+                                .create()
+                          : Machine.takeError();
     if (!Linker)
       return Linker.takeError();
     // Code may call the C library for what the processor lacks.
