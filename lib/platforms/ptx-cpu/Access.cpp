@@ -129,6 +129,22 @@ llvm::Value *Access::getElementMask() const {
                                  llvm::createReplicatedMask(Count, E.V.Width));
 }
 
+/// Neighbouring blocks mostly work on neighbouring memory, and a thread of the
+/// pool runs them in order. A tile's many short rows defeat the processor's own
+/// prefetching.
+void Access::prefetchAfter(Value First, bool IsWrite) const {
+  constexpr unsigned LineBytes = 64, Distance = 2048;
+  if (Where != ptx::Space::Global)
+    return;
+  for (unsigned At = 0; At < getBytes() * E.V.Width; At += LineBytes) {
+    llvm::Value *Line = E.pointer(First + (Distance + At), E.B.getInt8Ty());
+    E.B.CreateIntrinsic(llvm::Intrinsic::prefetch, {Line->getType()},
+                        {Line, E.B.getInt32(IsWrite),
+                         /*Locality=*/E.B.getInt32(3),
+                         /*IsData=*/E.B.getInt32(1)});
+  }
+}
+
 Values Access::loadOne(Value At, bool IsStrong) const {
   Values Elements;
   for (uint64_t I = 0; I < Count; ++I) {
@@ -165,6 +181,7 @@ Values Access::load(bool IsStrong) const {
     return OneByOne();
 
   auto Contiguous = [&](Value First) {
+    prefetchAfter(First, /*IsWrite=*/false);
     llvm::Type *Whole =
         llvm::FixedVectorType::get(getElementType(), Count * E.V.Width);
     llvm::Value *All =
@@ -211,6 +228,7 @@ void Access::store(llvm::ArrayRef<Value> Elements, bool IsStrong) const {
   }
   chooseByLayout(
       [&](Value First) {
+        prefetchAfter(First, /*IsWrite=*/true);
         const llvm::SmallVector<llvm::Value *, 4> Parts(Elements.begin(),
                                                         Elements.end());
         llvm::Value *All =

@@ -61,6 +61,7 @@ private:
   Values loadOne(Value At, bool IsStrong) const;
   void storeOne(Value At, llvm::ArrayRef<Value> Elements, bool IsStrong) const;
   llvm::Value *getElementMask() const;
+  void prefetchAfter(Value First, bool IsWrite) const;
 
   Emitter &E;
   Operand Base;

@@ -13,6 +13,7 @@
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/TargetSelect.h"
 
 namespace orc = llvm::orc;
@@ -41,6 +42,11 @@ private:
   static Expected<Engine *> create() {
     llvm::InitializeNativeTarget();
     llvm::InitializeNativeTargetAsmPrinter();
+    // This pass takes time in the square of a kernel's branches. The option
+    // belongs to the plugin's own copy of LLVM.
+    if (llvm::cl::Option *Disable = llvm::cl::getRegisteredOptions().lookup(
+            "disable-x86-domain-reassignment"))
+      Disable->addOccurrence(0, Disable->ArgStr, "true");
     Expected<orc::JITTargetMachineBuilder> Target =
         orc::JITTargetMachineBuilder::detectHost();
     if (!Target)
