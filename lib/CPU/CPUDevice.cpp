@@ -46,7 +46,7 @@ std::shared_ptr<const cpu::Mark> getMark(void *Event) {
 }
 
 void fillMemory(char *Begin, size_t Bytes, const char *Pattern, size_t Period) {
-  if (Period == 1) {
+  if (std::equal(Pattern + 1, Pattern + Period, Pattern)) {
     std::memset(Begin, *Pattern, Bytes);
     return;
   }

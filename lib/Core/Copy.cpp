@@ -72,15 +72,6 @@ Error Device::copy(const CopyRequest &Request, SourceLocation Where) const {
   });
 }
 
-/// The length of the shortest prefix that, repeated, makes up \p Pattern.
-static size_t getPeriod(llvm::StringRef Pattern) {
-  for (size_t Period = 1; Period <= Pattern.size() / 2; Period *= 2)
-    if (Pattern.size() % Period == 0 &&
-        Pattern.drop_front(Period) == Pattern.drop_back(Period))
-      return Period;
-  return Pattern.size();
-}
-
 static Error submitFill(StreamImpl &S, const Operation &Op,
                         const MemoryRange &Range, llvm::StringRef Pattern) {
   Buffer *Base = Range.Base.get();
@@ -89,7 +80,7 @@ static Error submitFill(StreamImpl &S, const Operation &Op,
   };
 
   // The widest unit that the device can store at every element's address.
-  Pattern = Pattern.take_front(getPeriod(Pattern));
+
   const uintptr_t Start = Base->isFlat()
                               ? reinterpret_cast<uintptr_t>(Range.View.Handle)
                               : Range.View.Offset;
@@ -101,7 +92,7 @@ static Error submitFill(StreamImpl &S, const Operation &Op,
                              Pattern.data() + Offset, Unit};
     return S.submit(Op, makeCommand(Command), Base);
   };
-  if (Unit == Pattern.size())
+  if (Pattern.drop_front(Unit) == Pattern.drop_back(Unit))
     return Fill(0, Range.View.Bytes);
 
   // Write one element unit by unit, and then keep doubling what is written.

@@ -12,6 +12,8 @@
 #include "Conformance/Fixture.h"
 #include "Support/Environment.h"
 
+#include "llvm/Support/FormatVariadic.h"
+
 #include <random>
 
 namespace streamexecutor::conformance {
@@ -44,6 +46,7 @@ public:
 
   /// Does one thing, which may be anything.
   void advance() {
+    ++Steps;
     const size_t On = draw(StreamCount + 1);
     Array &A = Arrays[draw(ArrayCount)];
     switch (draw(16)) {
@@ -162,8 +165,13 @@ private:
   }
 
   void check(const Array &A) const {
-    if (conformance::download(Dev, A.Memory) != A.Model)
-      throw std::runtime_error("a buffer differs from its model");
+    const Words Found = conformance::download(Dev, A.Memory);
+    const auto [Wrong, Right] =
+        std::mismatch(Found.begin(), Found.end(), A.Model.begin());
+    if (Wrong != Found.end())
+      throw std::runtime_error(llvm::formatv(
+          "at step {0}, word {1} of {2} is {3:x}, not {4:x}", Steps,
+          Wrong - Found.begin(), Found.size(), *Wrong, *Right));
   }
 
   /// Orders a stream after the others that last used a command's buffers.
@@ -225,7 +233,7 @@ private:
   Stream &Common;
   std::mt19937 Random;
   std::atomic<uint64_t> Calls{0};
-  uint64_t ExpectedCalls = 0;
+  uint64_t ExpectedCalls = 0, Steps = 0;
   Step StepKernel;
   Blend BlendKernel;
   Event Handover;

@@ -151,5 +151,22 @@ TEST_P(Replay, GraphBelongsToItsDevice) {
   EXPECT_FAILURE(Foreign.thenReplay(G), DeviceMismatch, "the graph");
 }
 
+TEST_P(Replay, FillChangesItsValueAndItsType) {
+  const auto Wide = allocate<uint32_t>(300);
+  const auto Narrow = allocate<uint8_t>(300);
+  Graph G;
+  for (const uint32_t Value :
+       {0x01020304U, 0x05060506U, 0x0708090AU, 0U, 1U, ~0U, 0x00020002U}) {
+    ASSERT_OK(
+        S.thenReplay(G, [&](Stream &Body) { Body.thenFill(Wide, Value); }));
+    EXPECT_EQ(download(Wide), Words(300, Value));
+  }
+  ASSERT_OK(S.thenReplay(G, [&](Stream &Body) { Body.thenFill(Narrow, 9); }));
+  EXPECT_EQ(download(Narrow), std::vector<uint8_t>(300, 9));
+  ASSERT_OK(
+      S.thenReplay(G, [&](Stream &Body) { Body.thenFill(Wide, 0x0B0C0D0E); }));
+  EXPECT_EQ(download(Wide), Words(300, 0x0B0C0D0E));
+}
+
 } // namespace
 } // namespace streamexecutor::conformance
