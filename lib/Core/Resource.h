@@ -28,9 +28,12 @@ public:
   virtual Error checkUsable() const { return Error::success(); }
 
   /// Stamps a use, if this is known to be usable on \p Line from an earlier
-  /// one. In steady state this is one comparison and writes nothing.
+  /// one. In steady state this is a comparison or two, and writes nothing.
   bool tryUse(Timeline &Line, Ticket Now) {
-    return LLVM_LIKELY(First.Last.load(std::memory_order_relaxed) == Now) ||
+    if (LLVM_LIKELY(First.Last.load(std::memory_order_relaxed) == Now))
+      return true;
+    const Use *Second = First.Next.load(std::memory_order_acquire);
+    return (Second && Second->Last.load(std::memory_order_relaxed) == Now) ||
            tryUseAgain(Line, Now);
   }
 

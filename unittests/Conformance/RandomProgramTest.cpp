@@ -5,7 +5,8 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// SE_TEST_OPERATIONS sets the length of the programs, for a long run.
+/// For a long run, SE_TEST_OPERATIONS sets the length of the programs, and
+/// SE_TEST_THREADS how many share a stream.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -248,7 +249,8 @@ uint64_t getOperationCount() {
 }
 
 TEST_P(RandomProgram, MatchesASequentialModel) {
-  constexpr unsigned Threads = 3;
+  const unsigned Threads =
+      must(getNumberSetting("SE_TEST_THREADS", 3, 1, 1024));
   Program(*Dev, S, 0).launchWidestGrids();
   runOnThreads(Threads, [&](unsigned Seed) {
     Program P(*Dev, S, Seed);

@@ -11,10 +11,16 @@
 #include "platforms/cuda/Stream.h"
 #include "platforms/cuda/Transfers.h"
 
+#include <shared_mutex>
+
 namespace streamexecutor::cuda {
 
 template <typename T> static T &unwrap(void *Handle) {
   return *static_cast<T *>(Handle);
+}
+
+static std::shared_lock<SubmissionLock> beginSubmission(void *Handle) {
+  return std::shared_lock(unwrap<Stream>(Handle).getLock());
 }
 
 /// Makes a T, and gives it out if `Start(T &)` succeeds.
@@ -168,6 +174,7 @@ Error CUDADevice::launch(void *Handle, const SE_Launch &Launch) {
                            nullptr,
                            0};
   auto Submit = [&] {
+    const auto Submitting = beginSubmission(Handle);
     const CUresult Result =
         S.isDefault() || LaunchNeedsContext.load(std::memory_order_relaxed)
             ? CUDA_ERROR_NOT_READY
@@ -221,6 +228,7 @@ Error CUDADevice::launchInContext(void *Handle, const SE_Launch &Launch,
 }
 
 Error CUDADevice::copy(void *Handle, const SE_Copy &Copy) {
+  const auto Submitting = beginSubmission(Handle);
   // A small copy takes microseconds, so a call that is not needed would show.
   const auto &On = unwrap<Stream>(Handle);
   if (!On.isDefault() && isCurrent(Context))
@@ -229,22 +237,26 @@ Error CUDADevice::copy(void *Handle, const SE_Copy &Copy) {
 }
 
 Error CUDADevice::fill(void *Handle, const SE_Fill &Fill) {
+  const auto Submitting = beginSubmission(Handle);
   return onStream(Handle, [&](CUstream S) { return submitFill(S, Fill); });
 }
 
 Error CUDADevice::callback(void *Handle, const SE_Callback &Callback) {
+  const auto Submitting = beginSubmission(Handle);
   return onStream(Handle, [&](CUstream S) {
     return Driver.cuLaunchHostFunc(S, Callback.Run, Callback.Context);
   });
 }
 
 Error CUDADevice::record(void *Handle, void *Target) {
+  const auto Submitting = beginSubmission(Handle);
   auto &S = unwrap<Stream>(Handle);
   return S.noteWait(
       inContext(Context, [&] { return unwrap<Event>(Target).record(S); }));
 }
 
 Error CUDADevice::wait(void *Handle, void *Target) {
+  const auto Submitting = beginSubmission(Handle);
   return inContext(Context, [&] {
     return unwrap<Event>(Target).makeWait(unwrap<Stream>(Handle));
   });
@@ -281,6 +293,7 @@ Error CUDADevice::updateGraph(void *Handle, size_t Index,
 }
 
 Error CUDADevice::launchGraph(void *Handle, void *Target) {
+  const std::lock_guard Alone(unwrap<Stream>(Handle).getLock());
   return onStream(Handle, [&](CUstream S) {
     if (Error E = unwrap<Stream>(Handle).checkNotCapturing("launch a graph"))
       return E;

@@ -14,6 +14,7 @@
 #define STREAMEXECUTOR_LIB_PLATFORMS_CUDA_STREAM_H
 
 #include "platforms/cuda/Driver.h"
+#include "platforms/cuda/SubmissionLock.h"
 #include <atomic>
 #include <optional>
 #include <thread>
@@ -36,6 +37,8 @@ public:
     allowCapture();
     return Handle;
   }
+  SubmissionLock &getLock() { return Submissions; }
+
   /// Notes that the stream may be captured, or drawn into a capture.
   void allowCapture() { MayBeCaptured = true; }
 
@@ -61,6 +64,7 @@ private:
   std::optional<cuuint64_t> getCaptureId() const;
 
   CUstream Handle = nullptr;
+  SubmissionLock Submissions;
   /// While this capture lasts, no work of ours has reached the device.
   std::optional<cuuint64_t> BornInCapture;
   OwnedStream Created;
