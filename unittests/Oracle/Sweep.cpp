@@ -20,6 +20,7 @@ namespace streamexecutor::conformance {
 
 namespace {
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long forms take two lines.
 /// Braces list alternatives. After the instruction come the types of its result
 /// and operands: T is its last type, U the one before, W twice T, and `n` a
 /// small number. With `carry`, the flag is set before the instruction and read
@@ -100,6 +101,7 @@ constexpr const char *Forms[] = {
     "tanh.approx.f32 T T",
     "div.{approx,full}.f32 T T T",
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 void expandBraces(StringRef Text, std::vector<std::string> &All) {
   const auto [Before, Rest] = Text.split('{');
