@@ -21,10 +21,17 @@ BARS = [
 LEFT, WIDTH, ROW = 300, 340, 26
 
 
+def get_gain(counters: dict[str, float], base: str, ours: str) -> float:
+    """Prefers the median of the rounds' ratios to the ratio of two medians."""
+    if f"{ours}/{base}" in counters:
+        return 1 / counters[f"{ours}/{base}"]
+    return counters.get(f"{base}/{ours}", counters[base] / counters[ours])
+
+
 def main() -> None:
     results = json.loads(Path(sys.argv[1]).read_text())["benchmarks"]
     by_name = {result["name"].split("/iterations")[0]: result for result in results}
-    gains = [by_name[name][base] / by_name[name][ours] for _, name, base, ours in BARS]
+    gains = [get_gain(by_name[name], base, ours) for _, name, base, ours in BARS]
     scale = WIDTH / max(gains)
     height = ROW * (len(BARS) + 2)
     title = escape(
