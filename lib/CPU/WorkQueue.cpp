@@ -61,7 +61,6 @@ Error WorkQueue::start() {
 
 void WorkQueue::announce(std::unique_lock<std::mutex> &Lock) {
   HasTasks.store(true, std::memory_order_relaxed);
-
   if (!std::exchange(IsAsleep, false))
     return;
   Lock.unlock();

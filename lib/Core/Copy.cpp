@@ -80,7 +80,6 @@ static Error submitFill(StreamImpl &S, const Operation &Op,
   };
 
   // The widest unit that the device can store at every element's address.
-
   const uintptr_t Start = Base->isFlat()
                               ? reinterpret_cast<uintptr_t>(Range.View.Handle)
                               : Range.View.Offset;

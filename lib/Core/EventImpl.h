@@ -46,6 +46,7 @@ private:
     std::lock_guard Lock(Mutex);
     return Recorded;
   }
+
   const Ref<DeviceImpl> Device;
   const Handle Native;
   const EventTiming Timing;

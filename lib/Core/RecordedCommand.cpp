@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Core/RecordedCommand.h"
-
 #include "Core/StreamImpl.h"
 
 #include <cstring>

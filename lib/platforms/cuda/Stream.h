@@ -37,6 +37,7 @@ public:
     allowCapture();
     return Handle;
   }
+
   SubmissionLock &getLock() { return Submissions; }
 
   /// Notes that the stream may be captured, or drawn into a capture.

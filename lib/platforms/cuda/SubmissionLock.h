@@ -1,5 +1,4 @@
-//===- SubmissionLock.h - Keeps a graph's launch alone on its stream -*- C++
-//-*-===//
+//===- SubmissionLock.h - A graph's launch runs alone -----------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
