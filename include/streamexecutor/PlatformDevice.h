@@ -76,6 +76,11 @@ public:
 
   /// Waits for the event's latest record at the time of this call.
   virtual Error wait(void *Stream, void *Event) = 0;
+
+  /// Fails if the platform would refuse \p Command, and queues nothing. The
+  /// core asks before it submits a replay's commands one by one, so that a
+  /// replay runs whole or not at all. By default nothing is refused.
+  virtual Error checkCommand(const SE_Command &Command);
   /// @}
 
   /// \name Waiting

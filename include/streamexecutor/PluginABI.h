@@ -24,7 +24,7 @@ extern "C" {
 #endif
 
 #define SE_ABI_MAJOR 1
-#define SE_ABI_MINOR 0
+#define SE_ABI_MINOR 1
 
 /// The plugin defines this. A function returns null for success, or an error
 /// that the runtime reads and then gives to DestroyError.
@@ -97,6 +97,10 @@ typedef struct SE_Plugin {
   SE_Error *(*AllowPeerAccess)(void *Device, void *PeerContext);
   SE_Error *(*Locate)(void *Driver, const SE_Native *Native, SE_Place *Place);
   SE_Error *(*OpenContext)(void *Driver, const SE_Place *Place, void **Device);
+
+  // Since 1.1.
+
+  SE_Error *(*CheckCommand)(void *Device, const SE_Command *Command);
 } SE_Plugin;
 
 /// Returns the same table on every call, and starts nothing.

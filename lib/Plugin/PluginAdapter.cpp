@@ -131,6 +131,9 @@ void addWork(SE_Plugin &P) {
   P.Wait = [](void *D, void *S, void *E) {
     return report(device(D).wait(S, E));
   };
+  P.CheckCommand = [](void *D, const SE_Command *Command) {
+    return report(device(D).checkCommand(*Command));
+  };
   P.Synchronize = [](void *D, void *S) {
     return report(device(D).synchronize(S));
   };

@@ -113,6 +113,10 @@ public:
                ? ask<uint32_t>(Table.GetOccupancy, K, Threads, Shared)
                : PlatformDevice::getOccupancy(K, Threads, Shared);
   }
+  Error checkCommand(const SE_Command &Command) override {
+    return Table.CheckCommand ? call(Table.CheckCommand, &Command)
+                              : PlatformDevice::checkCommand(Command);
+  }
   Expected<void *> createGraph(llvm::ArrayRef<SE_Command> Commands) override {
     return Table.CreateGraph
                ? ask(Table.CreateGraph, Commands.data(), Commands.size())

@@ -21,6 +21,10 @@ Expected<uint32_t> PlatformDevice::getOccupancy(void *, uint32_t, size_t) {
   return 1;
 }
 
+Error PlatformDevice::checkCommand(const SE_Command &) {
+  return Error::success();
+}
+
 static Error refuse(const char *What) {
   return unsupported("this platform cannot {0}", What);
 }
