@@ -23,7 +23,7 @@ target_link_libraries(StreamExecutorArchive PUBLIC StreamExecutorHeaders
                       StreamExecutor::LLVM -pthread ${CMAKE_DL_LIBS})
 se_export(StreamExecutorArchive Archive)
 
-foreach(Directory Support Core Plugin CPU PTX OpenCLC platforms platforms/host
+foreach(Directory Support Image Core Plugin CPU PTX OpenCLC platforms platforms/host
                   platforms/dry-run)
   file(GLOB Sources CONFIGURE_DEPENDS ${Directory}/*.cpp)
   target_sources(StreamExecutorArchive PRIVATE ${Sources})

@@ -7,8 +7,8 @@
 #include "CUDACompiler/Includes.h"
 #include "CUDACompiler/ToolkitLibrary.h"
 #include "Core/Caller.h"
+#include "Image/Image.h"
 #include "Support/Errors.h"
-#include "Support/Image.h"
 
 #include <nvrtc.h>
 

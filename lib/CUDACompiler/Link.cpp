@@ -6,9 +6,9 @@
 
 #include "CUDACompiler/ToolkitLibrary.h"
 #include "Core/Caller.h"
+#include "Image/Image.h"
 #include "PTX/Interface.h"
 #include "Support/Errors.h"
-#include "Support/Image.h"
 
 #include <deque>
 #include <nvJitLink.h>

@@ -6,7 +6,7 @@
 
 #include "Core/Caller.h"
 #include "Core/KernelImpl.h"
-#include "Support/Image.h"
+#include "Image/Image.h"
 #include "streamexecutor/Device.h"
 
 namespace streamexecutor {

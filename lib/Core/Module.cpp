@@ -8,9 +8,9 @@
 #include "Core/Buffer.h"
 #include "Core/Caller.h"
 #include "Core/KernelImpl.h"
+#include "Image/Image.h"
 #include "Support/Errors.h"
 #include "Support/Files.h"
-#include "Support/Image.h"
 #include "streamexecutor/Device.h"
 
 namespace streamexecutor {

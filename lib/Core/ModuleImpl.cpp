@@ -8,7 +8,7 @@
 #include "Core/Caller.h"
 #include "Core/KernelImpl.h"
 #include "Core/KernelNames.h"
-#include "Support/Image.h"
+#include "Image/Image.h"
 #include "Support/Structs.h"
 
 using llvm::StringRef;

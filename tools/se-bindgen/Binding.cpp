@@ -6,10 +6,10 @@
 
 #include "Binding.h"
 #include "Core/KernelNames.h"
+#include "Image/Image.h"
 #include "OpenCLC/Signatures.h"
 #include "PTX/Interface.h"
 #include "Support/Errors.h"
-#include "Support/Image.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Demangle/Demangle.h"

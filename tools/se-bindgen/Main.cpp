@@ -5,9 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Binding.h"
+#include "Image/Image.h"
 #include "Support/Errors.h"
 #include "Support/Files.h"
-#include "Support/Image.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Support/Image.h"
+#include "Image/Image.h"
 #include "Support/Structs.h"
 #include "streamexecutor/StreamExecutor.h"
 #include "llvm/ADT/StringExtras.h"

@@ -5,9 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Argument.h"
+#include "Image/Image.h"
 #include "Support/Errors.h"
 #include "Support/Files.h"
-#include "Support/Image.h"
 #include "streamexecutor/StreamExecutor.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"

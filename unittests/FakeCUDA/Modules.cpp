@@ -6,9 +6,9 @@
 
 #include "Conformance/HostKernels.h"
 #include "FakeCUDA/Objects.h"
+#include "Image/Image.h"
 #include "PTX/Body.h"
 #include "PTX/Interface.h"
-#include "Support/Image.h"
 #include "Support/Structs.h"
 #include "llvm/ADT/StringExtras.h"
 

@@ -10,11 +10,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Argument.h"
+#include "Image/Cubin.h"
+#include "Image/Image.h"
 #include "OpenCLC/Signatures.h"
 #include "PTX/Interface.h"
-#include "Support/Cubin.h"
 #include "Support/Environment.h"
-#include "Support/Image.h"
 #include "platforms/ptx-cpu/Flattener.h"
 #include "platforms/ptx-cpu/JIT.h"
 #include "llvm/Support/Endian.h"

@@ -5,9 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/cuda/Module.h"
+#include "Image/Cubin.h"
+#include "Image/Image.h"
 #include "PTX/Interface.h"
-#include "Support/Cubin.h"
-#include "Support/Image.h"
 #include "Support/Structs.h"
 #include "streamexecutor/platforms/cuda/detail/NativeVariants.h"
 

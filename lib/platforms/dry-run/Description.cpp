@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Image/Image.h"
 #include "Support/Errors.h"
-#include "Support/Image.h"
 #include "Support/Structs.h"
 #include "streamexecutor/platforms/dry-run/DryRun.h"
 #include "llvm/Support/JSON.h"

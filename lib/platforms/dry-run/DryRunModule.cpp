@@ -5,13 +5,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/dry-run/DryRunModule.h"
+#include "Image/Cubin.h"
+#include "Image/Image.h"
 #include "OpenCLC/Signatures.h"
 #include "PTX/Body.h"
 #include "PTX/Interface.h"
-#include "Support/Cubin.h"
 #include "Support/Errors.h"
 #include "Support/HostKernels.h"
-#include "Support/Image.h"
 #include "Support/Structs.h"
 
 namespace streamexecutor::dryrun {

@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/opencl/Program.h"
+#include "Image/Image.h"
 #include "OpenCLC/Signatures.h"
-#include "Support/Image.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/xxhash.h"
 

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef STREAMEXECUTOR_LIB_SUPPORT_IMAGE_H
-#define STREAMEXECUTOR_LIB_SUPPORT_IMAGE_H
+#ifndef STREAMEXECUTOR_LIB_IMAGE_IMAGE_H
+#define STREAMEXECUTOR_LIB_IMAGE_IMAGE_H
 
 #include "streamexecutor/Error.h"
 
@@ -43,4 +43,4 @@ std::string describeFormats(uint32_t Formats);
 
 } // namespace streamexecutor
 
-#endif // STREAMEXECUTOR_LIB_SUPPORT_IMAGE_H
+#endif // STREAMEXECUTOR_LIB_IMAGE_IMAGE_H

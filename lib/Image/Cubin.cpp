@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Support/Cubin.h"
-#include "Support/Image.h"
+#include "Image/Cubin.h"
+#include "Image/Image.h"
 #include "Support/Structs.h"
 #include <cstring>
 #include <elf.h>

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Support/Image.h"
+#include "Image/Image.h"
 #include "Support/Errors.h"
 #include "llvm/ADT/StringExtras.h"
 

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef STREAMEXECUTOR_LIB_SUPPORT_CUBIN_H
-#define STREAMEXECUTOR_LIB_SUPPORT_CUBIN_H
+#ifndef STREAMEXECUTOR_LIB_IMAGE_CUBIN_H
+#define STREAMEXECUTOR_LIB_IMAGE_CUBIN_H
 
 #include "Support/KernelTable.h"
 
@@ -18,4 +18,4 @@ bool describeCubin(llvm::StringRef Cubin, KernelTable &Table);
 
 } // namespace streamexecutor
 
-#endif // STREAMEXECUTOR_LIB_SUPPORT_CUBIN_H
+#endif // STREAMEXECUTOR_LIB_IMAGE_CUBIN_H
