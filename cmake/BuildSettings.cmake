@@ -12,7 +12,7 @@ set(SE_PLUGIN_DIR ${PROJECT_BINARY_DIR}/${SE_PLUGIN_SUBDIR})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
 
-add_compile_options(-Wall -Wextra $<$<BOOL:${SE_WERROR}>:-Werror>
+add_compile_options(-Wall -Wextra -Werror=switch $<$<BOOL:${SE_WERROR}>:-Werror>
                     -ffunction-sections -fdata-sections
                     $<$<COMPILE_LANGUAGE:CXX>:-fvisibility-inlines-hidden>)
 # GCC raises this falsely inside LLVM's headers, and LLVM's own build drops it.

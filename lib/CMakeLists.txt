@@ -23,8 +23,8 @@ target_link_libraries(StreamExecutorArchive PUBLIC StreamExecutorHeaders
                       StreamExecutor::LLVM -pthread ${CMAKE_DL_LIBS})
 se_export(StreamExecutorArchive Archive)
 
-foreach(Directory Support Image Core Plugin CPU PTX OpenCLC platforms platforms/host
-                  platforms/dry-run)
+foreach(Directory Support Image Core/* Plugin CPU PTX OpenCLC platforms
+                  platforms/host platforms/dry-run)
   file(GLOB Sources CONFIGURE_DEPENDS ${Directory}/*.cpp)
   target_sources(StreamExecutorArchive PRIVATE ${Sources})
   string(MAKE_C_IDENTIFIER ${Directory} Group)

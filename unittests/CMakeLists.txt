@@ -1,4 +1,4 @@
-find_package(GTest 1.12 REQUIRED)
+find_package(GTest 1.11 REQUIRED)
 
 # Tests gain nothing from more, and it halves the time to build them.
 add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
@@ -23,10 +23,13 @@ if(SE_HAS_PTX_CPU)
   add_subdirectory(Oracle)
 endif()
 
-file(GLOB Sources CONFIGURE_DEPENDS Core/*Test.cpp OpenCLC/*Test.cpp
-     Plugin/*Test.cpp PTX/*Test.cpp platforms/*Test.cpp)
+file(GLOB Sources CONFIGURE_DEPENDS API/*Test.cpp Core/*/*Test.cpp CPU/*Test.cpp
+     Image/*Test.cpp OpenCLC/*Test.cpp Plugin/*Test.cpp PTX/*Test.cpp
+     platforms/host/*Test.cpp platforms/dry-run/*Test.cpp
+     platforms/ptx-cpu/*Test.cpp)
 if(SE_HAS_OPENCL)
-  list(APPEND Sources platforms/opencl/InteropTest.cpp)
+  file(GLOB More CONFIGURE_DEPENDS platforms/opencl/*Test.cpp)
+  list(APPEND Sources ${More})
 endif()
 se_add_program(se-unittests ${Sources} LINK SETesting GTest::gtest_main)
 if(SE_BUILD_TOOLS)
@@ -96,7 +99,7 @@ if(SE_INSTALL AND SE_BUILD_TOOLS AND NOT SE_SANITIZE)
 endif()
 
 if(NOT SE_SANITIZE)
-  set(Source ${CMAKE_CURRENT_SOURCE_DIR}/Core/MustNotCompile.cpp)
+  set(Source ${CMAKE_CURRENT_SOURCE_DIR}/API/MustNotCompile.cpp)
   add_library(MustNotCompile OBJECT ${Source})
   target_link_libraries(MustNotCompile PRIVATE StreamExecutorInternal)
   list(TRANSFORM LLVM_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE LLVMFlags)

@@ -56,11 +56,11 @@ public:
                      Info.Bytes);
         return *this;
       }
-    return store(Index, Info.Kind, One.getAddress(0), One.getSize(0));
+    return store(Index, Info, One.getAddress(0), One.getSize(0));
   }
 
   KernelArgumentList &setBytes(size_t Index, const void *Data, size_t Bytes) {
-    return store(Index, detail::AnyValue, Data, Bytes);
+    return store(Index, {detail::AnyValue, 0}, Data, Bytes);
   }
 
   void clear() { *this = KernelArgumentList(); }
@@ -70,13 +70,12 @@ private:
   struct Storage;
 
   /// Takes an argument as a PackedKernelArgumentArray describes it.
-  KernelArgumentList &store(size_t Index, uint32_t Kind, const void *Address,
-                            size_t Size);
+  KernelArgumentList &store(size_t Index, detail::ArgumentInfo Info,
+                            const void *Address, size_t Size);
   void pointAtStorage();
   /// Compares the list with a kernel's parameters, unless neither has changed.
   Error check(const detail::KernelImpl &Kernel) const;
 
-  const detail::ArgumentInfo *Signature = nullptr;
   std::unique_ptr<Storage> Impl;
 };
 

@@ -86,21 +86,15 @@ public:
 namespace detail {
 
 /// Checks \p Loaded against a C++ signature, on behalf of \p Operation.
-
 Error checkSignature(const KernelBase &Loaded,
                      llvm::ArrayRef<ArgumentInfo> Signature,
                      const char *Operation, SourceLocation Where);
 
-template <typename... Ts> llvm::ArrayRef<ArgumentInfo> getSignature() {
-  static constexpr ArgumentInfo Signature[sizeof...(Ts) + 1] = {
-      ArgumentTraits<Ts>::Info...};
-  return {Signature, sizeof...(Ts)};
-}
-
 template <typename... Ts>
 Error checkType(const Kernel<Ts...> &Loaded, const char *Operation,
                 SourceLocation Where) {
-  return checkSignature(Loaded, getSignature<Ts...>(), Operation, Where);
+  return checkSignature(Loaded, {SignatureOf<Ts...>, sizeof...(Ts)}, Operation,
+                        Where);
 }
 
 /// A kernel of no type is checked at each launch instead.

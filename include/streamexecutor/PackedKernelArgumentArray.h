@@ -54,8 +54,11 @@ protected:
   friend detail::Access;
 
   SE_Arguments Packed;
-  /// The global memory arguments, and then a null.
-  const detail::MemoryRange *const *Buffers;
+  const detail::ArgumentInfo *Signature;
+  /// The buffer of each global memory argument, or null if it has none.
+  struct {
+    detail::Object *const *Begin, *const *End;
+  } Buffers;
 };
 
 /// Points at its arguments, which must outlive it. It allocates nothing, and
@@ -67,7 +70,6 @@ public:
     Packed.SharedBytes = 0;
     Cursor Next;
     (add(Next, Arguments), ...);
-    Arrays.Buffers[Next.Buffer] = nullptr;
     pointAtArrays();
   }
 
@@ -89,6 +91,7 @@ private:
   static constexpr size_t
       CountOf = (0 + ... + (detail::ArgumentTraits<Ts>::Type == Type));
   static constexpr size_t SharedCount = CountOf<SE_ARGUMENT_SHARED_MEMORY>;
+  static constexpr size_t BufferCount = CountOf<SE_ARGUMENT_GLOBAL_MEMORY>;
   static constexpr KernelArgumentType Types[Count + 1] = {
       KernelArgumentType(detail::ArgumentTraits<Ts>::Type)...};
 
@@ -114,7 +117,7 @@ private:
   template <typename T>
   void add(Cursor &Next, detail::GlobalArgument<T> Memory) {
     appendParameter(Next, &Memory.Range->View, sizeof(void *));
-    Arrays.Buffers[Next.Buffer++] = Memory.Range;
+    Arrays.Buffers[Next.Buffer++] = Memory.Range->Base.getObject();
   }
 
   template <typename T>
@@ -132,7 +135,8 @@ private:
     Packed.Sizes = Arrays.Sizes;
     Packed.Types = reinterpret_cast<const uint8_t *>(Types);
     Packed.Parameters = SharedCount ? Arrays.Parameters : Arrays.Addresses;
-    Buffers = Arrays.Buffers;
+    Signature = detail::SignatureOf<Ts...>;
+    Buffers = {Arrays.Buffers, Arrays.Buffers + BufferCount};
   }
 
   // The spare element in each array keeps it from being empty.
@@ -140,7 +144,7 @@ private:
     const void *Addresses[Count + 1];
     size_t Sizes[Count + 1];
     const void *Parameters[SharedCount ? Count - SharedCount + 1 : 1];
-    const detail::MemoryRange *Buffers[CountOf<SE_ARGUMENT_GLOBAL_MEMORY> + 1];
+    detail::Object *Buffers[BufferCount + 1];
   } Arrays;
 };
 

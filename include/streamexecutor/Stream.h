@@ -148,7 +148,8 @@ public:
 
   /// Calls \p Callback on another thread, after earlier work and before later
   /// work. It may destroy any object. Whatever else would reach the device from
-  /// there, such as a launch or a wait, is an error. It must not throw.
+  /// there, such as a launch or a wait, is an error. If it throws, the device
+  /// is lost.
   Stream &thenCallback(llvm::unique_function<void()> Callback,
                        SourceLocation Where = SourceLocation::current());
 
@@ -165,6 +166,10 @@ public:
   /// \p G's last replay is not built again. If any of the work is refused, none
   /// of it runs. A body may allocate; it may not wait on the host, use an event
   /// on this stream, or replay.
+  ///
+  /// Work that any thread gives to the body's argument is recorded, and so is
+  /// the calling thread's work on this stream. Other threads' work on this
+  /// stream is queued as usual.
   ///
   /// With no body, this queues \p G's latest work again.
   Stream &thenReplay(Graph &G,
@@ -224,8 +229,7 @@ private:
                  const PackedKernelArgumentArrayBase &Arguments);
   Stream &launchChecked(const detail::LaunchRequest &Request,
                         const DynamicKernel &K,
-                        const PackedKernelArgumentArrayBase &Arguments,
-                        llvm::ArrayRef<detail::ArgumentInfo> Signature);
+                        const PackedKernelArgumentArrayBase &Arguments);
 
   Stream &launchDynamic(const detail::LaunchRequest &Request,
                         const DynamicKernel &K,
@@ -235,8 +239,7 @@ private:
   Stream &launchDynamic(const detail::LaunchRequest &Request,
                         const DynamicKernel &K, const Ts &...Arguments) {
     return launchChecked(Request, K,
-                         PackedKernelArgumentArray<Ts...>(Arguments...),
-                         detail::getSignature<Ts...>());
+                         PackedKernelArgumentArray<Ts...>(Arguments...));
   }
 
   Error allocateInto(detail::MemoryRange &Range, size_t Count, size_t Size,

@@ -6,7 +6,7 @@
 
 #include "CUDACompiler/Includes.h"
 #include "CUDACompiler/ToolkitLibrary.h"
-#include "Core/Caller.h"
+#include "Core/Base/Caller.h"
 #include "Image/Image.h"
 #include "Support/Errors.h"
 

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CUDACompiler/ToolkitLibrary.h"
-#include "Core/Caller.h"
+#include "Core/Base/Caller.h"
 #include "Image/Image.h"
 #include "PTX/Interface.h"
 #include "Support/Errors.h"

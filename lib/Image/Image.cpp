@@ -245,6 +245,21 @@ Expected<SE_ImageFormat> identifyImage(StringRef Bytes) {
                                                      : SE_IMAGE_OPENCL_C;
 }
 
+Expected<StringRef> delimitImage(SE_ImageFormat Format, const char *Data,
+                                 size_t Bytes) {
+  if (Format == SE_IMAGE_CUDA_BINARY)
+    return measureCUDABinary(Data, Bytes);
+  if (Bytes > MaxImageBytes)
+    return invalidArgument("the image has {0} bytes, above the limit of {1}",
+                           Bytes, MaxImageBytes);
+  StringRef Image(Data, Bytes);
+  if (Format != SE_IMAGE_OPENCL_BINARY)
+    Image = trimText(Image);
+  if (Image.trim().empty())
+    return invalidArgument("the image is empty");
+  return Image;
+}
+
 std::string describeFormats(uint32_t Formats) {
   static constexpr std::pair<uint32_t, const char *> Names[] = {
       {SE_IMAGE_PTX, "PTX"},

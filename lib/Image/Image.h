@@ -38,6 +38,11 @@ constexpr llvm::StringLiteral OpenCLBinaryMagic = "\x7FSECLB01";
 /// Tells PTX, OpenCL C and the binary formats apart by their contents.
 Expected<SE_ImageFormat> identifyImage(llvm::StringRef Bytes);
 
+/// Returns the bytes that make up an image, without what does not matter, such
+/// as a byte-order mark. A binary's size may be SIZE_MAX, for unknown.
+Expected<llvm::StringRef> delimitImage(SE_ImageFormat Format, const char *Data,
+                                       size_t Bytes);
+
 /// Names a set of formats, such as "PTX, OpenCL C".
 std::string describeFormats(uint32_t Formats);
 

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Core/BuiltinPlatforms.h"
+#include "Core/Registry/BuiltinPlatforms.h"
 #include "streamexecutor/platforms/dry-run/DryRun.h"
 #include "streamexecutor/platforms/host/HostPlatformDevice.h"
 

@@ -75,6 +75,31 @@ void coreLaunch(benchmark::State &State) {
 }
 BENCHMARK(coreLaunch)->Name("core/launch")->Iterations(999);
 
+/// Allocating three buffers, launching on two of them, and dropping them.
+void coreFresh(benchmark::State &State) {
+  IdleRig R;
+  compare(State,
+          {{"launch",
+            [&] {
+              return timeOf([&] { launchMany(R.S, R.K, R.A, R.B); }) / Count;
+            }},
+           {"fresh",
+            [&] {
+              return timeOf([&] {
+                       for (int I = 0; I < Count; ++I) {
+                         const auto A = getOrDie(R.S.allocate<float>(1 << 10)),
+                                    B = getOrDie(R.S.allocate<float>(1 << 12)),
+                                    C = getOrDie(R.S.allocate<float>(1 << 14));
+                         R.S.thenLaunch(128, 4, R.K, A, B, 2, I);
+                       }
+                     }) /
+                     Count;
+            },
+            "launch"}});
+  dieIfError(R.S.getStatus());
+}
+BENCHMARK(coreFresh)->Name("core/fresh")->Iterations(999);
+
 /// What a launch in a body costs, with the same values and with new ones.
 void coreReplay(benchmark::State &State) {
   IdleRig R;
@@ -114,6 +139,35 @@ void hostIdle(benchmark::State &State) {
                             CLOCKS_PER_SEC / (Nanoseconds / 1e9);
 }
 BENCHMARK(hostIdle)->Name("host/idle")->Iterations(1);
+
+/// How much the process grows while a producer outruns the device for two
+/// seconds.
+void backlog(benchmark::State &State, const char *Platform) {
+  const std::optional<Device> Dev = openOrSkip(State, Platform);
+  if (!Dev)
+    return;
+  Stream S = getOrDie(Dev->createStream());
+  const auto Data = getOrDie(Dev->allocateDeviceMemory<int>(1 << 16));
+  dieIfError(S.thenFill(Data, 0).blockHostUntilDone());
+  const size_t Before = getResidentBytes();
+  size_t Peak = Before;
+  while (State.KeepRunning())
+    for (double Spent = 0; Spent < 2e9;
+         Peak = std::max(Peak, getResidentBytes()))
+      Spent += timeOf([&] {
+        for (int I = 0; I < 1000; ++I)
+          S.thenFill(Data, I);
+      });
+  dieIfError(S.blockHostUntilDone());
+  State.counters["MiB"] = static_cast<double>(Peak - Before) / (1 << 20);
+}
+BENCHMARK_CAPTURE(backlog, Host, "host")->Name("host/backlog")->Iterations(1);
+BENCHMARK_CAPTURE(backlog, PTX, "ptx-cpu")
+    ->Name("ptx-cpu/backlog")
+    ->Iterations(1);
+BENCHMARK_CAPTURE(backlog, OpenCL, "opencl")
+    ->Name("opencl/backlog")
+    ->Iterations(1);
 
 /// Sizes are spread evenly in their logarithm, from 256 bytes to 64 MiB. The
 /// number of live buffers wanders up to the argument, and they die at random.

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Binding.h"
-#include "Core/KernelNames.h"
+#include "Core/Code/KernelNames.h"
 #include "Image/Image.h"
 #include "OpenCLC/Signatures.h"
 #include "PTX/Interface.h"

@@ -114,7 +114,7 @@ TEST_F(Compiler, DiskThatCannotBeWritten) {
     std::filesystem::remove_all(Directory.getPath());
     _exit(!IsRight);
   };
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  testing::GTEST_FLAG(death_test_style) = "threadsafe";
   EXPECT_EXIT(OnFullDisk(), testing::ExitedWithCode(0), "");
   Options.Cache.Directory = Directory.write("file", "") + "/cache";
   EXPECT_FALSE(isCached());

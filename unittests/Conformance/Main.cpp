@@ -94,7 +94,7 @@ int main(int Count, char **Arguments) {
       static_cast<int>(Ours.size()), Ours.data(),
       "Checks platforms against StreamExecutor's guarantees.\nIt also takes "
       "GoogleTest's options.\n");
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  testing::GTEST_FLAG(death_test_style) = "threadsafe";
   testing::InitGoogleTest(&Count, Arguments);
   return RUN_ALL_TESTS();
 }

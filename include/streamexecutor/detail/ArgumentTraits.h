@@ -21,9 +21,12 @@ struct ArgumentInfo {
   uint32_t Kind;
   /// Zero for shared memory.
   uint32_t Bytes;
+  /// Set for global memory whose elements are const.
+  bool IsReadOnly = false;
 
   friend bool operator==(ArgumentInfo A, ArgumentInfo B) {
-    return A.Kind == B.Kind && A.Bytes == B.Bytes;
+    return A.Kind == B.Kind && A.Bytes == B.Bytes &&
+           A.IsReadOnly == B.IsReadOnly;
   }
 };
 
@@ -69,7 +72,8 @@ template <typename T> struct ValueTraits {
 template <typename T> struct GlobalTraits {
   using Parameter = GlobalArgument<T>;
   static constexpr uint8_t Type = SE_ARGUMENT_GLOBAL_MEMORY;
-  static constexpr ArgumentInfo Info = {SE_KIND_GLOBAL_MEMORY, sizeof(void *)};
+  static constexpr ArgumentInfo Info = {SE_KIND_GLOBAL_MEMORY, sizeof(void *),
+                                        std::is_const_v<T>};
 };
 
 template <typename T> struct SharedTraits {
@@ -96,6 +100,11 @@ struct ArgumentTraits
 
 /// What a launch takes for a kernel parameter of type T.
 template <typename T> using Argument = typename ArgumentTraits<T>::Parameter;
+
+/// The spare element keeps the array from being empty.
+template <typename... Ts>
+inline constexpr ArgumentInfo SignatureOf[sizeof...(Ts) + 1] = {
+    ArgumentTraits<Ts>::Info...};
 
 } // namespace streamexecutor::detail
 

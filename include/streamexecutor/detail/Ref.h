@@ -59,7 +59,9 @@ private:
   Object *Target = nullptr;
 };
 
-/// The one reference whose end the object hears of, though others outlive it.
+/// The reference that a public object holds, if destroying that object has an
+/// effect of its own. Its destructor calls the target's finish(), even while
+/// other references keep the target alive.
 template <typename T> class Owner : public Ref<T> {
 public:
   Owner() = default;

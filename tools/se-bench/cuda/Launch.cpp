@@ -26,12 +26,16 @@ SE_CUDA_BENCHMARK(cudaLaunch) {
   const auto WithShared =
       GPU.load<Kernel<Floats, Scratch, Floats, float, int>>(Idle);
   const auto Dynamic = GPU.load<DynamicKernel>(Idle);
+  const auto Three = GPU.load<Kernel<Floats, Floats, Floats, int>>(
+      ".entry k(.param .u64 a, .param .u64 b, .param .u64 c, .param .u32 n) { "
+      "ret; }");
   const auto A = getOrDie(GPU.S.allocate<float>(1)),
              B = getOrDie(GPU.S.allocate<float>(1));
   Stream Borrowed = getOrDie(cuda::borrowStream(GPU.Raw));
   KernelArgumentList List;
   List.add(A).add(B).add(2.0F).add(0);
-  CUfunction Function = getOrDie(cuda::getNative(Plain));
+  CUfunction Function = getOrDie(cuda::getNative(Plain)),
+             RawThree = getOrDie(cuda::getNative(Three));
   float *RawA = getOrDie(cuda::getNative(A)),
         *RawB = getOrDie(cuda::getNative(B));
 
@@ -58,16 +62,52 @@ SE_CUDA_BENCHMARK(cudaLaunch) {
               Parameters, nullptr);
     });
   };
+  auto WithDriverEx = [&](CUlaunchAttribute *Attribute) {
+    return Repeat([&, Attribute](int I) {
+      float Two = 2;
+      void *Parameters[] = {&RawA, &RawB, &Two, &I};
+      const CUlaunchConfig Config = {
+          1, 1, 1, 32, 1, 1, 0, GPU.Raw, Attribute, Attribute != nullptr};
+      SE_CUDA(cuLaunchKernelEx, &Config, Function, Parameters, nullptr);
+    });
+  };
+  auto WithConfig = [&](LaunchConfig Config) {
+    return Repeat(
+        [&, Config](int I) { GPU.S.thenLaunch(Config, Plain, A, B, 2, I); });
+  };
+  CUlaunchAttribute Priority = {}, Programmatic = {}, Cooperative = {};
+  Priority.id = CU_LAUNCH_ATTRIBUTE_PRIORITY;
+  Priority.value.priority = -1;
+  Programmatic.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  Programmatic.value.programmaticStreamSerializationAllowed = 1;
+  Cooperative.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+  Cooperative.value.cooperative = 1;
+
   compare(State,
           {{"driver", WithDriver(0)},
-           {"driver-ex", Repeat([&](int I) {
-              float Two = 2;
-              void *Parameters[] = {&RawA, &RawB, &Two, &I};
-              const CUlaunchConfig Config = {1, 1, 1,       32,      1,
-                                             1, 0, GPU.Raw, nullptr, 0};
-              SE_CUDA(cuLaunchKernelEx, &Config, Function, Parameters, nullptr);
+           {"driver-ex", WithDriverEx(nullptr), "driver"},
+           {"driver-priority", WithDriverEx(&Priority)},
+           {"priority", WithConfig(LaunchConfig(32, 1).setPriority(-1)),
+            "driver-priority"},
+           {"driver-programmatic", WithDriverEx(&Programmatic)},
+           {"programmatic",
+            WithConfig(LaunchConfig(32, 1).setProgrammaticDependentLaunch()),
+            "driver-programmatic"},
+           {"driver-cooperative", WithDriverEx(&Cooperative)},
+           {"cooperative", WithConfig(LaunchConfig(32, 1).setCooperative()),
+            "driver-cooperative"},
+           {"driver-three", Repeat([&](int I) {
+              void *Parameters[] = {&RawA, &RawB, &RawA, &I};
+              SE_CUDA(cuLaunchKernel, RawThree, 1, 1, 1, 32, 1, 1, 0, GPU.Raw,
+                      Parameters, nullptr);
+            })},
+           {"fresh", Repeat([&](int I) {
+              GPU.S.thenLaunch(32, 1, Three,
+                               getOrDie(GPU.S.allocate<float>(1 << 10)),
+                               getOrDie(GPU.S.allocate<float>(1 << 12)),
+                               getOrDie(GPU.S.allocate<float>(1 << 14)), I);
             }),
-            "driver"},
+            "driver-three"},
            {"driver-shared", WithDriver(1024)},
            {"runtime",
             Repeat([&](int I) { launchWithRuntime(GPU.Raw, RawA, RawB, I); }),

@@ -1,0 +1,73 @@
+//===- DeviceImpl.cpp - What all of the core knows of a device ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Base/DeviceImpl.h"
+#include "Support/Errors.h"
+
+namespace streamexecutor::detail {
+
+DeviceImpl::DeviceImpl(PlatformDevice &Backend)
+    : Backend(Backend), Properties(Backend.getProperties()) {}
+
+DeviceImpl::DeviceImpl(std::unique_ptr<PlatformDevice> Owned,
+                       llvm::StringRef PlatformName, uint64_t ContextId)
+    : Backend(*Owned), OwnedBackend(std::move(Owned)),
+      Properties(Backend.getProperties()), PlatformName(PlatformName),
+      ContextId(ContextId) {}
+
+DeviceImpl::~DeviceImpl() {
+  for (const std::atomic<DevicePart *> &Part : Parts)
+    delete Part.load();
+  delete Fault.load();
+}
+
+std::string DeviceImpl::describe() const {
+  return llvm::formatv("{0}{1}device {2} ({3})", PlatformName,
+                       PlatformName.empty() ? "" : " ", Properties.Ordinal,
+                       llvm::StringRef(Properties.Name));
+}
+
+Error DeviceImpl::checkOwns(const DeviceImpl &Other, const Twine &What) const {
+  if (&Other == this)
+    return Error::success();
+  const std::string Mine = describe(), Theirs = Other.describe();
+  return formatError(ErrorKind::DeviceMismatch,
+                     "{0} belongs to {1}{2}, but is used on {3}", What.str(),
+                     Mine == Theirs ? "another context of " : "", Theirs, Mine);
+}
+
+bool DeviceImpl::isConnectedTo(const DeviceImpl &Other) const {
+  return &Other == this ||
+         (!PlatformName.empty() && PlatformName == Other.PlatformName &&
+          has(SE_CAPABILITY_PEER_COPIES) &&
+          Other.has(SE_CAPABILITY_PEER_COPIES));
+}
+
+DevicePart &DeviceImpl::addPart(size_t Slot, std::unique_ptr<DevicePart> Part) {
+  DevicePart *Earlier = nullptr;
+  return Parts[Slot].compare_exchange_strong(Earlier, Part.get())
+             ? *Part.release()
+             : *Earlier;
+}
+
+Expected<Handle> DeviceImpl::createStream() {
+  return Handle::adopt(Backend, SE_OBJECT_STREAM, getBackend().createStream());
+}
+
+Expected<Handle> DeviceImpl::createEvent(uint32_t Flags) {
+  return Handle::adopt(Backend, SE_OBJECT_EVENT,
+                       getBackend().createEvent(Flags));
+}
+
+void DeviceImpl::lose(ErrorDetails Cause) {
+  Cause.Kind = ErrorKind::DeviceLost;
+  const ErrorDetails *Kept = new ErrorDetails(std::move(Cause)),
+                     *Earlier = nullptr;
+  if (!Fault.compare_exchange_strong(Earlier, Kept))
+    delete Kept;
+}
+
+} // namespace streamexecutor::detail

@@ -1,0 +1,114 @@
+//===- DeviceImpl.h - What all of the core knows of a device ----*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_CORE_BASE_DEVICEIMPL_H
+#define STREAMEXECUTOR_LIB_CORE_BASE_DEVICEIMPL_H
+
+#include "Core/Base/Handle.h"
+#include "Core/Base/Object.h"
+
+#include <memory>
+#include <string>
+
+namespace streamexecutor::detail {
+
+class DeviceImpl;
+
+/// State that a higher layer keeps for each device, such as its collector. A
+/// subclass is constructed from the DeviceImpl, and destroyed with it.
+class DevicePart {
+public:
+  DevicePart() = default;
+  DevicePart(const DevicePart &) = delete;
+  DevicePart &operator=(const DevicePart &) = delete;
+  virtual ~DevicePart() = default;
+};
+
+/// There is one for each PlatformDevice, so two objects are of the same device
+/// if they point to the same DeviceImpl. Each holds a reference to it.
+class DeviceImpl : public Object {
+public:
+  /// Borrows \p Backend.
+  explicit DeviceImpl(PlatformDevice &Backend);
+  DeviceImpl(std::unique_ptr<PlatformDevice> Backend,
+             llvm::StringRef PlatformName, uint64_t ContextId);
+  ~DeviceImpl() override;
+
+  PlatformDevice &getBackend() const {
+    assertNoLockIsHeld();
+    return Backend;
+  }
+  const SE_DeviceProperties &getProperties() const { return Properties; }
+  bool has(uint64_t Capability) const {
+    return Properties.Capabilities & Capability;
+  }
+
+  /// Empty if the backend is borrowed.
+  llvm::StringRef getPlatformName() const { return PlatformName; }
+
+  /// Zero unless the driver's context is borrowed.
+  uint64_t getContextId() const { return ContextId; }
+
+  /// Such as "cuda device 0 (NVIDIA H200)".
+  std::string describe() const;
+
+  /// Fails unless \p Other, the device of the object called \p What, is this.
+  Error checkOwns(const DeviceImpl &Other, const Twine &What) const;
+
+  /// Whether this device's streams can copy \p Other's memory, and wait for its
+  /// events.
+  bool isConnectedTo(const DeviceImpl &Other) const;
+
+  /// The device's one T, a DevicePart, which is made on first use.
+  template <typename T> T &get() {
+    static const size_t Slot = drawId<DevicePart>() - 1;
+    assert(Slot < MaxParts && "MaxParts is too low");
+    DevicePart *Made = Parts[Slot].load(std::memory_order_acquire);
+    return static_cast<T &>(
+        LLVM_LIKELY(Made) ? *Made : addPart(Slot, std::make_unique<T>(*this)));
+  }
+
+  Expected<Handle> createStream();
+  Expected<Handle> createEvent(uint32_t Flags);
+
+  /// \name Faults that the platform knows nothing of
+  /// @{
+
+  /// From now on every wait fails with the first \p Cause, as after a trap.
+  void lose(ErrorDetails Cause);
+  bool isLost() const { return Fault.load(std::memory_order_acquire); }
+  Error getFault() const {
+    return LLVM_LIKELY(!isLost()) ? Error::success() : make_error(*Fault);
+  }
+  /// @}
+
+  /// What callbacks and trace listeners have dropped.
+  DropList DroppedByCallbacks;
+
+  /// What host kernels have dropped. A kernel may start before the call that
+  /// launched it returns, and drop that call's stream or arguments. So these
+  /// are disposed of only at a moment when HostLaunchCalls is zero.
+  DropList DroppedByKernels;
+  std::atomic<uint32_t> HostLaunchCalls{0};
+
+private:
+  static constexpr size_t MaxParts = 8;
+
+  DevicePart &addPart(size_t Slot, std::unique_ptr<DevicePart> Part);
+
+  PlatformDevice &Backend;
+  const std::unique_ptr<PlatformDevice> OwnedBackend;
+  const SE_DeviceProperties Properties;
+  const std::string PlatformName;
+  const uint64_t ContextId = 0;
+  /// Each of these is owned, and set once.
+  std::atomic<DevicePart *> Parts[MaxParts] = {};
+  std::atomic<const ErrorDetails *> Fault{nullptr};
+};
+
+} // namespace streamexecutor::detail
+
+#endif // STREAMEXECUTOR_LIB_CORE_BASE_DEVICEIMPL_H

@@ -1,0 +1,81 @@
+//===- Object.h - The base of the runtime's objects -------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_CORE_BASE_OBJECT_H
+#define STREAMEXECUTOR_LIB_CORE_BASE_OBJECT_H
+
+#include "Core/Base/Mutex.h"
+#include "streamexecutor/detail/Ref.h"
+
+#include <atomic>
+#include <cstdint>
+#include <vector>
+
+namespace streamexecutor::detail {
+
+/// A reference-counted object. It is disposed of when its last Ref goes or, if
+/// that thread may not call a driver, later, from a DropList.
+class Object {
+public:
+  Object() = default;
+  Object(const Object &) = delete;
+  Object &operator=(const Object &) = delete;
+  virtual ~Object() = default;
+
+  /// Called when the user destroys the public object that is this one's Owner,
+  /// even if other references remain.
+  virtual void finish() {}
+
+  virtual void dispose() { delete this; }
+
+  /// For tables that hold bare pointers: fails if the last Ref is already gone.
+  bool tryRetain();
+
+  bool hasOneReference() const {
+    return References.load(std::memory_order_acquire) == 1;
+  }
+
+protected:
+  /// Counts a reference to an object that has none, for Ref::adopt.
+  void setOneReference() { References.store(1, std::memory_order_relaxed); }
+
+private:
+  friend void retain(Object *O);
+  friend void release(Object *O);
+
+  std::atomic<uint32_t> References{0};
+};
+
+/// Objects with no reference left, which another thread is to dispose of.
+class DropList {
+public:
+  bool isEmpty() const { return IsEmpty.load(std::memory_order_relaxed); }
+  void add(Object *Dropped);
+  std::vector<Object *> take();
+
+private:
+  std::atomic<bool> IsEmpty{true};
+  LeafMutex Mutex;
+  /// Guarded by Mutex.
+  std::vector<Object *> Objects;
+};
+
+/// References that are kept only so that they go after a lock has been let go.
+using Leftovers = std::vector<Ref<Object>>;
+
+/// A number, from 1 up, that no other call with this T gives.
+template <typename T> uint64_t drawId() {
+  static std::atomic<uint64_t> Next{1};
+  return Next.fetch_add(1, std::memory_order_relaxed);
+}
+
+template <typename T, typename... Ts> Ref<T> makeRef(Ts &&...Arguments) {
+  return Ref<T>(new T(std::forward<Ts>(Arguments)...));
+}
+
+} // namespace streamexecutor::detail
+
+#endif // STREAMEXECUTOR_LIB_CORE_BASE_OBJECT_H

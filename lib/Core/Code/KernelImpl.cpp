@@ -1,0 +1,104 @@
+//===- KernelImpl.cpp - The core's state for one kernel -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Code/KernelImpl.h"
+#include "Support/Errors.h"
+#include "Support/Structs.h"
+#include "llvm/Demangle/Demangle.h"
+
+namespace streamexecutor::detail {
+
+Expected<Ref<KernelImpl>> KernelImpl::find(ModuleImpl &Module,
+                                           llvm::StringRef Name) {
+  Expected<std::string> Symbol = Module.findSymbol(Name);
+  return Symbol ? findBySymbol(Module, std::move(*Symbol)) : Symbol.takeError();
+}
+
+Expected<Ref<KernelImpl>> KernelImpl::findBySymbol(ModuleImpl &Module,
+                                                   std::string Symbol) {
+  Expected<SE_KernelInfo> Info = Module.describeKernel(Symbol);
+  if (!Info)
+    return Info.takeError();
+  return makeRef<KernelImpl>(&Module, std::move(Symbol), *Info);
+}
+
+KernelImpl::KernelImpl(Ref<ModuleImpl> Module, std::string Name,
+                       const SE_KernelInfo &Info)
+    : Resource(&Module->getDevice()), Module(std::move(Module)), Info(Info),
+      Limits(getDevice().getProperties(), this->Info), Name(std::move(Name)),
+      DemangledName(llvm::demangle(this->Name)) {
+  for (size_t I = 0; I < Info.ParameterCount; ++I) {
+    const auto &Parameter = getElement(Info.Parameters, I);
+    Parameters.push_back(
+        {Parameter.TypeName
+             ? Parameter.TypeName
+             : describeArgument({Parameter.Accepts, Parameter.Bytes}),
+         Parameter.Bytes, Parameter.Accepts});
+  }
+  this->Module->addMember(*this);
+}
+
+KernelImpl::~KernelImpl() {
+  Module->removeMember(*this);
+  for (const Stamp &Use : getStamps())
+    Use.On->getLastLaunch().forget(DemangledName);
+}
+
+Error KernelImpl::checkLaunch(const SE_Launch &Launch) const {
+  if (Error E = Limits.checkDimensions(Launch))
+    return E;
+  return checkAttributes(Launch);
+}
+
+Error KernelImpl::checkAttributes(const SE_Launch &Launch) const {
+  if (Error E = Limits.checkAttributes(Launch))
+    return E;
+  if (!Launch.Attributes || !(Launch.Attributes->Flags & SE_LAUNCH_COOPERATIVE))
+    return Error::success();
+
+  Expected<uint32_t> MaxBlocks =
+      getMaxCooperativeGrid(Launch.Block, Launch.Arguments->SharedBytes);
+  if (!MaxBlocks)
+    return MaxBlocks.takeError();
+  if (getVolume(Launch.Grid) > *MaxBlocks)
+    return invalidArgument("a cooperative grid of {0} blocks cannot be "
+                           "resident at once; the largest "
+                           "that can has {1}",
+                           getVolume(Launch.Grid), *MaxBlocks);
+  return Error::success();
+}
+
+Expected<uint32_t> KernelImpl::getOccupancy(const uint32_t (&Block)[3],
+                                            size_t SharedBytes) const {
+  if (Error E = Limits.checkBlock(Block, SharedBytes))
+    return E;
+
+  // The word holds 32 bits of shared bytes, 16 of threads and 16 of answer.
+  constexpr uint64_t FieldMask = 0xFFFF;
+  const uint64_t Threads = getVolume(Block);
+  const uint64_t Question = uint64_t(SharedBytes) << 32 | Threads << 16;
+  const uint64_t Last = LastOccupancy.load(std::memory_order_relaxed);
+  if (Threads <= FieldMask && (Last & ~FieldMask) == Question)
+    return Last & FieldMask;
+
+  Expected<uint32_t> Blocks =
+      getDevice().getBackend().getOccupancy(Info.Handle, Threads, SharedBytes);
+  if (Blocks && Threads <= FieldMask && *Blocks <= FieldMask)
+    LastOccupancy.store(Question | *Blocks, std::memory_order_relaxed);
+  return Blocks;
+}
+
+Expected<uint32_t> KernelImpl::getMaxCooperativeGrid(const uint32_t (&Block)[3],
+                                                     size_t SharedBytes) const {
+  if (!getDevice().has(SE_CAPABILITY_COOPERATIVE_LAUNCH))
+    return unsupported("{0} has no cooperative launch", getDevice().describe());
+  Expected<uint32_t> Blocks = getOccupancy(Block, SharedBytes);
+  if (Blocks)
+    *Blocks *= getDevice().getProperties().MultiprocessorCount;
+  return Blocks;
+}
+
+} // namespace streamexecutor::detail

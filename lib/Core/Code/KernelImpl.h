@@ -1,0 +1,74 @@
+//===- KernelImpl.h - The core's state for one kernel ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_CORE_CODE_KERNELIMPL_H
+#define STREAMEXECUTOR_LIB_CORE_CODE_KERNELIMPL_H
+
+#include "Core/Code/LaunchLimits.h"
+#include "Core/Code/ModuleImpl.h"
+#include "Core/Lifetime/Resource.h"
+#include "streamexecutor/Kernel.h"
+
+namespace streamexecutor::detail {
+
+class KernelImpl final : public Resource {
+public:
+  /// Finds a kernel by its mangled or demangled name.
+  static Expected<Ref<KernelImpl>> find(ModuleImpl &Module,
+                                        llvm::StringRef Name);
+  static Expected<Ref<KernelImpl>> findBySymbol(ModuleImpl &Module,
+                                                std::string Symbol);
+
+  KernelImpl(Ref<ModuleImpl> Module, std::string Name,
+             const SE_KernelInfo &Info);
+  ~KernelImpl() override;
+
+  /// Unlike the object's address, this is never used again.
+  uint64_t getId() const { return Id; }
+  void *getHandle() const { return Info.Handle; }
+  /// Whether the kernel is the user's C++, which may drop the runtime's
+  /// objects.
+  bool isHostCode() const { return IsHostCode; }
+  const SE_KernelInfo &getInfo() const { return Info; }
+  const LaunchLimits &getLimits() const { return Limits; }
+  const std::string &getName() const { return Name; }
+  const std::string &getDemangledName() const { return DemangledName; }
+  llvm::ArrayRef<KernelParameter> getParameters() const { return Parameters; }
+
+  /// Compares a C++ signature with the code's, and with the device's limit.
+  Error checkSignature(llvm::ArrayRef<ArgumentInfo> Signature) const;
+
+  /// Checks a launch's dimensions and attributes.
+  Error checkLaunch(const SE_Launch &Launch) const;
+  /// The part of that which follows the check of the dimensions.
+  Error checkAttributes(const SE_Launch &Launch) const;
+
+  Expected<uint32_t> getOccupancy(const uint32_t (&Block)[3],
+                                  size_t SharedBytes) const;
+  Expected<uint32_t> getMaxCooperativeGrid(const uint32_t (&Block)[3],
+                                           size_t SharedBytes) const;
+
+private:
+  const uint64_t Id = drawId<KernelImpl>();
+  const Ref<ModuleImpl> Module;
+  const bool IsHostCode = Module->isHostCode();
+  const SE_KernelInfo Info;
+  const LaunchLimits Limits;
+  const std::string Name;
+  const std::string DemangledName;
+  std::vector<KernelParameter> Parameters;
+
+  /// The latest question about occupancy and its answer, in one word, so that
+  /// repeating a cooperative launch does not ask the driver again.
+  mutable std::atomic<uint64_t> LastOccupancy{0};
+};
+
+/// Spells one argument's type as errors do, such as "float" or "int32".
+std::string describeArgument(ArgumentInfo Argument);
+
+} // namespace streamexecutor::detail
+
+#endif // STREAMEXECUTOR_LIB_CORE_CODE_KERNELIMPL_H

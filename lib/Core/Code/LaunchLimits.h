@@ -1,0 +1,67 @@
+//===- LaunchLimits.h - The launches that a kernel accepts ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_CORE_CODE_LAUNCHLIMITS_H
+#define STREAMEXECUTOR_LIB_CORE_CODE_LAUNCHLIMITS_H
+
+#include "streamexecutor/Error.h"
+#include "streamexecutor/detail/Located.h"
+
+namespace streamexecutor::detail {
+
+/// A kernel's and its device's limits, merged once so that a launch is checked
+/// with a few comparisons.
+class LaunchLimits {
+public:
+  LaunchLimits(const SE_DeviceProperties &Device, const SE_KernelInfo &Kernel);
+
+  /// Whether a launch, apart from its attributes, is valid and has work to do.
+  /// If not, the checks below decide.
+  bool admits(const LaunchRequest &Request, size_t SharedBytes) const {
+    // Subtracting one sends a zero above every limit.
+    const BlockDimensions &Block = Request.Block;
+    const GridDimensions &Grid = Request.Grid;
+    return Block.X - 1 < MaxBlock[0] && Block.Y - 1 < MaxBlock[1] &&
+           Block.Z - 1 < MaxBlock[2] &&
+           uint64_t(Block.X) * Block.Y * Block.Z - MinThreads < ThreadChoices &&
+           Grid.X - 1 < MaxGrid[0] && Grid.Y - 1 < MaxGrid[1] &&
+           Grid.Z - 1 < MaxGrid[2] && SharedBytes <= MaxDynamicSharedBytes;
+  }
+
+  /// Whether these attributes are all hints that the device takes, which need
+  /// no other check.
+  bool admits(const SE_LaunchAttributes &Attributes) const {
+    constexpr uint32_t Hints =
+        SE_LAUNCH_CARVEOUT | SE_LAUNCH_PROGRAMMATIC | SE_LAUNCH_PRIORITY;
+    return !(Attributes.Flags & ~(Hints & Device.Capabilities)) &&
+           static_cast<uint32_t>(Attributes.CarveoutPercent) <= 100;
+  }
+
+  Error checkDimensions(const SE_Launch &Launch) const;
+  Error checkAttributes(const SE_Launch &Launch) const;
+  Error checkBlock(const uint32_t (&Block)[3], size_t SharedBytes) const;
+
+  uint32_t getMaxThreads() const { return MaxThreads; }
+  size_t getMaxDynamicSharedBytes() const { return MaxDynamicSharedBytes; }
+
+private:
+  Error checkFlags(const SE_LaunchAttributes &Attributes) const;
+  Error checkCluster(const SE_Launch &Launch) const;
+
+  uint32_t MaxBlock[3];
+  uint32_t MaxGrid[3];
+  /// admits() takes this many thread counts, from MinThreads up.
+  uint64_t ThreadChoices;
+  uint64_t MinThreads = 1;
+  size_t MaxDynamicSharedBytes;
+  uint32_t MaxThreads;
+  const SE_DeviceProperties &Device;
+  const SE_KernelInfo &Kernel;
+};
+
+} // namespace streamexecutor::detail
+
+#endif // STREAMEXECUTOR_LIB_CORE_CODE_LAUNCHLIMITS_H

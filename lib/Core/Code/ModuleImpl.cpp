@@ -1,0 +1,189 @@
+//===- ModuleImpl.cpp - One image, loaded on one device -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Code/ModuleImpl.h"
+#include "Core/Base/UserCode.h"
+#include "Core/Code/KernelNames.h"
+#include "Image/Image.h"
+#include "Support/Structs.h"
+
+using llvm::StringRef;
+
+namespace streamexecutor::detail {
+
+namespace {
+
+/// Finds a device's live modules by their contents. It keeps none alive.
+class ModuleCache final : public DevicePart {
+public:
+  explicit ModuleCache(DeviceImpl &Device) : Device(Device) {}
+
+  /// The result may not be loaded yet. Loading happens outside the cache's
+  /// lock, so that different images compile side by side.
+  Ref<ModuleImpl> getOrCreate(SE_ImageFormat Format, StringRef Bytes) {
+    std::lock_guard Lock(Mutex);
+    if (auto Found = Modules.find({Format, Bytes}); Found != Modules.end()) {
+      if (Found->second->tryRetain())
+        return Ref<ModuleImpl>::adopt(Found->second);
+      Modules.erase(Found);
+    }
+    Ref<ModuleImpl> Module = makeRef<ModuleImpl>(&Device, Format, Bytes);
+    Modules[{Format, Module->getBytes()}] = Module.get();
+    return Module;
+  }
+
+  void remove(const ModuleImpl &Module) {
+    std::lock_guard Lock(Mutex);
+    auto Found = Modules.find({Module.getFormat(), Module.getBytes()});
+    if (Found != Modules.end() && Found->second == &Module)
+      Modules.erase(Found);
+  }
+
+private:
+  DeviceImpl &Device;
+  LeafMutex Mutex;
+  /// Each key points into its module. Guarded by Mutex.
+  llvm::DenseMap<std::pair<SE_ImageFormat, StringRef>, ModuleImpl *> Modules;
+};
+
+} // namespace
+
+/// A C++ callable, behind the C description that a platform takes.
+struct ModuleImpl::HostImage {
+  DeviceImpl &Device;
+  std::string Name;
+  HostCallable Callable;
+  SE_HostKernel Description = {};
+
+  static void run(void *Context, const SE_Block *Block,
+                  const void *const *Arguments) noexcept {
+    auto *Self = static_cast<HostImage *>(Context);
+    DeviceImpl &Device = Self->Device;
+    if (!Device.isLost())
+      runWithoutDriver(Device, Device.DroppedByKernels,
+                       "the host kernel " + Twine(Self->Name),
+                       [&] { Self->Callable.Run(*Block, Arguments); });
+  }
+};
+
+ModuleImpl::ModuleImpl(Ref<DeviceImpl> Device, SE_ImageFormat Format,
+                       StringRef Bytes)
+    : Device(std::move(Device)), Format(Format), Bytes(Bytes),
+      Info(makeStruct<SE_ModuleInfo>()) {}
+
+ModuleImpl::~ModuleImpl() { Device->get<ModuleCache>().remove(*this); }
+
+Expected<Ref<ModuleImpl>> ModuleImpl::load(DeviceImpl &Device,
+                                           SE_ImageFormat Format,
+                                           const char *Data, size_t Bytes) {
+  Expected<StringRef> Image = delimitImage(Format, Data, Bytes);
+  if (!Image)
+    return Image.takeError();
+  Ref<ModuleImpl> Module =
+      Device.get<ModuleCache>().getOrCreate(Format, *Image);
+  if (Error E = Module->loadOnce(Module->Bytes.c_str(), Module->Bytes.size()))
+    return E;
+  return Module;
+}
+
+Expected<Ref<ModuleImpl>> ModuleImpl::load(DeviceImpl &Device,
+                                           SE_ImageFormat Format,
+                                           StringRef Name,
+                                           HostCallable Callable) {
+  Ref<ModuleImpl> Module = makeRef<ModuleImpl>(&Device, Format, "");
+  Module->Host = std::make_unique<HostImage>(
+      HostImage{Device, Name.str(), std::move(Callable)});
+  HostImage &Host = *Module->Host;
+  Host.Description = {sizeof(SE_HostKernel),
+                      Host.Name.c_str(),
+                      HostImage::run,
+                      &Host,
+                      Host.Callable.Parameters.data(),
+                      Host.Callable.Parameters.size()};
+  if (Error E = Module->loadOnce(&Host.Description, sizeof(SE_HostKernel)))
+    return E;
+  return Module;
+}
+
+Expected<Ref<ModuleImpl>> ModuleImpl::load(DeviceImpl &Device,
+                                           const SE_Native &Kernel) {
+  Ref<ModuleImpl> Module =
+      makeRef<ModuleImpl>(&Device, SE_IMAGE_NATIVE_KERNEL, "");
+  Module->Borrowed = Kernel;
+  if (Error E = Module->loadOnce(&Module->Borrowed, sizeof(SE_Native)))
+    return E;
+  return Module;
+}
+
+Error ModuleImpl::loadOnce(const void *Data, size_t Size) {
+  auto &Garbage = Device->get<Collector>();
+  Garbage.collect();
+  return Garbage.retryIfOutOfMemory([&]() -> Error {
+    std::lock_guard Mine(PlatformCalls);
+    if (Loaded.get())
+      return Error::success();
+    PlatformDevice &Backend = Device->getBackend();
+    if (Error E =
+            Backend.loadModule({sizeof(SE_Image), Format, Data, Size}, Info))
+      return E;
+    Loaded = Handle(Backend, SE_OBJECT_MODULE, Info.Handle);
+    return Error::success();
+  });
+}
+
+Expected<std::string> ModuleImpl::findSymbol(StringRef Name) const {
+  return canListKernels() ? resolveKernelName(Name, getKernelNames())
+                          : Name.str();
+}
+
+Expected<SE_KernelInfo> ModuleImpl::describeKernel(const std::string &Symbol) {
+  SE_KernelInfo Kernel;
+  if (Error E = Device->get<Collector>().retryIfOutOfMemory([&]() -> Error {
+        std::lock_guard Mine(PlatformCalls);
+        if (const auto Found = Kernels.find(Symbol); Found != Kernels.end()) {
+          Kernel = Found->second;
+          return Error::success();
+        }
+        Kernel = makeStruct<SE_KernelInfo>();
+        if (Error E = Device->getBackend().getKernel(Loaded.get(),
+                                                     Symbol.c_str(), Kernel))
+          return E;
+        Kernels[Symbol] = Kernel;
+        return Error::success();
+      }))
+    return E;
+  return Kernel;
+}
+
+Expected<std::string> ModuleImpl::exportImage() {
+  std::lock_guard Mine(PlatformCalls);
+  auto Image = makeStruct<SE_Image>();
+  if (Error E = Device->getBackend().exportModule(Loaded.get(), Image))
+    return E;
+  return std::string(static_cast<const char *>(Image.Data), Image.Bytes);
+}
+
+void ModuleImpl::addMember(Resource &Member) {
+  std::lock_guard Lock(MembersMutex);
+  Members.insert(&Member);
+}
+
+void ModuleImpl::removeMember(Resource &Member) {
+  std::lock_guard Lock(MembersMutex);
+  Members.erase(&Member);
+}
+
+StampList ModuleImpl::getMembersPendingWork() {
+  StampList Pending;
+  std::lock_guard Lock(MembersMutex);
+  // This is not a virtual call: a member may be under destruction, and a
+  // variable's override would come back here.
+  for (Resource *Member : Members)
+    Pending.append(Member->Resource::getPendingWork());
+  return Pending;
+}
+
+} // namespace streamexecutor::detail

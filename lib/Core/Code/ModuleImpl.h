@@ -1,0 +1,89 @@
+//===- ModuleImpl.h - One image, loaded on one device ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_CORE_CODE_MODULEIMPL_H
+#define STREAMEXECUTOR_LIB_CORE_CODE_MODULEIMPL_H
+
+#include "Core/Lifetime/Resource.h"
+#include "streamexecutor/HostKernel.h"
+#include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace streamexecutor::detail {
+
+/// Its kernels keep it loaded, and queued launches keep them.
+class ModuleImpl final : public Object {
+public:
+  /// Loads text or a binary, unless the device already has the same contents.
+  /// A binary's size may be SIZE_MAX, for unknown.
+  static Expected<Ref<ModuleImpl>> load(DeviceImpl &Device,
+                                        SE_ImageFormat Format, const char *Data,
+                                        size_t Bytes);
+
+  static Expected<Ref<ModuleImpl>> load(DeviceImpl &Device,
+                                        SE_ImageFormat Format,
+                                        llvm::StringRef Name,
+                                        HostCallable Callable);
+
+  /// Wraps a driver's kernel.
+  static Expected<Ref<ModuleImpl>> load(DeviceImpl &Device,
+                                        const SE_Native &Kernel);
+
+  ModuleImpl(Ref<DeviceImpl> Device, SE_ImageFormat Format,
+             llvm::StringRef Bytes);
+  ~ModuleImpl() override;
+
+  DeviceImpl &getDevice() const { return *Device; }
+  SE_ImageFormat getFormat() const { return Format; }
+  llvm::StringRef getBytes() const { return Bytes; }
+
+  bool isHostCode() const { return Host != nullptr; }
+
+  /// The symbol of the kernel that has this mangled or demangled name.
+  Expected<std::string> findSymbol(llvm::StringRef Name) const;
+  Expected<SE_KernelInfo> describeKernel(const std::string &Symbol);
+
+  void *getHandle() const { return Loaded.get(); }
+  bool canListKernels() const { return Info.KernelNames; }
+  llvm::ArrayRef<const char *> getKernelNames() const {
+    return {Info.KernelNames, Info.KernelCount};
+  }
+  Expected<std::string> exportImage();
+
+  /// \name Its live kernels and variables
+  /// @{
+  void addMember(Resource &Member);
+  void removeMember(Resource &Member);
+  StampList getMembersPendingWork();
+  /// @}
+
+private:
+  struct HostImage;
+
+  Error loadOnce(const void *Data, size_t Size);
+
+  const Ref<DeviceImpl> Device;
+  const SE_ImageFormat Format;
+  const std::string Bytes;
+  std::unique_ptr<HostImage> Host;
+  SE_Native Borrowed = {};
+
+  /// A platform's calls for one module may not overlap.
+  Turn PlatformCalls;
+  /// Set once, in that turn.
+  Handle Loaded;
+  SE_ModuleInfo Info;
+  /// Guarded by PlatformCalls.
+  llvm::StringMap<SE_KernelInfo> Kernels;
+
+  RankedLock<LockRank::ModuleMembers> MembersMutex;
+  /// Guarded by MembersMutex.
+  llvm::SmallPtrSet<Resource *, 4> Members;
+};
+
+} // namespace streamexecutor::detail
+
+#endif // STREAMEXECUTOR_LIB_CORE_CODE_MODULEIMPL_H

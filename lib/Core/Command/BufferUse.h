@@ -1,0 +1,62 @@
+//===- BufferUse.h - The bytes that a command touches -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_CORE_COMMAND_BUFFERUSE_H
+#define STREAMEXECUTOR_LIB_CORE_COMMAND_BUFFERUSE_H
+
+#include "Core/Memory/Buffer.h"
+#include "streamexecutor/detail/ArgumentTraits.h"
+
+namespace streamexecutor::detail {
+
+struct BufferUse {
+  /// A command that writes may read too.
+  enum ModeTy : uint8_t { Read, Write };
+
+  /// Null for ordinary host memory, which the runtime does not track.
+  Buffer *Base;
+  /// From the start of the buffer or, for ordinary memory, an address.
+  size_t Offset;
+  size_t Bytes;
+  ModeTy Mode;
+
+  static BufferUse of(const MemoryRange &Range, ModeTy Mode) {
+    return {Range.Base.get(), Range.ByteOffset, Range.View.Bytes, Mode};
+  }
+
+  static BufferUse ofOrdinary(const SE_Memory &Host, ModeTy Mode) {
+    return {nullptr, reinterpret_cast<uintptr_t>(Host.Handle), Host.Bytes,
+            Mode};
+  }
+
+  /// A kernel is taken to write whatever is not const.
+  static BufferUse ofArgument(const MemoryRange &Range, ArgumentInfo Type) {
+    return of(Range, Type.IsReadOnly ? Read : Write);
+  }
+
+  BufferUse getPart(size_t From, size_t Length) const {
+    assert(From <= Bytes && Length <= Bytes - From && "the part sticks out");
+    return {Base, Offset + From, Length, Mode};
+  }
+
+  bool isFlat() const { return !Base || Base->isFlat(); }
+};
+
+/// Whether a value of this type may hold an address.
+inline bool mayHoldAddress(ArgumentInfo Type) {
+  return Type.Kind & (SE_KIND_POINTER | SE_KIND_BYTES);
+}
+
+/// The range that a launch's global memory argument stands for.
+inline const MemoryRange &getArgumentRange(const SE_Arguments &Arguments,
+                                           size_t Index) {
+  assert(Arguments.Types[Index] == SE_ARGUMENT_GLOBAL_MEMORY);
+  return *static_cast<const MemoryRange *>(Arguments.Addresses[Index]);
+}
+
+} // namespace streamexecutor::detail
+
+#endif // STREAMEXECUTOR_LIB_CORE_COMMAND_BUFFERUSE_H

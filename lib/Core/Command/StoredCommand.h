@@ -1,0 +1,123 @@
+//===- StoredCommand.h - A command that is kept for later -------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_CORE_COMMAND_STOREDCOMMAND_H
+#define STREAMEXECUTOR_LIB_CORE_COMMAND_STOREDCOMMAND_H
+
+#include "Core/Command/Command.h"
+#include "Support/Access.h"
+#include "streamexecutor/PackedKernelArgumentArray.h"
+
+#include <cstring>
+
+namespace streamexecutor::detail {
+
+/// A command with its own copy of all that it points to. It does not keep its
+/// resources alive, and never moves.
+class StoredCommand {
+public:
+  using ValueList = llvm::SmallVector<uint64_t, 16>;
+
+  explicit StoredCommand(const Command &New) : Stored(New) { takeCopies(); }
+  StoredCommand(const StoredCommand &) = delete;
+  StoredCommand &operator=(const StoredCommand &) = delete;
+
+  /// What a command that replaces another has changed.
+  struct Change {
+    bool Key, Values, Resources;
+  };
+  Change assign(const Command &New);
+
+  /// Takes a launch that differs from this one at most in its values, and so
+  /// needs no check. \p IsChanged is set if it has written any, even on
+  /// failure.
+  bool tryRepeat(const LaunchRequest &Request, const KernelImpl *Kernel,
+                 const PackedKernelArgumentArrayBase &New, bool &IsChanged);
+
+  const Command &get() const { return Stored; }
+
+  /// All that a platform's graph can patch, as words to compare.
+  const ValueList &getValues() const { return Values; }
+
+private:
+  /// Copies all that Stored points to, and points it at the copies.
+  void takeCopies();
+  void takeArguments();
+
+  /// Appends to Values, in whole words, and returns the first word's index.
+  template <typename T> size_t append(const T *Data, size_t Count = 1);
+
+  /// Copies a value, and returns whether it differed.
+  static bool update(const void *Old, const void *New, size_t Bytes) {
+    const bool Differs = std::memcmp(Old, New, Bytes) != 0;
+    std::memcpy(const_cast<void *>(Old), New, Bytes);
+    return Differs;
+  }
+
+  Command Stored;
+  SE_Arguments Arguments = {};
+  /// The only copy of a launch's arguments and of a fill's pattern.
+  ValueList Values;
+  /// These two point into Values.
+  llvm::SmallVector<const void *, 4> Addresses, Parameters;
+  llvm::SmallVector<BufferUse, 2> Uses;
+  llvm::SmallVector<Resource *, 1> Resources;
+  SE_LaunchAttributes Attributes = {};
+};
+
+// A replay waits for each of its body's launches to pass through here.
+inline bool StoredCommand::tryRepeat(const LaunchRequest &Request,
+                                     const KernelImpl *Kernel,
+                                     const PackedKernelArgumentArrayBase &New,
+                                     bool &IsChanged) {
+  auto IsSame = [](const Dimensions &A, const uint32_t(&B)[3]) {
+    return A.X == B[0] && A.Y == B[1] && A.Z == B[2];
+  };
+  const SE_Arguments &Given = Access::getPacked(New);
+  const SE_Launch &Launch = Stored.Launch;
+  if (Stored.Tag != Command::Kind::Launch || &Stored.getKernel() != Kernel ||
+      Given.Count != Arguments.Count || !IsSame(Request.Grid, Launch.Grid) ||
+      !IsSame(Request.Block, Launch.Block) ||
+      (Request.Attributes
+           ? !Launch.Attributes || !areEqual(*Request.Attributes, Attributes)
+           : Launch.Attributes != nullptr))
+    return false;
+
+  const ArgumentInfo *const Signature = Access::getSignature(New);
+  const SE_Arguments Old = Arguments;
+  BufferUse *NextUse = Uses.data();
+  bool HasUnknownUses = false;
+  for (size_t I = 0, Count = Old.Count; I < Count; ++I) {
+    const uint8_t Type = Given.Types[I];
+    const size_t Bytes = Given.Sizes[I];
+    if (Type != Old.Types[I] || Bytes != Old.Sizes[I])
+      return false;
+    const void *To = Old.Addresses[I], *From = Given.Addresses[I];
+    bool Differs = false;
+    if (Type == SE_ARGUMENT_GLOBAL_MEMORY) {
+      const MemoryRange &Range = getArgumentRange(Given, I);
+      if (Range.Base.get() != NextUse->Base)
+        return false;
+      *NextUse++ = BufferUse::ofArgument(Range, Signature[I]);
+      Differs = update(To, From, sizeof(SE_Memory));
+    } else if (Type == SE_ARGUMENT_VALUE) {
+      HasUnknownUses |= mayHoldAddress(Signature[I]);
+      // The compiler inlines the copies whose size it knows.
+      Differs = Bytes == 4   ? update(To, From, 4)
+                : Bytes == 8 ? update(To, From, 8)
+                             : update(To, From, Bytes);
+    }
+    if (Differs)
+      IsChanged = true;
+  }
+  Stored.HasUnknownUses = HasUnknownUses;
+  Stored.Op.Where = Request.Where;
+  return true;
+}
+
+} // namespace streamexecutor::detail
+
+#endif // STREAMEXECUTOR_LIB_CORE_COMMAND_STOREDCOMMAND_H

@@ -1,0 +1,47 @@
+//===- LastLaunch.h - The suspect when a device is lost -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_CORE_LIFETIME_LASTLAUNCH_H
+#define STREAMEXECUTOR_LIB_CORE_LIFETIME_LASTLAUNCH_H
+
+#include "Core/Base/Mutex.h"
+#include "streamexecutor/Error.h"
+
+#include <atomic>
+
+namespace streamexecutor::detail {
+
+/// Remembers a stream's latest launch at the cost of three plain stores. A
+/// fault is reported by some later call, which can then name the kernel.
+class LastLaunch {
+public:
+  /// \p KernelName must be passed to forget() before it is destroyed.
+  void note(const std::string &KernelName, SourceLocation Where) {
+    Name.store(&KernelName, std::memory_order_release);
+    File.store(Where.File, std::memory_order_relaxed);
+    Line.store(Where.Line, std::memory_order_relaxed);
+  }
+
+  /// Keeps a copy in place of \p KernelName, if that is the latest.
+  void forget(const std::string &KernelName);
+  void forgetAny();
+
+  /// If \p E says that the device is lost, attributes it to the launch.
+  Error blame(Error E) const;
+
+private:
+  std::atomic<const std::string *> Name{nullptr};
+  std::atomic<const char *> File{nullptr};
+  std::atomic<unsigned> Line{0};
+
+  /// Held to read through Name, and to let go of it.
+  mutable LeafMutex Mutex;
+  std::string ForgottenName;
+};
+
+} // namespace streamexecutor::detail
+
+#endif // STREAMEXECUTOR_LIB_CORE_LIFETIME_LASTLAUNCH_H

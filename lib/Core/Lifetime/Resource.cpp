@@ -1,0 +1,130 @@
+//===- Resource.cpp - An object that queued work may need -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Lifetime/Resource.h"
+
+namespace streamexecutor::detail {
+
+Resource::Node::~Node() {
+  if (Timeline *Held = On.load())
+    release(Held);
+  for (const std::atomic<Node *> &Child : Next)
+    delete Child.load();
+}
+
+void Resource::Node::raise(Ticket Now) {
+  Ticket Old = Last.load(std::memory_order_relaxed);
+  while (Old < Now && !Last.compare_exchange_weak(Old, Now))
+    ;
+}
+
+template <typename F> void Resource::Node::forEach(F &&Visit) const {
+  if (Timeline *Held = On.load())
+    Visit(*Held, Last.load());
+  for (const std::atomic<Node *> &Slot : Next)
+    if (const Node *Child = Slot.load())
+      Child->forEach(Visit);
+}
+
+Resource::Node *Resource::findNode(const Timeline &On) {
+  Node *N = &First;
+  for (uint64_t Path = On.getId();
+       N && N->On.load(std::memory_order_acquire) != &On; Path /= 2)
+    N = N->Next[Path % 2].load(std::memory_order_acquire);
+  return N;
+}
+
+void Resource::setStamp(Timeline &On, Ticket Now) {
+  if (Node *Known = findNode(On))
+    return Known->raise(Now);
+
+  Ref<Timeline> Ended;
+  std::lock_guard Lock(Mutex);
+  Node *N = findNode(On);
+  if (!N) {
+    auto IsVacant = [&](const Node &Candidate) {
+      const Timeline *Holder = Candidate.On;
+      return (!Holder || Holder->hasEnded()) &&
+             (&Candidate != &First || &On.getDevice() == Device.get());
+    };
+    N = &First;
+    for (uint64_t Path = On.getId(); !IsVacant(*N); Path /= 2) {
+      std::atomic<Node *> &Child = N->Next[Path % 2];
+      if (!Child)
+        Child = new Node;
+      N = Child;
+    }
+    retain(&On);
+    N->Last.store(0, std::memory_order_relaxed);
+    Ended = Ref<Timeline>::adopt(N->On.exchange(&On));
+  }
+  N->raise(Now);
+}
+
+Error Resource::stampSlowly(Timeline &On, Ticket Now) {
+  if (Error E = findNode(On) ? Error::success() : prepareFirstUse(On))
+    return E;
+  setStamp(On, Now);
+  return Error::success();
+}
+
+bool Resource::tryStampSlowly(Timeline &On, Ticket Now) {
+  if (Device.get() != &On.getDevice())
+    return false;
+  if (Node *Known = findNode(On)) {
+    Known->raise(Now);
+    return true;
+  }
+  return !llvm::errorToBool(stampSlowly(On, Now));
+}
+
+StampList Resource::getStamps() {
+  StampList All;
+  std::lock_guard Lock(Mutex);
+  First.forEach([&](Timeline &On, Ticket Last) { All.push_back({&On, Last}); });
+  return All;
+}
+
+StampList Resource::getPendingStamps(const Timeline *Except) const {
+  StampList Pending;
+  First.forEach([&](Timeline &On, Ticket Last) {
+    if (&On != Except && !On.hasPassed(Last))
+      Pending.push_back({&On, Last});
+  });
+  return Pending;
+}
+
+StampList Resource::getPendingWork() {
+  std::lock_guard Lock(Mutex);
+  return getPendingStamps();
+}
+
+Error Resource::waitUntilIdle() {
+  // All the fences come first. One that was recorded after another stream's
+  // wait would also cover the work that was queued meanwhile.
+  const StampList Pending = getPendingWork();
+  if (Pending.size() > 1)
+    for (const auto &[On, Last] : Pending)
+      consumeError(On->seal(Last));
+
+  Error FirstFailure = Error::success();
+  for (const auto &[On, Last] : Pending) {
+    Error E = On->waitFor(Last);
+    if (FirstFailure)
+      consumeError(std::move(E));
+    else
+      FirstFailure = std::move(E);
+  }
+  return FirstFailure ? std::move(FirstFailure) : Device->getFault();
+}
+
+void Resource::dispose() {
+  if (const StampList Pending = getPendingStamps(); !Pending.empty())
+    return Collector::retire(*this, Pending);
+  destroy();
+}
+
+} // namespace streamexecutor::detail

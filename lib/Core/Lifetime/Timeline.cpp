@@ -1,0 +1,176 @@
+//===- Timeline.cpp - How far a stream has got ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Lifetime/Timeline.h"
+#include "Support/Errors.h"
+#include "llvm/ADT/STLExtras.h"
+
+namespace streamexecutor::detail {
+
+Timeline::Timeline(Ref<DeviceImpl> Device, Handle Stream)
+    : Device(std::move(Device)), Stream(Stream.get()),
+      OwnedStream(std::move(Stream)) {}
+
+Ticket Timeline::advance() {
+  // Each new ticket is drawn after the old one was read, and so is above it.
+  Ticket Old = now();
+  while (!Current.compare_exchange_weak(Old, drawTicket()))
+    ;
+  return Old;
+}
+
+void Timeline::notePassed(Ticket T) {
+  Ticket Known = Passed.load(std::memory_order_relaxed);
+  while (Known < T &&
+         !Passed.compare_exchange_weak(Known, T, std::memory_order_acq_rel))
+    ;
+}
+
+std::deque<Timeline::Fence>::iterator Timeline::findFence(Ticket T) {
+  return llvm::partition_point(Fences,
+                               [&](const Fence &F) { return F.Last < T; });
+}
+
+Expected<Timeline::Fence> Timeline::recordFence() {
+  Expected<Handle> Event = Device->createEvent(SE_EVENT_FENCE);
+  if (!Event)
+    return Event.takeError();
+  const Ticket Last = advance();
+  if (Error E = Device->getBackend().record(Stream, Event->get()))
+    return E;
+  return Fence{Last, std::make_shared<Handle>(std::move(*Event))};
+}
+
+Expected<Timeline::Fence> Timeline::getFence(Ticket T) {
+  assert(T <= now() && "the ticket is not this timeline's");
+  if (hasPassed(T))
+    return Fence();
+  std::unique_lock Lock(Mutex);
+  Changed.wait(Lock, [&] { return !IsClosing; });
+  if (hasPassed(T))
+    return Fence();
+  if (const auto Found = findFence(T); Found != Fences.end())
+    return *Found;
+
+  ++FencesBeingRecorded;
+  Lock.unlock();
+  Expected<Fence> Recorded = recordFence();
+  Lock.lock();
+  if (Recorded)
+    Fences.insert(findFence(Recorded->Last), *Recorded);
+  if (--FencesBeingRecorded == 0 && IsClosing)
+    Changed.notify_all();
+  return Recorded;
+}
+
+void Timeline::poll() {
+  for (;;) {
+    // Declared before the lock, so that they are destroyed without it.
+    Fence Oldest;
+    Handle EndedStream;
+    std::unique_lock Lock(Mutex);
+    if (hasEnded())
+      EndedStream = std::move(OwnedStream);
+    if (Fences.empty())
+      return;
+    Oldest = Fences.front();
+    if (hasPassed(Oldest.Last)) {
+      Fences.pop_front();
+      continue;
+    }
+    Lock.unlock();
+
+    // A lost device runs nothing more. After another failure, ask again later.
+    Expected<bool> Done =
+        Device->getBackend().queryEvent(Oldest.Event->get(), /*Block=*/false);
+    if (Done ? !*Done
+             : consumeAndGetDetails(Done.takeError()).Kind !=
+                   ErrorKind::DeviceLost)
+      return;
+    notePassed(Oldest.Last);
+  }
+}
+
+Error Timeline::seal(Ticket T) {
+  Error Result = getFence(T).takeError();
+  if (hasKind(Result, ErrorKind::DeviceLost))
+    notePassed(advance());
+  poll();
+  return Result;
+}
+
+Error Timeline::finishWait(Error Result) const {
+  if (!Result)
+    Result = Device->getFault();
+  return LLVM_LIKELY(!Result) ? std::move(Result)
+                              : Latest.blame(std::move(Result));
+}
+
+Error Timeline::waitFor(Ticket T) {
+  Expected<Fence> After = getFence(T);
+  if (!After || !After->Event)
+    return finishWait(After.takeError());
+  Error Result = Device->getBackend()
+                     .queryEvent(After->Event->get(), /*Block=*/true)
+                     .takeError();
+  if (!Result) {
+    notePassed(After->Last);
+    poll();
+  }
+  return finishWait(std::move(Result));
+}
+
+Error Timeline::orderAfter(Timeline &Other, Ticket T) {
+  if (&Other == this)
+    return Error::success();
+  if (!Device->isConnectedTo(Other.getDevice()))
+    return Other.waitFor(T);
+  Expected<Fence> After = Other.getFence(T);
+  if (!After || !After->Event)
+    return After.takeError();
+  return Device->getBackend().wait(Stream, After->Event->get());
+}
+
+Error Timeline::synchronize() {
+  const Ticket Last = advance();
+  Error Result = Device->getBackend().synchronize(Stream);
+  if (!Result)
+    notePassed(Last);
+  return finishWait(std::move(Result));
+}
+
+void Timeline::close(bool HasWaited) {
+  Latest.forgetAny();
+  std::unique_lock Lock(Mutex);
+  assert(!IsClosing && !hasEnded() && "the timeline was closed twice");
+  // A borrowed stream may be destroyed once this returns, so no other thread
+  // may still be recording on it.
+  IsClosing = true;
+  Changed.wait(Lock, [&] { return FencesBeingRecorded == 0; });
+  Handle Closed = std::move(OwnedStream);
+  Lock.unlock();
+
+  Fence Final;
+  if (!HasWaited && llvm::errorToBool(recordFence().moveInto(Final)))
+    consumeError(synchronize());
+  // If a wait has failed, destroying the stream is what waits for its work.
+  if (!Final.Event) {
+    Closed.reset();
+    notePassed(End);
+  }
+
+  Lock.lock();
+  if (Final.Event) {
+    Fences.push_back({End, std::move(Final.Event)});
+    OwnedStream = std::move(Closed);
+  }
+  IsClosing = false;
+  Changed.notify_all();
+  Lock.unlock();
+  poll();
+}
+
+} // namespace streamexecutor::detail

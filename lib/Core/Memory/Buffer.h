@@ -1,0 +1,68 @@
+//===- Buffer.h - The memory behind ranges --------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_CORE_MEMORY_BUFFER_H
+#define STREAMEXECUTOR_LIB_CORE_MEMORY_BUFFER_H
+
+#include "Core/Lifetime/Resource.h"
+#include "streamexecutor/detail/MemoryRange.h"
+
+namespace streamexecutor::detail {
+
+/// Memory on the device or pinned on the host. Subclasses know how to free it.
+class Buffer : public Resource {
+public:
+  /// \p IsFlat says whether an offset may be added to the memory's handle.
+  Buffer(Ref<DeviceImpl> Device, bool IsFlat)
+      : Resource(std::move(Device)), IsFlat(IsFlat) {}
+
+  bool isFlat() const { return IsFlat; }
+
+private:
+  const bool IsFlat;
+};
+
+/// A range over the whole of \p Base, which is at \p View.
+inline MemoryRange makeRange(Ref<Buffer> Base, SE_Memory View) {
+  MemoryRange Range;
+  Range.View = View;
+  Range.Base = std::move(Base);
+  return Range;
+}
+
+/// Part of \p Whole.
+inline SE_Memory getPart(SE_Memory Whole, bool IsFlat, size_t Offset,
+                         size_t Bytes) {
+  if (IsFlat)
+    return {static_cast<char *>(Whole.Handle) + Offset, 0, Bytes};
+  return {Whole.Handle, Whole.Offset + Offset, Bytes};
+}
+
+/// Fails if the size in bytes would wrap.
+Expected<size_t> getByteCount(size_t Count, size_t ElementSize);
+
+/// \p Kind is SE_OBJECT_DEVICE_MEMORY or SE_OBJECT_HOST_MEMORY.
+Expected<MemoryRange> allocateRange(DeviceImpl &Device, SE_ObjectKind Kind,
+                                    size_t Bytes);
+
+/// \name The two halves of allocateRange()
+/// @{
+/// Asks the platform once.
+Expected<MemoryRange> allocateOnce(DeviceImpl &Device, SE_ObjectKind Kind,
+                                   size_t Bytes);
+/// Collects garbage, calls \p Try for as long as the collector finds more
+/// memory, and names the request in a failure.
+Error allocateWithRetries(DeviceImpl &Device, SE_ObjectKind Kind, size_t Bytes,
+                          llvm::function_ref<Error()> Try);
+/// @}
+
+/// Fails unless \p Range is usable and, if \p Device is given, belongs to it.
+Error checkRange(const MemoryRange &Range, const DeviceImpl *Device,
+                 const Twine &What);
+
+} // namespace streamexecutor::detail
+
+#endif // STREAMEXECUTOR_LIB_CORE_MEMORY_BUFFER_H

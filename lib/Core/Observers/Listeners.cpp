@@ -1,0 +1,67 @@
+//===- Listeners.cpp - Handing a trace's events to the user ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Observers/Listeners.h"
+#include "Core/Base/UserCode.h"
+#include "llvm/ADT/STLExtras.h"
+
+namespace streamexecutor::detail {
+
+bool ListenerList::add(TraceListener &Listener) {
+  std::lock_guard Lock(Mutex);
+  if (llvm::is_contained(Listeners, &Listener))
+    return false;
+  Listeners.push_back(&Listener);
+  ++Count;
+  return true;
+}
+
+bool ListenerList::remove(TraceListener &Listener) {
+  std::unique_lock Lock(Mutex);
+  const auto Found = llvm::find(Listeners, &Listener);
+  if (Found == Listeners.end())
+    return false;
+  Listeners.erase(Found);
+  --Count;
+  BatchEnded.wait(
+      Lock, [&, Running = BatchesBegun] { return BatchesEnded >= Running; });
+  return true;
+}
+
+void ListenerList::post(Ref<DeviceImpl> Device, TraceEvent Event) {
+  std::lock_guard Lock(Mutex);
+  Undelivered.push_back({std::move(Device), std::move(Event)});
+}
+
+void ListenerList::deliver(bool Wait) {
+  // Destroyed after the lock has gone.
+  std::vector<Report> Batch;
+  std::unique_lock Lock(Mutex);
+  if (BatchesBegun != BatchesEnded) {
+    const uint64_t Last = BatchesBegun + !Undelivered.empty();
+    if (Wait || Undelivered.size() > MaxUndelivered)
+      BatchEnded.wait(Lock, [&] { return BatchesEnded >= Last; });
+    return;
+  }
+
+  while (!Undelivered.empty()) {
+    Batch.swap(Undelivered);
+    const std::vector<TraceListener *> Called = Listeners;
+    ++BatchesBegun;
+    Lock.unlock();
+    for (const Report &Next : Batch)
+      for (TraceListener *Listener : Called)
+        runWithoutDriver(*Next.Device, Next.Device->DroppedByCallbacks,
+                         "a trace listener",
+                         [&] { Listener->onEvent(Next.Event); });
+    Batch.clear();
+    Lock.lock();
+    ++BatchesEnded;
+    BatchEnded.notify_all();
+  }
+}
+
+} // namespace streamexecutor::detail

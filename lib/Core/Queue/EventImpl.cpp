@@ -1,0 +1,88 @@
+//===- EventImpl.cpp - An event, and where it was recorded ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Queue/EventImpl.h"
+
+namespace streamexecutor::detail {
+
+static std::shared_ptr<const ErrorDetails> keepFailure(Error E) {
+  return E ? std::make_shared<ErrorDetails>(consumeAndGetDetails(std::move(E)))
+           : nullptr;
+}
+
+Error EventImpl::record(Queue &On) {
+  if (Error E = On.getDevice().checkOwns(*Device, "the event"))
+    return E;
+  Position Here = {&On.getTimeline(), On.getTimeline().advance(),
+                   keepFailure(On.getStatus())};
+  std::unique_lock Lock(Mutex);
+  const bool BeganAlone = RecordsBegun == RecordsEnded;
+  const uint64_t Mine = ++RecordsBegun;
+  Lock.unlock();
+
+  Error Result = Device->getBackend().record(On.getHandle(), Event.get());
+
+  Lock.lock();
+  ++RecordsEnded;
+  if (!BeganAlone || RecordsBegun != Mine)
+    Here.Last = 0;
+  if (!Result)
+    std::swap(Recorded, Here);
+  return Result;
+}
+
+void EventImpl::recordFailure(Error E) {
+  auto Failure = keepFailure(std::move(E));
+  std::lock_guard Lock(Mutex);
+  Recorded.Failure = std::move(Failure);
+}
+
+Error EventImpl::makeWait(Queue &Waiter) const {
+  const Position Here = getPosition();
+  if (Here.On || IsLent)
+    if (Error E = Waiter.getBackend().wait(Waiter.getHandle(), Event.get()))
+      return E;
+  return Here.getStatus();
+}
+
+Expected<bool> EventImpl::query(bool Block) const {
+  const Position Here = getPosition();
+  Expected<bool> Done =
+      Here.On || IsLent ? Device->getBackend().queryEvent(Event.get(), Block)
+                        : true;
+  if (Done && !*Done)
+    return false;
+  if (Error E = Done ? Device->getFault() : Done.takeError())
+    return Here.On ? Here.On->getLastLaunch().blame(std::move(E))
+                   : std::move(E);
+
+  // If the event was recorded again meanwhile, the answer may be about that.
+  if (std::lock_guard Lock(Mutex); !IsLent && Here.On &&
+                                   Recorded.Last == Here.Last &&
+                                   RecordsBegun == RecordsEnded)
+    Here.On->notePassed(Here.Last);
+  if (Error E = Here.getStatus())
+    return E;
+  return true;
+}
+
+Error EventImpl::wait() const {
+  Error Result = query(/*Block=*/true).takeError();
+  Device->get<Collector>().collect(getPosition().On.get());
+  return Result;
+}
+
+Error EventImpl::waitForTime(const char *Role) const {
+  if (Timing == EventTiming::Disabled)
+    return invalidArgument("the {0} event was created without timing", Role);
+  if (Error E = query(/*Block=*/true).takeError())
+    return E;
+  if (!getPosition().On && !IsLent)
+    return invalidArgument("the {0} event was never recorded", Role);
+  return Error::success();
+}
+
+} // namespace streamexecutor::detail

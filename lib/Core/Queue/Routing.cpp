@@ -1,0 +1,53 @@
+//===- Routing.cpp - Whether work is queued or recorded -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Queue/Routing.h"
+
+namespace streamexecutor::detail {
+
+Stream &enqueue(Stream &S, const Operation &Op,
+                llvm::function_ref<Error(StreamImpl &)> Work) {
+  // The user's code may run before this returns, and destroy the stream.
+  const Ref<StreamImpl> On = route(S);
+  if (!On)
+    return S;
+  Queue &Target = On->getQueue();
+  if (Target.isOK()) {
+    Error E = checkMayCallDriver();
+    if (!E)
+      E = Work(*On);
+    if (LLVM_LIKELY(!E))
+      return S;
+    Target.fail(Op, std::move(E));
+  }
+  On->noteMissingWork();
+  return S;
+}
+
+Error reportInBody(const char *Action) {
+  return invalidArgument(
+      "cannot {0} in the body of a replay, whose work is only being recorded",
+      Action);
+}
+
+Error checkNotInBody(const char *Action, const StreamImpl &On) {
+  return ThisThread.Body || On.isRecorder() ? reportInBody(Action)
+                                            : Error::success();
+}
+
+Error checkMayWait(const Operation &Op, StreamImpl *On) {
+  if (Error E = checkMayCallDriver())
+    return E;
+  StreamImpl *Body = On && On->isRecorder() ? On : ThisThread.Body;
+  if (LLVM_LIKELY(!Body))
+    return Error::success();
+  constexpr const char *Action = "wait on the host";
+  Body->getQueue().fail(Op, reportInBody(Action));
+  Body->noteMissingWork();
+  return reportInBody(Action);
+}
+
+} // namespace streamexecutor::detail

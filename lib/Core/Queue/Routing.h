@@ -1,0 +1,54 @@
+//===- Routing.h - Whether work is queued or recorded -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_CORE_QUEUE_ROUTING_H
+#define STREAMEXECUTOR_LIB_CORE_QUEUE_ROUTING_H
+
+#include "Core/Queue/Queue.h"
+#include "Support/Access.h"
+
+namespace streamexecutor::detail {
+
+/// Where the work that this thread gives to \p S goes, or null if \p S is
+/// empty. This alone decides whether work is recorded. It is if \p S is the
+/// argument of a body that is still running, on whichever thread, or if this
+/// thread is running a body for the same stream.
+inline StreamImpl *route(const Stream &S) {
+  StreamImpl *Given = Access::getImpl(S).get();
+  if (!Given || (Given->isRecorder() && Given->isOpen()))
+    return Given;
+  Queue &Target = Given->getQueue();
+  StreamImpl *Body = ThisThread.Body;
+  return Body && &Body->getQueue() == &Target ? Body : &Target;
+}
+
+/// The frame of every `then` function: skips a failed stream, runs \p Work on
+/// what route() gives, and keeps its failure on the stream.
+Stream &enqueue(Stream &S, const Operation &Op,
+                llvm::function_ref<Error(StreamImpl &)> Work);
+
+/// Says that \p Action cannot be part of a replay.
+Error reportInBody(const char *Action);
+
+/// Fails if this thread is running a body, or if \p On records for one.
+Error checkNotInBody(const char *Action, const StreamImpl &On);
+
+/// Fails where the user may not wait for a device. In a body, or on the stream
+/// \p On that one was given, it fails the replay too, since what follows may
+/// rest on results that are not there.
+Error checkMayWait(const Operation &Op, StreamImpl *On = nullptr);
+
+/// Operation::perform, for work that waits for a device.
+template <typename F>
+auto performWait(const Operation &Op, F Work) -> decltype(Work()) {
+  if (Error E = checkMayWait(Op))
+    return Op.annotate(std::move(E));
+  return Op.annotate(Work());
+}
+
+} // namespace streamexecutor::detail
+
+#endif // STREAMEXECUTOR_LIB_CORE_QUEUE_ROUTING_H

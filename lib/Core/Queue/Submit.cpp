@@ -1,0 +1,81 @@
+//===- Submit.cpp - How work reaches a platform ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Queue/Submit.h"
+#include "Core/Command/CopyPlan.h"
+#include "Core/Command/Observer.h"
+#include "Core/Memory/Registration.h"
+#include "Core/Queue/Queue.h"
+#include "Core/Queue/Transfer.h"
+
+namespace streamexecutor::detail {
+
+/// What all work goes through, on a stream or not. \p Run may be called again
+/// if it runs out of memory, since a driver may allocate at a first use.
+template <typename F>
+static Error dispatch(DeviceImpl &Device, Collector &Garbage, Timeline *On,
+                      const Command &C, F Run) {
+  for (const BufferUse &Use : C.Uses)
+    if (!Use.Base)
+      undoStalePins(Use.Offset, Use.Bytes);
+  return Observer::observeAll(Device, On, C,
+                              [&] { return Garbage.retryIfOutOfMemory(Run); });
+}
+
+Error Queue::submit(const Command &C) {
+  // A callback may block for as long as it likes. Whoever waits for a buffer
+  // that was used before it must not have to wait for it too.
+  if (Error E =
+          C.hasCallbacks() ? Progress->seal(Progress->now()) : Error::success())
+    return E;
+  return dispatch(getDevice(), Garbage, Progress.get(), C,
+                  [&] { return stampAndRun(C); });
+}
+
+Error Queue::stampAndRun(const Command &C) {
+  const Command *Launch = C.getLastLaunch();
+  Submission Call(*Progress, Launch ? &Launch->getKernel() : nullptr);
+  Error Result = Error::success();
+  C.forEachResource([&](Resource &R) {
+    if (!Result)
+      Result = R.stamp(*Progress, Call.getTicket());
+  });
+  if (Result)
+    return Result;
+
+  // A copy that the host drives waits for the stream, and is then finished.
+  if (const auto Route = C.Tag == Command::Kind::Copy
+                             ? TransferEngine::chooseRoute(getDevice(), C)
+                             : TransferEngine::Direct;
+      LLVM_UNLIKELY(Route != TransferEngine::Direct)) {
+    Error E = Progress->waitFor(Progress->now());
+    if (!E)
+      return getDevice().get<TransferEngine>().copy(CopyPlan(C), Route);
+    // A stream that is being captured cannot be waited for.
+    if (Route != TransferEngine::Staged || !hasKind(E, ErrorKind::Unsupported))
+      return E;
+    consumeError(std::move(E));
+  }
+
+  Result = C.queueOn(Backend, getHandle());
+  Call.finish([&](auto Visit) { C.forEachResource(Visit); });
+  if (Launch && !Result)
+    Progress->getLastLaunch().note(Launch->getKernel().getDemangledName(),
+                                   Launch->Op.Where);
+  return Result;
+}
+
+Error submitAndWait(DeviceImpl &Device, const Command &C) {
+  for (const BufferUse &Use : C.Uses)
+    if (Error E = Use.Base ? Use.Base->waitUntilIdle() : Error::success())
+      return E;
+  return dispatch(Device, Device.get<Collector>(), nullptr, C, [&] {
+    return Device.get<TransferEngine>().copy(
+        CopyPlan(C), TransferEngine::chooseRoute(Device, C));
+  });
+}
+
+} // namespace streamexecutor::detail

@@ -1,0 +1,45 @@
+//===- PlatformImpl.h - The core's state for one platform -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_CORE_REGISTRY_PLATFORMIMPL_H
+#define STREAMEXECUTOR_LIB_CORE_REGISTRY_PLATFORMIMPL_H
+
+#include "Core/Base/DeviceImpl.h"
+#include "streamexecutor/Platform.h"
+
+namespace streamexecutor::detail {
+
+/// Never destroyed, and neither are its devices: static objects may use them at
+/// exit, when the driver may already have shut down.
+class PlatformImpl final : public Platform {
+public:
+  PlatformImpl(std::string Name, std::unique_ptr<PlatformDriver> Driver)
+      : Name(std::move(Name)), Driver(std::move(Driver)),
+        Devices(this->Driver->getDeviceCount()) {}
+
+  Expected<Ref<DeviceImpl>> openDevice(size_t Index);
+
+  /// The device of a driver's context or stream.
+  Expected<Ref<DeviceImpl>> openDeviceOf(const SE_Native &Native);
+
+private:
+  friend Platform;
+
+  struct Slot {
+    Turn Opening;
+    /// Null until it is opened, in that turn.
+    Ref<DeviceImpl> Device;
+  };
+
+  const std::string Name;
+  const std::unique_ptr<PlatformDriver> Driver;
+  Turn OpeningContext;
+  std::vector<Slot> Devices;
+};
+
+} // namespace streamexecutor::detail
+
+#endif // STREAMEXECUTOR_LIB_CORE_REGISTRY_PLATFORMIMPL_H

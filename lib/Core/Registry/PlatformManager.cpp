@@ -1,0 +1,185 @@
+//===- PlatformManager.cpp - Platforms by name ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Base/Caller.h"
+#include "Core/Registry/BuiltinPlatforms.h"
+#include "Core/Registry/PlatformImpl.h"
+#include "Plugin/PluginFiles.h"
+#include "Plugin/PluginLoader.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <map>
+#include <set>
+
+using llvm::StringRef;
+
+namespace streamexecutor {
+
+using namespace detail;
+
+namespace {
+
+/// A known platform. Each is started in its own turn, so a slow driver holds up
+/// no other.
+class PlatformEntry {
+public:
+  PlatformEntry(std::string Name, PlatformFactory Factory, const void *Origin)
+      : Name(std::move(Name)), Factory(std::move(Factory)), Origin(Origin) {}
+
+  /// Tells plugins apart. Null for a platform that is linked in.
+  const void *getOrigin() const { return Origin; }
+
+  Expected<Platform *> start() {
+    watchForFork();
+    if (Starting.isMine())
+      return invalidArgument(
+          "the platform '{0}' was asked for by its own factory", Name);
+    std::lock_guard Mine(Starting);
+    if (!Started) {
+      Expected<std::unique_ptr<PlatformDriver>> Driver = Factory();
+      if (!Driver)
+        return Driver.takeError();
+      Started = std::make_unique<PlatformImpl>(Name, std::move(*Driver));
+    }
+    return Started.get();
+  }
+
+private:
+  const std::string Name;
+  const PlatformFactory Factory;
+  const void *const Origin;
+  Turn Starting;
+  /// Guarded by Starting.
+  std::unique_ptr<PlatformImpl> Started;
+};
+
+class PlatformRegistry {
+public:
+  /// Never destroyed, since static objects may use a platform at exit.
+  static PlatformRegistry &get() {
+    static auto *Registry = new PlatformRegistry;
+    return *Registry;
+  }
+
+  /// Returns the entry of that name, and whether this call made it.
+  std::pair<PlatformEntry *, bool> add(const std::string &Name,
+                                       PlatformFactory Factory,
+                                       const void *Origin = nullptr) {
+    std::lock_guard Lock(Mutex);
+    auto [Entry, IsNew] =
+        Entries.try_emplace(Name, Name, std::move(Factory), Origin);
+    return {&Entry->second, IsNew};
+  }
+
+  PlatformEntry *find(const std::string &Name) {
+    std::lock_guard Lock(Mutex);
+    auto Found = Entries.find(Name);
+    return Found == Entries.end() ? nullptr : &Found->second;
+  }
+
+  /// These platforms, and the plugins that could be loaded.
+  std::set<std::string> getNames() {
+    std::set<std::string> Names = plugin::listNames();
+    if (isForkedChild()) {
+      for (const auto &Builtin : getBuiltinPlatforms())
+        Names.insert(Builtin.first);
+      return Names;
+    }
+    std::lock_guard Lock(Mutex);
+    for (const auto &Entry : Entries)
+      Names.insert(Entry.first);
+    return Names;
+  }
+
+private:
+  PlatformRegistry() {
+    for (auto &[Name, Factory] : getBuiltinPlatforms())
+      add(Name, std::move(Factory));
+  }
+
+  LeafMutex Mutex;
+  /// Only grows. Guarded by Mutex.
+  std::map<std::string, PlatformEntry> Entries;
+};
+
+/// \p ExpectedName is empty if the plugin may have any name.
+Expected<Platform *> startPlugin(const std::string &Path,
+                                 StringRef ExpectedName) {
+  Expected<plugin::LoadedPlugin> Plugin = plugin::load(Path);
+  if (!Plugin)
+    return Plugin.takeError();
+  if (!ExpectedName.empty() && Plugin->Name != ExpectedName)
+    return formatError(ErrorKind::DriverUnavailable,
+                       "{0} holds the platform '{1}', not '{2}'", Path,
+                       Plugin->Name, ExpectedName);
+  PlatformEntry *Entry =
+      PlatformRegistry::get()
+          .add(Plugin->Name, std::move(Plugin->Factory), Plugin->Identity)
+          .first;
+  if (ExpectedName.empty() && Entry->getOrigin() != Plugin->Identity)
+    return invalidArgument(
+        "cannot use {0}: there is already a platform named '{1}'", Path,
+        Plugin->Name);
+  return Entry->start();
+}
+
+Expected<Platform *> startPlatform(const std::string &Name) {
+  if (Error E = checkMayCallDriver())
+    return E;
+  PlatformRegistry &Registry = PlatformRegistry::get();
+  if (PlatformEntry *Entry = Registry.find(Name))
+    return Entry->start();
+  if (std::optional<std::string> Path = plugin::findFile(Name))
+    return startPlugin(*Path, Name);
+  return invalidArgument("there is no platform named '{0}', and no {1} in "
+                         "[{2}]; the platforms are {3}",
+                         Name, plugin::getFileName(Name),
+                         llvm::join(plugin::getDirectories(), ", "),
+                         llvm::join(Registry.getNames(), ", "));
+}
+
+} // namespace
+
+Expected<Platform *> PlatformManager::getPlatformByName(StringRef Name,
+                                                        SourceLocation Where) {
+  return Operation{"getPlatformByName", Where}.annotate(
+      startPlatform(Name.lower()));
+}
+
+Error PlatformManager::registerPlatform(StringRef Name, PlatformFactory Factory,
+                                        SourceLocation Where) {
+  return Operation{"registerPlatform", Where}.perform([&]() -> Error {
+    if (Name.empty() || !Factory)
+      return invalidArgument("a platform needs a name and a factory");
+    if (!PlatformRegistry::get().add(Name.lower(), std::move(Factory)).second)
+      return invalidArgument("there is already a platform named '{0}'", Name);
+    return Error::success();
+  });
+}
+
+Expected<Platform *> PlatformManager::loadPlugin(StringRef Path,
+                                                 SourceLocation Where) {
+  return Operation{"loadPlugin", Where}.perform(
+      [&] { return startPlugin(Path.str(), ""); });
+}
+
+std::vector<std::string> PlatformManager::getPluginDirectories() {
+  return plugin::getDirectories();
+}
+
+std::vector<PlatformStatus> PlatformManager::listPlatforms() {
+  std::vector<PlatformStatus> List;
+  for (const std::string &Name : PlatformRegistry::get().getNames()) {
+    if (Expected<Platform *> Started = startPlatform(Name))
+      List.push_back({Name, *Started, ""});
+    else
+      List.push_back(
+          {Name, nullptr, consumeAndGetDetails(Started.takeError()).Cause});
+  }
+  return List;
+}
+
+} // namespace streamexecutor

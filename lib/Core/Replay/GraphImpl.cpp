@@ -1,0 +1,181 @@
+//===- GraphImpl.cpp - Recording and replaying ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Replay/GraphImpl.h"
+#include "Core/Replay/Recorder.h"
+
+namespace streamexecutor::detail {
+
+static void increase(std::atomic<size_t> &Count, size_t Amount) {
+  Count.store(Count.load(std::memory_order_relaxed) + Amount,
+              std::memory_order_relaxed);
+}
+
+void GraphImpl::discardGraphs(size_t From, size_t To, Discarded &Old) {
+  for (size_t I = From; I < To; ++I)
+    Old.Objects.emplace_back(Graphs[I].get());
+  Graphs.erase(Graphs.begin() + From, Graphs.begin() + To);
+}
+
+void GraphImpl::setLaunched(PlatformGraph *Graph, Discarded &Old) {
+  if (Launched.get() == Graph)
+    return;
+  Old.Objects.emplace_back(Launched.get());
+  std::lock_guard Lock(Mutex);
+  Launched = Graph;
+}
+
+Error GraphImpl::record(Queue &On, llvm::function_ref<void(Stream &)> Body,
+                        Discarded &Old) {
+  if (Device.get() != &On.getDevice()) {
+    Device = &On.getDevice();
+    Old.Scripts[0] = std::move(Commands);
+    discardGraphs(0, Graphs.size(), Old);
+    Latest = {nullptr, 0};
+  }
+
+  // If the body fails or throws, half a script is not kept.
+  std::unique_ptr<Script> &Draft = Old.Scripts[1];
+  Draft = Commands ? std::move(Commands) : std::make_unique<Script>();
+  const bool IsWhole = Recorder::record(On, *Draft, Body);
+  if (Error E = checkMayCallDriver())
+    return E;
+  if (!IsWhole || !On.isOK()) {
+    setLaunched(nullptr, Old);
+    // The stream's first error stands, unless it has been taken.
+    return invalidArgument(
+        "some of the body's work was refused or skipped, so none of it runs");
+  }
+  Draft->end(Old.Objects);
+  Commands = std::move(Draft);
+  return Error::success();
+}
+
+/// Memory may have been unregistered, or peer access ended, since it was
+/// recorded.
+Error GraphImpl::checkResources(const Queue &On) const {
+  for (Resource *Used : Commands->getResources()) {
+    Error E = Used->checkUsable();
+    if (!E)
+      E = On.checkReaches(Used->getDevice(), "it");
+    if (!E)
+      continue;
+    E = addContext("memory that the graph uses", std::move(E));
+    for (const Command *C : Commands->getCommands())
+      if (llvm::any_of(C->Uses,
+                       [&](const BufferUse &Use) { return Use.Base == Used; }))
+        return C->Op.annotate(std::move(E));
+    return E;
+  }
+  return Error::success();
+}
+
+Error GraphImpl::prepareGraph(Discarded &Old) {
+  Commands->notePinnedMemory(*Device);
+  auto *Match = Graphs.begin();
+  if (Commands->hasNewTopology())
+    Match = llvm::find_if(Graphs, [&](const Ref<PlatformGraph> &G) {
+      return G->hasTopologyOf(*Commands);
+    });
+  if (Match != Graphs.end()) {
+    std::rotate(Graphs.begin(), Match, Match + 1);
+    Expected<size_t> Patched =
+        Graphs.front()->patch(*Commands, !Commands->hasNewTopology());
+    if (Patched) {
+      increase(PatchedNodes, *Patched);
+      return Error::success();
+    }
+    consumeError(Patched.takeError());
+    discardGraphs(0, 1, Old);
+  }
+
+  Expected<Ref<PlatformGraph>> Built = PlatformGraph::build(*Device, *Commands);
+  if (!Built) {
+    // The first graph would otherwise be taken to match the script.
+    discardGraphs(0, Graphs.size(), Old);
+    setLaunched(nullptr, Old);
+    return Built.takeError();
+  }
+  increase(Builds, (*Built)->getHandle() != nullptr);
+  Graphs.insert(Graphs.begin(), std::move(*Built));
+  discardGraphs(std::min(Graphs.size(), MaxGraphs), Graphs.size(), Old);
+  return Error::success();
+}
+
+Error GraphImpl::launch(Queue &On, const Operation &Op, Discarded &Old) {
+  // Replays share their scratch memory and their callbacks' state.
+  if (Error E = Latest.On ? On.getTimeline().orderAfter(*Latest.On, Latest.Last)
+                          : Error::success())
+    return E;
+  if (Error E = Device->has(SE_CAPABILITY_GRAPHS) ? prepareGraph(Old)
+                                                  : Error::success())
+    return E;
+  Commands->markLaunched();
+
+  PlatformGraph *Graph = Graphs.empty() || !Graphs.front()->getHandle()
+                             ? nullptr
+                             : Graphs.front().get();
+  setLaunched(Graph, Old);
+  if (Graph) {
+    llvm::SmallVector<Resource *, 32> Needed = {Graph};
+    llvm::append_range(Needed, Commands->getResources());
+    Error E =
+        On.submit({Op, Commands->getLaunchOf(Graph->getHandle()), Needed});
+    if (!hasKind(E, ErrorKind::Unsupported))
+      return E;
+    consumeError(std::move(E));
+  }
+
+  if (Error E = Commands->checkEach(On.getBackend()))
+    return E;
+  for (const Command *C : Commands->getCommands())
+    if (Error E = On.submit(*C))
+      return C->Op.annotate(
+          On.getTimeline().getLastLaunch().blame(std::move(E)));
+  return Error::success();
+}
+
+Error GraphImpl::replay(Queue &On, const Operation &Op,
+                        llvm::function_ref<void(Stream &)> Body) {
+  if (Replaying.isMine())
+    return invalidArgument("the graph is being replayed by this same thread");
+  On.getCollector().collect();
+  Discarded Old;
+  std::lock_guard Mine(Replaying);
+  if (Error E = Body ? record(On, Body, Old) : Error::success())
+    return E;
+  if (!Commands)
+    return invalidArgument(
+        "the graph holds no work: no body has run, or the latest failed");
+  if (Error E = On.getDevice().checkOwns(*Device, "the graph"))
+    return E;
+  if (Error E = checkResources(On))
+    return E;
+
+  increase(Replays, 1);
+  if (Commands->getEntries().empty()) {
+    setLaunched(nullptr, Old);
+    return Error::success();
+  }
+  Error Result = launch(On, Op, Old);
+  if (Latest.On.get() != &On.getTimeline())
+    Latest.On = &On.getTimeline();
+  Latest.Last = Latest.On->now();
+  return Result;
+}
+
+GraphStatistics GraphImpl::getStatistics() const {
+  return {Replays, Builds, PatchedNodes};
+}
+
+Expected<Ref<PlatformGraph>> GraphImpl::getLaunched() const {
+  std::lock_guard Lock(Mutex);
+  if (!Launched)
+    return invalidArgument("the graph's latest replay built no native graph");
+  return Launched;
+}
+
+} // namespace streamexecutor::detail

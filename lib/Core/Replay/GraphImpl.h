@@ -1,0 +1,67 @@
+//===- GraphImpl.h - Recording and replaying --------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_CORE_REPLAY_GRAPHIMPL_H
+#define STREAMEXECUTOR_LIB_CORE_REPLAY_GRAPHIMPL_H
+
+#include "Core/Queue/Queue.h"
+#include "Core/Replay/PlatformGraph.h"
+#include "streamexecutor/Graph.h"
+
+namespace streamexecutor::detail {
+
+class GraphImpl final : public Object {
+public:
+  /// Records \p Body, unless it is null, and launches what was recorded last.
+  Error replay(Queue &On, const Operation &Op,
+               llvm::function_ref<void(Stream &)> Body);
+
+  GraphStatistics getStatistics() const;
+
+  /// The platform's graph that the latest replay launched.
+  Expected<Ref<PlatformGraph>> getLaunched() const;
+
+private:
+  /// How many topologies keep their graphs.
+  static constexpr size_t MaxGraphs = 8;
+
+  /// What a replay lets go of. Its deleters run after the replay's turn.
+  struct Discarded {
+    std::unique_ptr<Script> Scripts[2];
+    Leftovers Objects;
+  };
+
+  Error record(Queue &On, llvm::function_ref<void(Stream &)> Body,
+               Discarded &Old);
+  Error checkResources(const Queue &On) const;
+  /// Leaves a graph that matches the script first in Graphs.
+  Error prepareGraph(Discarded &Old);
+  void discardGraphs(size_t From, size_t To, Discarded &Old);
+  void setLaunched(PlatformGraph *Graph, Discarded &Old);
+  Error launch(Queue &On, const Operation &Op, Discarded &Old);
+
+  /// Each is written only during a turn.
+  std::atomic<size_t> Replays{0}, Builds{0}, PatchedNodes{0};
+
+  mutable LeafMutex Mutex;
+  /// Null if there is none. It is written during a turn, under Mutex.
+  Ref<PlatformGraph> Launched;
+
+  /// Replays of one graph take turns, each from the start of its body until it
+  /// is queued. The rest is guarded by this.
+  Turn Replaying;
+  Ref<DeviceImpl> Device;
+  /// Absent until a body has run to its end.
+  std::unique_ptr<Script> Commands;
+  /// The most recently used is first.
+  llvm::SmallVector<Ref<PlatformGraph>, 1> Graphs;
+  /// Where the latest replay was queued.
+  Stamp Latest = {nullptr, 0};
+};
+
+} // namespace streamexecutor::detail
+
+#endif // STREAMEXECUTOR_LIB_CORE_REPLAY_GRAPHIMPL_H

@@ -1,0 +1,78 @@
+//===- PlatformGraph.cpp - A platform's graph of one topology -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Replay/PlatformGraph.h"
+#include "Support/Errors.h"
+
+namespace streamexecutor::detail {
+
+Expected<Ref<PlatformGraph>> PlatformGraph::build(DeviceImpl &Device,
+                                                  const Script &Commands) {
+  Ref<PlatformGraph> Self = makeRef<PlatformGraph>(&Device);
+  std::vector<SE_Command> List;
+  for (const auto &E : Commands.getEntries()) {
+    const Command &C = E->Stored.get();
+    List.push_back(C.getNode());
+    Self->Nodes.push_back({C.getKey(), E->IsPinned,
+                           C.getKey().Kernel ? &C.getKernel() : nullptr,
+                           E->Stored.getValues()});
+  }
+
+  PlatformDevice &Backend = Device.getBackend();
+  Error E = Device.get<Collector>().retryIfOutOfMemory([&] {
+    return Handle::adopt(Backend, SE_OBJECT_GRAPH, Backend.createGraph(List))
+        .moveInto(Self->Graph);
+  });
+  if (E && !hasKind(E, ErrorKind::Unsupported))
+    return E;
+  consumeError(std::move(E));
+  return Self;
+}
+
+bool PlatformGraph::hasTopologyOf(const Script &Commands) const {
+  return std::equal(
+      Nodes.begin(), Nodes.end(), Commands.getEntries().begin(),
+      Commands.getEntries().end(), [](const Node &N, const auto &E) {
+        return N.Key == E->Stored.get().getKey() && N.IsPinned == E->IsPinned;
+      });
+}
+
+Expected<size_t> PlatformGraph::patch(const Script &Commands, bool IsCurrent) {
+  size_t Patched = 0;
+  if (!getHandle())
+    return Patched;
+  auto Update = [&](size_t I) {
+    return getDevice().getBackend().updateGraph(
+        getHandle(), I, Commands.getCommands()[I]->getNode());
+  };
+
+  // Memory that is pinned at both replays may have been unpinned in between.
+  for (const size_t I : Commands.getOrdinaryCopies())
+    if (IsCurrent && Nodes[I].IsPinned && !Commands.getEntries()[I]->IsChanged)
+      if (Error Failure = Update(I))
+        return Failure;
+  if (IsCurrent && !Commands.hasNewValues())
+    return Patched;
+
+  for (size_t I = 0; I < Nodes.size(); ++I) {
+    const Script::Entry &E = *Commands.getEntries()[I];
+    // A graph that lay unused has kept no memory alive, and a driver remembers
+    // more of a copy's memory than its address. So only launches are compared.
+    if (IsCurrent ? !E.IsChanged
+                  : Nodes[I].Kernel && Nodes[I].Values == E.Stored.getValues())
+      continue;
+    if (Error Failure = Update(I))
+      return Failure;
+    // Values that change at each replay are not worth keeping to compare.
+    Nodes[I].Values.clear();
+    if (!IsCurrent)
+      Nodes[I].Values = E.Stored.getValues();
+    ++Patched;
+  }
+  return Patched;
+}
+
+} // namespace streamexecutor::detail

@@ -1,0 +1,103 @@
+//===- Recorder.cpp - The stream that a body is given ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Replay/Recorder.h"
+
+namespace streamexecutor::detail {
+
+Recorder::Recorder(Queue &Target)
+    : StreamImpl(Target, /*IsRecorder=*/true), Device(&Target.getDevice()) {
+  Device->get<Collector>().addReserve(*this);
+}
+
+Recorder::~Recorder() { Device->get<Collector>().removeReserve(*this); }
+
+bool Recorder::record(Queue &Target, Script &Draft,
+                      llvm::function_ref<void(Stream &)> Body) {
+  assert(!ThisThread.Body && "bodies do not nest");
+  Stream &Given = Target.getBodyStream();
+  auto *Known = static_cast<Recorder *>(Access::getImpl(Given).get());
+  Recorder &Self = Known ? *Known : *new Recorder(Target);
+  const Ref<StreamImpl> Kept(&Self);
+  if (!Known)
+    Given = Access::wrap<Stream>(Kept);
+
+  // The body may throw.
+  struct Running {
+    Running(Recorder &Self, Stream &Given, Script &Draft)
+        : Self(Self), Given(Given) {
+      Self.IsWhole.store(true, std::memory_order_relaxed);
+      Draft.begin();
+      setDraft(&Draft);
+      ThisThread.Body = &Self;
+    }
+    ~Running() {
+      ThisThread.Body = nullptr;
+      if (isForkedChild())
+        return;
+      setDraft(nullptr);
+      if (Access::getImpl(Given).get() != &Self) {
+        Self.KeptQueue = &Self.getQueue();
+        Given = Stream();
+      }
+    }
+    void setDraft(Script *Draft) {
+      std::lock_guard Guard(Self.Lock);
+      Self.Draft.store(Draft, std::memory_order_relaxed);
+    }
+
+    Recorder &Self;
+    Stream &Given;
+  };
+  {
+    const Running Scope(Self, Given, Draft);
+    Body(Given);
+  }
+  return Self.IsWhole;
+}
+
+static Error reportLateWork() {
+  return invalidArgument("the body of a replay returned while another thread "
+                         "was still giving it work");
+}
+
+Error Recorder::submit(const Command &C) {
+  std::lock_guard Guard(Lock);
+  Script *Open = Draft.load(std::memory_order_relaxed);
+  if (!Open)
+    return reportLateWork();
+  Open->add(C);
+  return Error::success();
+}
+
+bool Recorder::tryRepeat(const LaunchRequest &Request, const KernelImpl *Kernel,
+                         const PackedKernelArgumentArrayBase &Arguments) {
+  std::lock_guard Guard(Lock);
+  Script *Open = Draft.load(std::memory_order_relaxed);
+  return Open && Open->tryRepeat(Request, Kernel, Arguments);
+}
+
+Error Recorder::allocate(size_t Bytes, MemoryRange &Range) {
+  std::unique_lock Guard(Lock);
+  if (Script *Open = Draft;
+      Open && Open->tryReuseScratch(Bytes, getQueue().getTimeline(), Range))
+    return Error::success();
+  Guard.unlock();
+  if (Error E = getQueue().allocate(Bytes, Range))
+    return E;
+  Guard.lock();
+  if (Script *Open = Draft)
+    Open->addScratch(Range);
+  return Error::success();
+}
+
+void Recorder::giveUp(Leftovers &Released) {
+  std::lock_guard Guard(Lock);
+  if (Script *Open = Draft)
+    Open->forgetRest(Released);
+}
+
+} // namespace streamexecutor::detail

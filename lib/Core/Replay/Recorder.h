@@ -1,0 +1,51 @@
+//===- Recorder.h - The stream that a body is given -------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_CORE_REPLAY_RECORDER_H
+#define STREAMEXECUTOR_LIB_CORE_REPLAY_RECORDER_H
+
+#include "Core/Queue/Queue.h"
+#include "Core/Replay/Script.h"
+
+namespace streamexecutor::detail {
+
+/// Writes the work that any thread gives it into a script, while a body runs.
+/// Its Queue owns it, and uses it again for the same thread's next body.
+class Recorder final : public StreamImpl, Reserve {
+public:
+  /// Runs \p Body, with its work on \p Target written over \p Draft. False if
+  /// any of that work was refused or skipped, which leaves \p Draft of no use.
+  static bool record(Queue &Target, Script &Draft,
+                     llvm::function_ref<void(Stream &)> Body);
+
+  explicit Recorder(Queue &Target);
+  ~Recorder() override;
+
+  bool isOpen() const override { return Draft.load(std::memory_order_relaxed); }
+  Error submit(const Command &C) override;
+  bool tryRepeat(const LaunchRequest &Request, const KernelImpl *Kernel,
+                 const PackedKernelArgumentArrayBase &Arguments) override;
+  Error allocate(size_t Bytes, MemoryRange &Range) override;
+  void noteMissingWork() override { IsWhole = false; }
+
+private:
+  /// The last run's memory may be what this run's needs room for.
+  void giveUp(Leftovers &Released) override;
+
+  const Ref<DeviceImpl> Device;
+  /// Set if the body moved this out of its Stream, so that the Queue no longer
+  /// owns it.
+  Ref<Queue> KeptQueue;
+  std::atomic<bool> IsWhole{true};
+
+  RankedLock<LockRank::Recorder, SpinLock> Lock;
+  /// Null unless a body is running. It is changed, and used, under Lock.
+  std::atomic<Script *> Draft{nullptr};
+};
+
+} // namespace streamexecutor::detail
+
+#endif // STREAMEXECUTOR_LIB_CORE_REPLAY_RECORDER_H

@@ -1,0 +1,136 @@
+//===- Script.cpp - The commands that a graph's body issued ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Replay/Script.h"
+#include "Core/Memory/Registration.h"
+#include "llvm/ADT/SmallPtrSet.h"
+
+namespace streamexecutor::detail {
+
+/// The use of ordinary memory by \p C, or null.
+static const BufferUse *findOrdinaryUse(const Command &C) {
+  const auto *Found =
+      llvm::find_if(C.Uses, [](const BufferUse &Use) { return !Use.Base; });
+  return Found == C.Uses.end() ? nullptr : Found;
+}
+
+void Script::begin() { Next = NextScratch = 0; }
+
+void Script::add(const Command &C) {
+  StoredCommand::Change Change = {true, true, true};
+  if (Next == Entries.size())
+    Entries.push_back(std::make_unique<Entry>(C));
+  else
+    Change = Entries[Next]->Stored.assign(C);
+  Entry &E = *Entries[Next++];
+  E.IsChanged |= Change.Values;
+  HasNewValues |= Change.Values;
+  HasNewTopology |= Change.Key;
+  HasNewResources |= Change.Resources;
+  if (Change.Resources)
+    C.forEachResource([&](Resource &R) { Held.emplace_back(&R); });
+  if (E.IsPinned && !findOrdinaryUse(C)) {
+    E.IsPinned = false;
+    HasNewTopology = true;
+  }
+}
+
+bool Script::tryReuseScratch(size_t Bytes, const Timeline &On,
+                             MemoryRange &Range) {
+  if (NextScratch == Scratches.size())
+    return false;
+  const Scratch &Old = Scratches[NextScratch];
+  if (Old.View.Bytes != Bytes || !Old.Base->hasOneReference() ||
+      !Old.Base->getPendingStamps(&On).empty())
+    return false;
+  ++NextScratch;
+  Range = makeRange(Old.Base, Old.View);
+  return true;
+}
+
+void Script::addScratch(const MemoryRange &Range) {
+  Scratches.resize(std::max(Scratches.size(), NextScratch + 1));
+  Scratches[NextScratch++] = {Range.Base.get(), Range.View};
+  Held.emplace_back(Range.Base.get());
+  HasNewResources = true;
+}
+
+void Script::forgetRest(Leftovers &Released) {
+  HasNewTopology |= Next != Entries.size();
+  Entries.resize(Next);
+  Scratches.resize(NextScratch);
+
+  Resources.clear();
+  llvm::SmallPtrSet<Object *, 16> Seen;
+  auto Keep = [&](Resource &R) {
+    if (Seen.insert(&R).second)
+      Resources.push_back(&R);
+  };
+  for (const std::unique_ptr<Entry> &E : Entries)
+    E->Stored.get().forEachResource(Keep);
+  for (const Scratch &Kept : Scratches)
+    Keep(*Kept.Base);
+
+  for (Ref<Object> &Old :
+       std::exchange(Held, Leftovers(Resources.begin(), Resources.end())))
+    if (!Seen.contains(Old.get()))
+      Released.push_back(std::move(Old));
+  HasNewResources = true;
+}
+
+void Script::end(Leftovers &Released) {
+  if (!HasNewResources && !HasNewTopology && Next == Entries.size() &&
+      NextScratch == Scratches.size())
+    return;
+  forgetRest(Released);
+  HasNewResources = false;
+
+  Commands.clear();
+  OrdinaryCopies.clear();
+  LastLaunch = nullptr;
+  HasCallbacks = false;
+  for (const std::unique_ptr<Entry> &E : Entries) {
+    const Command &C = E->Stored.get();
+    if (findOrdinaryUse(C))
+      OrdinaryCopies.push_back(Commands.size());
+    Commands.push_back(&C);
+    if (const Command *Launch = C.getLastLaunch())
+      LastLaunch = Launch;
+    HasCallbacks |= C.hasCallbacks();
+  }
+}
+
+void Script::notePinnedMemory(DeviceImpl &Device) {
+  for (const size_t Index : OrdinaryCopies) {
+    const BufferUse &Host = *findOrdinaryUse(*Commands[Index]);
+    undoStalePins(Host.Offset, Host.Bytes);
+    const bool IsPinned =
+        Device.getBackend().isPinned(reinterpret_cast<void *>(Host.Offset));
+    HasNewTopology |=
+        std::exchange(Entries[Index]->IsPinned, IsPinned) != IsPinned;
+  }
+}
+
+Error Script::checkEach(PlatformDevice &Backend) {
+  for (const std::unique_ptr<Entry> &E : Entries) {
+    assert(!E->IsChanged && "markLaunched() comes first");
+    const Command &C = E->Stored.get();
+    if (Error Refusal = E->IsAccepted ? Error::success()
+                                      : Backend.checkCommand(C.getNode()))
+      return C.Op.annotate(std::move(Refusal));
+    E->IsAccepted = true;
+  }
+  return Error::success();
+}
+
+void Script::markLaunched() {
+  if (HasNewValues)
+    for (const std::unique_ptr<Entry> &E : Entries)
+      E->IsAccepted &= !std::exchange(E->IsChanged, false);
+  HasNewValues = HasNewTopology = false;
+}
+
+} // namespace streamexecutor::detail

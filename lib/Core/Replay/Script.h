@@ -1,0 +1,119 @@
+//===- Script.h - The commands that a graph's body issued -------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_CORE_REPLAY_SCRIPT_H
+#define STREAMEXECUTOR_LIB_CORE_REPLAY_SCRIPT_H
+
+#include "Core/Command/StoredCommand.h"
+
+#include <memory>
+#include <vector>
+
+namespace streamexecutor::detail {
+
+/// Each run of a body is written over the one before, which tells what has
+/// changed, and allocates nothing if nothing has. The commands' keys, in order,
+/// are the script's *topology*: what a platform's graph is built for.
+///
+/// It is used under a lock, and so hands out the references that it lets go.
+class Script {
+public:
+  struct Entry {
+    explicit Entry(const Command &C) : Stored(C) {}
+
+    /// Whether the values differ from those that were last launched.
+    bool IsChanged = true;
+    /// Whether the platform has said that it takes the command, since it last
+    /// changed.
+    bool IsAccepted = false;
+    /// Whether the command copies ordinary memory that someone has pinned. A
+    /// graph that is built for pinned memory fails on other memory, so this is
+    /// part of the topology.
+    bool IsPinned = false;
+    StoredCommand Stored;
+  };
+
+  /// \name Recording
+  /// @{
+  void begin();
+  void add(const Command &C);
+
+  /// Adds a launch with no checks, if the same one came here last time.
+  bool tryRepeat(const LaunchRequest &Request, const KernelImpl *Kernel,
+                 const PackedKernelArgumentArrayBase &Arguments) {
+    if (Next == Entries.size())
+      return false;
+    Entry &E = *Entries[Next];
+    const bool IsRepeated =
+        E.Stored.tryRepeat(Request, Kernel, Arguments, E.IsChanged);
+    HasNewValues |= E.IsChanged;
+    Next += IsRepeated;
+    return IsRepeated;
+  }
+
+  /// Sets \p Range to the memory that the same allocation got last time, so
+  /// that the commands which use it need no patch. False if its size differs,
+  /// or if anyone else holds it or uses it on another stream than \p On.
+  bool tryReuseScratch(size_t Bytes, const Timeline &On, MemoryRange &Range);
+  void addScratch(const MemoryRange &Range);
+
+  /// Lets go of all of the last run that this one has not yet come to.
+  void forgetRest(Leftovers &Released);
+  void end(Leftovers &Released);
+  /// @}
+
+  /// Asks \p Device which of the ordinary memory is pinned now.
+  void notePinnedMemory(DeviceImpl &Device);
+
+  /// Fails if \p Backend would refuse any of the commands.
+  Error checkEach(PlatformDevice &Backend);
+
+  /// Says that the platform's graph now matches.
+  void markLaunched();
+
+  llvm::ArrayRef<std::unique_ptr<Entry>> getEntries() const { return Entries; }
+  llvm::ArrayRef<const Command *> getCommands() const { return Commands; }
+  /// The entries that copy ordinary memory.
+  llvm::ArrayRef<size_t> getOrdinaryCopies() const { return OrdinaryCopies; }
+  bool hasNewTopology() const { return HasNewTopology; }
+  bool hasNewValues() const { return HasNewValues; }
+
+  /// Each resource once.
+  llvm::ArrayRef<Resource *> getResources() const { return Resources; }
+
+  /// Describes the launch of \p Graph, which was built from this.
+  Command::GraphLaunch getLaunchOf(void *Graph) const {
+    return {Graph, Commands.data(), Commands.size(), LastLaunch, HasCallbacks};
+  }
+
+private:
+  struct Scratch {
+    Buffer *Base;
+    SE_Memory View;
+  };
+
+  std::vector<std::unique_ptr<Entry>> Entries;
+  std::vector<Scratch> Scratches;
+  size_t Next = 0;
+  size_t NextScratch = 0;
+  bool HasNewTopology = true;
+  bool HasNewValues = true;
+  bool HasNewResources = false;
+
+  /// While a body runs, this holds the old resources and the new.
+  Leftovers Held;
+
+  /// These are brought up to date by end().
+  std::vector<Resource *> Resources;
+  std::vector<const Command *> Commands;
+  std::vector<size_t> OrdinaryCopies;
+  const Command *LastLaunch = nullptr;
+  bool HasCallbacks = false;
+};
+
+} // namespace streamexecutor::detail
+
+#endif // STREAMEXECUTOR_LIB_CORE_REPLAY_SCRIPT_H
