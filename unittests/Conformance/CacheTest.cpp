@@ -57,6 +57,16 @@ TEST_P(Cache, AnotherStreamWaitsForABlocksEarlierLife) {
   EXPECT_EQ(download(Block), Words(1000, 99));
 }
 
+TEST_P(Cache, UnusedMemoryWaitsForNoOne) {
+  Stream Other = makeStream();
+  Gate Closed(S);
+  S.thenFill(must(S.allocate<uint32_t>(64)), 1);
+  const auto Reused = must(S.allocate<uint32_t>(64)),
+             Fresh = must(S.allocate<uint32_t>(64));
+  ASSERT_OK(Other.thenFill(Fresh, 2).blockHostUntilDone());
+  EXPECT_EQ(download(Fresh), Words(64, 2));
+}
+
 TEST_P(Cache, LimitAndTrim) {
   constexpr size_t MiB = 1 << 20;
   const auto Kept = must(S.allocate<char>(2 * MiB));

@@ -100,6 +100,23 @@ TEST_P(Lifetime, ForkedChildGetsErrors) {
   EXPECT_EQ(Status, 0);
 }
 
+TEST_P(Lifetime, CallbackThatThrowsLosesTheDevice) {
+  auto Run = [&] {
+    const auto Data = allocate<int>(1);
+    bool HasRun = false;
+    S.thenCallback([] {
+       throw std::runtime_error("out of luck");
+     }).thenCallback([&] { HasRun = true; });
+    EXPECT_FAILURE(S.blockHostUntilDone(), DeviceLost, "out of luck",
+                   "LifetimeTest.cpp");
+    EXPECT_FALSE(HasRun);
+    EXPECT_FAILURE(Dev->synchronousCopyH2D({1}, Data), DeviceLost,
+                   "out of luck");
+    S = {};
+  };
+  EXPECT_CLEAN_EXIT(Run);
+}
+
 TEST_P(Lifetime, TrapLosesTheDevice) {
   SKIP_UNLESS(takes(SE_IMAGE_PTX));
   auto Run = [&] {

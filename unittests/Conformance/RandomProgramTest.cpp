@@ -25,8 +25,8 @@ SE_CONFORMANCE_SUITE(RandomProgram, RunningTest);
 /// Issues random work, and does the same at once to a model of each buffer.
 class Program {
 public:
-  Program(const Device &Dev, Stream &Common, unsigned Seed)
-      : Dev(Dev), Common(Common), Random(Seed),
+  Program(const Device &Dev, const Device &Peer, Stream &Common, unsigned Seed)
+      : Dev(Dev), Peer(Peer), Common(Common), Random(Seed),
         StepKernel(must(Dev.createKernel<Step>(getSpec("step")))),
         BlendKernel(must(Dev.createKernel<Blend>(getSpec("blend")))),
         Handover(must(Dev.createEvent(EventTiming::Disabled))) {
@@ -50,7 +50,7 @@ public:
     ++Steps;
     const size_t On = draw(StreamCount + 1);
     Array &A = Arrays[draw(ArrayCount)];
-    switch (draw(16)) {
+    switch (draw(20)) {
     case 0:
       return replace(A, On);
     case 1:
@@ -65,6 +65,14 @@ public:
     case 5:
     case 6:
       return replay(On);
+    case 7:
+      return registerAndCopy(A, On);
+    case 8:
+      return goThroughPeer(A, On);
+    case 9:
+      return failToAllocate(On);
+    case 10:
+      return destroyInCallback(A, On);
     default:
       const Command C = drawCommand();
       acquire(C, On);
@@ -85,8 +93,12 @@ public:
     for (const Command &C : Body)
       acquire(C, On);
     getStream(On).thenReplay(G, [&](Stream &S) {
-      for (const Command &C : Body)
-        issue(C, S);
+      for (const Command &C : Body) {
+        if (draw(16))
+          issue(C, S);
+        else
+          runOnThreads(1, [&](unsigned) { issue(C, S); });
+      }
     });
     if (draw(4))
       return;
@@ -165,6 +177,99 @@ private:
     }
   }
 
+  /// Reverses the array by way of memory that is registered for the occasion,
+  /// or that was until a moment ago. The allocator soon hands out its address
+  /// again.
+  void registerAndCopy(Array &A, size_t On) {
+    acquire(A, On);
+    Stream &S = getStream(On);
+    Words Host(A.Model.size());
+    auto Pinned = must(Dev.registerHostMemory<uint32_t>(Host));
+    S.thenCopyD2H(A.Memory, Pinned);
+    if (draw(2))
+      Pinned = {};
+    else
+      awaitCallback(S, [Dropped = std::move(Pinned)] {});
+    std::reverse(Host.begin(), Host.end());
+    std::reverse(A.Model.begin(), A.Model.end());
+    if (draw(2))
+      S.thenCopyH2D(must(Dev.registerHostMemory<uint32_t>(Host)), A.Memory);
+    else
+      must(Dev.synchronousCopyH2D(Host, A.Memory));
+  }
+
+  /// Shifts the array down by a word, through another device. That device's
+  /// buffer must still be refused afterwards.
+  void goThroughPeer(Array &A, size_t On) {
+    acquire(A, On);
+    const size_t Count = A.Model.size() - 1;
+    const auto Far = must(Peer.allocateDeviceMemory<uint32_t>(Count));
+    Stream &S = getStream(On);
+    S.thenCopyPeer(A.Memory.asSlice().slice(1), Far)
+        .thenCopyPeer(Far, A.Memory, Count);
+    std::copy(A.Model.begin() + 1, A.Model.end(), A.Model.begin());
+    if (&S != &Common) {
+      must(S.getStatus());
+      EXPECT_FAILURE(S.thenLaunch(1, 1, StepKernel, Far, 0, 0), DeviceMismatch,
+                     "argument 0");
+    }
+  }
+
+  /// The device lacks room for all of its memory, since the arrays have some. A
+  /// platform that takes it on trust is not asked to provide it.
+  void failToAllocate(size_t On) {
+    if (draw(8))
+      return;
+    const size_t All = Dev.getProperties().TotalMemoryBytes - draw(256);
+    if (Error E = draw(2) ? getStream(On).allocate<char>(All).takeError()
+                          : Dev.allocateDeviceMemory<char>(All).takeError()) {
+      EXPECT_FAILURE(std::move(E), OutOfMemory, "cannot allocate");
+    }
+    getStream(On).trimCache();
+  }
+
+  /// A callback gets the last reference to an object that has work in flight,
+  /// perhaps to its own stream.
+  void destroyInCallback(Array &A, size_t On) {
+    const size_t Choice = draw(16);
+    if (Choice == 0 && On < StreamCount) {
+      for (Array &Other : Arrays)
+        if (Other.User == On)
+          acquire(Other, StreamCount);
+      must(Streams[On].getStatus());
+      auto Owned = std::make_unique<Stream>(
+          std::exchange(Streams[On], must(Dev.createStream())));
+      Stream &Doomed = *Owned;
+      awaitCallback(Doomed, [Owned = std::move(Owned)] {});
+    } else if (Choice == 1) {
+      dropInCallback(On, std::exchange(StepKernel, must(Dev.createKernel<Step>(
+                                                       getSpec("step")))));
+    } else if (Choice == 2) {
+      dropInCallback(On, std::exchange(G, Graph()));
+    } else if (Choice == 3) {
+      dropInCallback(On, std::exchange(Handover, must(Dev.createEvent())));
+    } else if (Choice < 10) {
+      dropInCallback(On, std::move(A.Memory));
+      replace(A, On);
+    }
+  }
+
+  template <typename T> void dropInCallback(size_t On, T Object) {
+    getStream(On).thenCallback([Dropped = std::move(Object)] {});
+  }
+
+  /// Returns once \p Closure has been destroyed in a callback.
+  static void awaitCallback(Stream &S, llvm::unique_function<void()> Closure) {
+    std::promise<void> Ran;
+    const std::future<void> Done = Ran.get_future();
+    S.thenCallback(
+        [Closure = std::move(Closure), Ran = std::move(Ran)]() mutable {
+          Closure = nullptr;
+          Ran.set_value();
+        });
+    Done.wait();
+  }
+
   void check(const Array &A) const {
     const Words Found = conformance::download(Dev, A.Memory);
     const auto [Wrong, Right] =
@@ -175,13 +280,17 @@ private:
           Wrong - Found.begin(), Found.size(), *Wrong, *Right));
   }
 
-  /// Orders a stream after the others that last used a command's buffers.
+  /// Orders a stream after the one that last used an array.
+  void acquire(Array &A, size_t On) {
+    if (A.User == On)
+      return;
+    getStream(std::exchange(A.User, On)).thenRecord(Handover);
+    getStream(On).thenWait(Handover);
+  }
+
   void acquire(const Command &C, size_t On) {
-    for (Array *A : {&Arrays[C.To], &Arrays[C.From]})
-      if (A->User != On) {
-        getStream(std::exchange(A->User, On)).thenRecord(Handover);
-        getStream(On).thenWait(Handover);
-      }
+    acquire(Arrays[C.To], On);
+    acquire(Arrays[C.From], On);
   }
 
   uint32_t getCount(const Command &C) const {
@@ -229,7 +338,7 @@ private:
     }
   }
 
-  const Device Dev;
+  const Device Dev, Peer;
   /// All threads' programs use this stream too.
   Stream &Common;
   std::mt19937 Random;
@@ -251,9 +360,10 @@ uint64_t getOperationCount() {
 TEST_P(RandomProgram, MatchesASequentialModel) {
   const unsigned Threads =
       must(getNumberSetting("SE_TEST_THREADS", 3, 1, 1024));
-  Program(*Dev, S, 0).launchWidestGrids();
+  const Device Peer = getOtherDevice();
+  Program(*Dev, Peer, S, 0).launchWidestGrids();
   runOnThreads(Threads, [&](unsigned Seed) {
-    Program P(*Dev, S, Seed);
+    Program P(*Dev, Peer, S, Seed);
     for (uint64_t I = getOperationCount() / Threads; I; --I)
       P.advance();
     P.finish();
@@ -261,7 +371,7 @@ TEST_P(RandomProgram, MatchesASequentialModel) {
 }
 
 TEST_P(RandomProgram, ChangingBodiesMatchPlainSubmission) {
-  Program P(*Dev, S, 42);
+  Program P(*Dev, getOtherDevice(), S, 42);
   for (uint64_t I = getOperationCount() / 10; I; --I)
     P.replay(0);
   P.finish();

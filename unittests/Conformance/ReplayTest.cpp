@@ -6,6 +6,8 @@
 
 #include "Conformance/Fixture.h"
 
+#include <thread>
+
 namespace streamexecutor::conformance {
 namespace {
 
@@ -142,6 +144,66 @@ TEST_P(Replay, BodyThatThrowsLeavesTheStreamUsable) {
   EXPECT_THROW(S.thenReplay(G, Throw), std::runtime_error);
   S.thenLaunch(1, 1, load<Step>("step"), Data, 1, 0);
   EXPECT_EQ(download(Data), Words{3});
+}
+
+TEST_P(Replay, WorkersCommandsKeepTheirPlace) {
+  const auto K = load<Step>("step");
+  const auto Data = upload(Words{0});
+  for (int Round = 0; Round < 2; ++Round) {
+    S.thenReplay(G, [&](Stream &Body) {
+      Body.thenFill(Data, 1);
+      std::thread([&] { Body.thenLaunch(1, 1, K, Data, 1, 2); }).join();
+      S.thenLaunch(1, 1, K, Data, 1, 1);
+    });
+    EXPECT_EQ(download(Data), Words{16});
+  }
+}
+
+TEST_P(Replay, NothingRunsIfThePlatformRefusesALaunch) {
+  const auto K = load<Step>("step");
+  const auto Data = upload(Words{1, 1});
+  const auto Odd = Data.asSlice().slice(1);
+  const bool IsRefused =
+      llvm::errorToBool(S.thenLaunch(1, 1, K, Odd, 0, 0).takeError());
+  SKIP_UNLESS(IsRefused);
+  S.thenReplay(G, [&](Stream &Body) {
+    Body.thenFill(Data, 2).thenLaunch(1, 1, K, Odd, 1, 0);
+  });
+  EXPECT_FAILURE(S, Unsupported, "thenLaunch", "alignment");
+  EXPECT_FAILURE(S.thenReplay(G), Unsupported, "alignment");
+  EXPECT_EQ(download(Data), (Words{1, 1}));
+}
+
+TEST_P(Replay, OrdinaryMemoryMayBePinnedAndUnpinned) {
+  Words Host(1 << 16);
+  const auto Data = allocate<uint32_t>(Host.size());
+  RegisteredHostMemory<uint32_t> Pinned;
+  for (const bool HasBody : {true, false})
+    for (const bool IsPinned : {true, true, false, true, false, false}) {
+      Pinned = {};
+      if (IsPinned)
+        Pinned = must(Dev->registerHostMemory<uint32_t>(Host));
+      ++Host[0];
+      if (HasBody)
+        S.thenReplay(G, [&](Stream &Body) { Body.thenCopyH2D(Host, Data); });
+      else
+        S.thenReplay(G);
+      ASSERT_OK(S.blockHostUntilDone());
+      EXPECT_EQ(download(Data), Host);
+    }
+}
+
+TEST_P(Replay, CallbackReadsStatisticsWhileABodyRuns) {
+  std::promise<void> Began, Read;
+  S.thenCallback([&] {
+    Began.get_future().wait();
+    EXPECT_EQ(G.getStatistics().Replays, 0U);
+    Read.set_value();
+  });
+  EXPECT_OK(S.thenReplay(G, [&](Stream &) {
+               Began.set_value();
+               Read.get_future().wait();
+             }).blockHostUntilDone());
 }
 
 TEST_P(Replay, GraphBelongsToItsDevice) {

@@ -50,11 +50,14 @@ private:
   /// Appends to Values, in whole words, and returns the first word's index.
   template <typename T> size_t append(const T *Data, size_t Count = 1);
 
-  /// Copies a value, and returns whether it differed.
-  static bool update(const void *Old, const void *New, size_t Bytes) {
-    const bool Differs = std::memcmp(Old, New, Bytes) != 0;
+  /// Copies a value, and returns whether it differed. Inlining makes a few
+  /// instructions of it where the size is a constant.
+  LLVM_ATTRIBUTE_ALWAYS_INLINE static bool
+  update(const void *Old, const void *New, size_t Bytes) {
+    if (std::memcmp(Old, New, Bytes) == 0)
+      return false;
     std::memcpy(const_cast<void *>(Old), New, Bytes);
-    return Differs;
+    return true;
   }
 
   Command Stored;
@@ -105,7 +108,6 @@ inline bool StoredCommand::tryRepeat(const LaunchRequest &Request,
       Differs = update(To, From, sizeof(SE_Memory));
     } else if (Type == SE_ARGUMENT_VALUE) {
       HasUnknownUses |= mayHoldAddress(Signature[I]);
-      // The compiler inlines the copies whose size it knows.
       Differs = Bytes == 4   ? update(To, From, 4)
                 : Bytes == 8 ? update(To, From, 8)
                              : update(To, From, Bytes);

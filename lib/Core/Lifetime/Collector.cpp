@@ -136,6 +136,7 @@ bool Collector::visit(Timeline &On) {
     Backlogs.erase(Entry->second);
     BacklogOf.erase(Entry);
     HasBacklogs = !Backlogs.empty();
+    CallsToRest.store(0, std::memory_order_relaxed);
   }
   Lock.unlock();
 
@@ -162,23 +163,37 @@ void Collector::disposeOfDropped() {
   }
 }
 
-void Collector::collectSome(Timeline *First, size_t MaxBusyStreams) {
-  // The garbage may hold the last references to the device, which owns this.
-  const Ref<DeviceImpl> Kept(&Device);
-  disposeOfDropped();
-  if (First)
-    visit(*First);
-
+bool Collector::sweep(const Timeline *Skipped, size_t MaxBusyStreams) {
   std::unique_lock Lock(Mutex);
-  for (size_t Left = Backlogs.size();
-       Left && MaxBusyStreams && !Backlogs.empty(); --Left) {
+  for (size_t Left = Backlogs.size(); Left && !Backlogs.empty(); --Left) {
+    if (!MaxBusyStreams)
+      return false;
     Ref<Timeline> Next = Backlogs.front().On;
     Backlogs.splice(Backlogs.end(), Backlogs, Backlogs.begin());
     Lock.unlock();
-    MaxBusyStreams -= Next.get() != First && !visit(*Next);
+    MaxBusyStreams -= Next.get() != Skipped && !visit(*Next);
     Next = nullptr;
     Lock.lock();
   }
+  return true;
+}
+
+void Collector::collectSome(Timeline *Waited) {
+  // The garbage may hold the last references to the device, which owns this.
+  const Ref<DeviceImpl> Kept(&Device);
+  disposeOfDropped();
+  if (Waited)
+    visit(*Waited);
+  if (const unsigned Rest = CallsToRest.load(std::memory_order_relaxed))
+    CallsToRest.store(Rest - 1, std::memory_order_relaxed);
+  else if (!sweep(Waited, /*MaxBusyStreams=*/2))
+    CallsToRest.store(7, std::memory_order_relaxed);
+}
+
+void Collector::collectAll() {
+  const Ref<DeviceImpl> Kept(&Device);
+  disposeOfDropped();
+  sweep(nullptr, SIZE_MAX);
 }
 
 } // namespace streamexecutor::detail

@@ -81,18 +81,19 @@ public:
   /// Polls a timeline that has been closed, until it ends.
   void watchUntilEnd(Timeline &Closed);
 
-  /// Frees garbage that no work uses any more. It waits for no stream, and
-  /// gives up after a few that are still busy, so its cost does not grow with
-  /// their number. \p Waited, if given, is visited in any case.
+  /// Frees garbage that no work uses any more, and waits for no stream. Its
+  /// cost does not grow with the number of busy streams: it gives up after two,
+  /// and if there are more, the next few calls ask none. \p Waited, if given,
+  /// is visited in any case.
   void collect(Timeline *Waited = nullptr) {
     if (LLVM_UNLIKELY(HasBacklogs.load(std::memory_order_relaxed) ||
                       !Device.DroppedByCallbacks.isEmpty() ||
                       !Device.DroppedByKernels.isEmpty()))
-      collectSome(Waited, /*MaxBusyStreams=*/2);
+      collectSome(Waited);
   }
 
   /// The same, for every stream.
-  void collectAll() { collectSome(nullptr, SIZE_MAX); }
+  void collectAll();
 
   /// \name Running out of memory
   /// @{
@@ -129,7 +130,10 @@ private:
 
   /// The caller holds Mutex.
   Backlog &getBacklog(Timeline &On);
-  void collectSome(Timeline *First, size_t MaxBusyStreams);
+  void collectSome(Timeline *Waited);
+  /// Visits each backlog but \p Skipped once. False if it gave up first, after
+  /// \p MaxBusyStreams that had nothing to free.
+  bool sweep(const Timeline *Skipped, size_t MaxBusyStreams);
   void disposeOfDropped();
   /// Frees the garbage that \p On has passed. False if its backlog stays as it
   /// was.
@@ -137,6 +141,8 @@ private:
 
   DeviceImpl &Device;
   std::atomic<bool> HasBacklogs{false};
+  /// How many more calls of collect() do not sweep. A lost update is harmless.
+  std::atomic<unsigned> CallsToRest{0};
   /// How many threads have taken objects from the lists, and not yet freed
   /// them.
   std::atomic<unsigned> ThreadsFreeing{0};

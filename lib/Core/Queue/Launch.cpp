@@ -121,7 +121,7 @@ LLVM_ATTRIBUTE_NOINLINE static bool admitsAttributes(const KernelImpl &Kernel,
 
 // In steady state this takes no lock, allocates nothing, and writes nothing
 // that another stream reads.
-LLVM_ATTRIBUTE_NOINLINE static Stream &
+LLVM_ATTRIBUTE_ALWAYS_INLINE static Stream &
 launchQuickly(Stream &Self, const LaunchRequest &Request, const KernelBase &K,
               const PackedKernelArgumentArrayBase &Arguments) {
   KernelImpl *Kernel = Access::getImpl(K).get();

@@ -57,5 +57,19 @@ TEST(BlockHeap, BlocksNeverOverlapAndMergeAgain) {
   EXPECT_EQ(Heap.find(Segment.Bytes), &First);
 }
 
+TEST(BlockHeap, OnlyBytesThatWereInUseAreBusy) {
+  constexpr size_t Unit = BlockHeap::Unit;
+  BlockHeap Heap;
+  BlockHeap::Segment Segment = {4 * Unit};
+  BlockHeap::Block &First = Heap.addSegment(Segment);
+  EXPECT_EQ(Heap.take(First, Unit), 0U);
+  BlockHeap::Block &Second = *Heap.find(Unit);
+  EXPECT_EQ(Heap.take(Second, Unit), 0U);
+  Heap.give(First, /*Until=*/3, /*Passed=*/0);
+  Heap.give(Second, /*Until=*/7, /*Passed=*/3);
+  for (const uint64_t Until : {0, 7, 0, 0})
+    EXPECT_EQ(Heap.take(*Heap.find(Unit), Unit), Until);
+}
+
 } // namespace
 } // namespace streamexecutor::detail

@@ -6,7 +6,10 @@
 
 #include "Conformance/Testing.h"
 #include "streamexecutor/Trace.h"
+#include "streamexecutor/platforms/host/HostPlatformDevice.h"
 #include "llvm/Support/JSON.h"
+
+#include <thread>
 
 namespace streamexecutor::conformance {
 namespace {
@@ -48,6 +51,29 @@ TEST(TraceFile, NamesStayText) {
   EXPECT_TRUE(Spans[0].getObject("args")->getString("line")->contains(
       "TraceFileTest.cpp:"));
   EXPECT_NE(*Spans[0].getInteger("tid"), *Spans[1].getInteger("tid"));
+}
+
+TEST(TraceFile, CopiesThatOverlapGetATrackEach) {
+  /// The first copy lasts until the second has begun.
+  struct Overlapping : streamexecutor::host::HostPlatformDevice {
+    Error copy(void *Stream, const SE_Copy &Copy) override {
+      for (++Begun; Begun < 2;)
+        std::this_thread::yield();
+      return HostPlatformDevice::copy(Stream, Copy);
+    }
+    std::atomic<int> Begun{0};
+  } Backend;
+  const TemporaryDirectory Directory;
+  ASSERT_OK(startTrace(Directory.getPath("trace.json")));
+  runOnThreads(2, [&](unsigned) { upload(Device(&Backend), std::vector{1}); });
+  upload(Device(&Backend), std::vector{1});
+  ASSERT_OK(stopTrace());
+
+  const std::vector<llvm::json::Object> Spans =
+      readSpans(Directory.read("trace.json"));
+  ASSERT_EQ(Spans.size(), 3U);
+  EXPECT_NE(*Spans[0].getInteger("tid"), *Spans[1].getInteger("tid"));
+  EXPECT_EQ(*Spans[0].getInteger("tid"), *Spans[2].getInteger("tid"));
 }
 
 TEST(TraceFile, FailuresToWriteAreReported) {
