@@ -16,14 +16,21 @@
 #include "streamexecutor/detail/Native.h"
 
 #include <dlpack/dlpack.h>
+#include <limits>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <vector>
 
 namespace streamexecutor {
 
 /// T's type in DLPack. Specialize it for a type of your own, such as a half.
+/// A type that is not what its Value says is refused at run time. So is x86's
+/// long double, since kDLFloat stands for the IEEE format of that many bits.
 template <typename T> struct DLPackType {
   static_assert(std::is_arithmetic_v<T>, "specialize DLPackType for this type");
   /// DLPack 0.8 gave bool the code 6.
-  static constexpr uint8_t Code = std::is_same_v<T, bool>       ? 6
+  static constexpr uint8_t Code = std::is_same_v<std::remove_cv_t<T>, bool> ? 6
                                   : std::is_floating_point_v<T> ? int{kDLFloat}
                                   : std::is_signed_v<T>         ? int{kDLInt}
                                                                 : int{kDLUInt};
@@ -50,7 +57,59 @@ inline std::string describe(DLDevice Place) {
       .str();
 }
 
-/// The product of the extents, which saturates.
+/// Whether \p Dev can use memory at \p Place. Pinned and managed memory belongs
+/// to no one GPU: the CPU and all of its vendor's GPUs can use it.
+inline bool canUse(DLDevice Dev, DLDevice Place) {
+  switch (Place.device_type) {
+  case kDLCUDAHost:
+  case kDLCUDAManaged:
+    return Dev.device_type == kDLCPU || Dev.device_type == kDLCUDA;
+  case kDLROCMHost:
+    return Dev.device_type == kDLCPU || Dev.device_type == kDLROCM;
+  default:
+    return Dev.device_type == Place.device_type &&
+           Dev.device_id == Place.device_id;
+  }
+}
+
+/// The significand's bits in the IEEE format of \p Bits, or zero if it has
+/// none.
+constexpr int getIEEEPrecision(unsigned Bits) {
+  return Bits == 16    ? 11
+         : Bits == 32  ? 24
+         : Bits == 64  ? 53
+         : Bits == 128 ? 113
+                       : 0;
+}
+
+/// Returns T's type in DLPack, unless another library would misread a T by it.
+template <typename T>
+Expected<DLDataType> getDLDataType(const char *Operation,
+                                   SourceLocation Where) {
+  const DLDataType Type = DLPackType<T>::Value;
+  auto Refuse = [&](const Twine &Cause) {
+    return make_error(
+        {ErrorKind::InvalidArgument,
+         ("the elements are not DLPack's " + describe(Type) + ": " + Cause)
+             .str(),
+         Operation, "", Where});
+  };
+  if (const size_t Bytes = (size_t{Type.bits} * Type.lanes + 7) / 8;
+      Bytes != sizeof(T))
+    return Refuse("they have " + Twine(sizeof(T)) + " bytes, not " +
+                  Twine(Bytes));
+  if constexpr (std::is_floating_point_v<T>) {
+    using Limits = std::numeric_limits<T>;
+    if (Type.code == kDLFloat && Limits::is_specialized &&
+        Limits::digits != getIEEEPrecision(Type.bits))
+      return Refuse("their significand of " + Twine(Limits::digits) +
+                    " bits is not that of the IEEE format");
+  }
+  return Type;
+}
+
+/// The product of the extents. It is SIZE_MAX if it overflows, or if an extent
+/// is negative.
 inline size_t countElements(llvm::ArrayRef<int64_t> Shape) {
   size_t Count = 1;
   for (const int64_t Extent : Shape) {
@@ -69,8 +128,7 @@ inline Expected<size_t> checkTensor(const DLTensor &Tensor, const Device &Dev,
     return make_error({Kind, Cause.str(), "fromDLPack", "", Where});
   };
   const DLDevice Ours = getDLDevice(Dev.getProperties());
-  if (Tensor.device.device_type != Ours.device_type ||
-      Tensor.device.device_id != Ours.device_id)
+  if (!canUse(Ours, Tensor.device))
     return Refuse(ErrorKind::DeviceMismatch,
                   "the tensor is on " + describe(Tensor.device) + ", but " +
                       Dev.getName() + " is " + describe(Ours));
@@ -116,6 +174,9 @@ constexpr uint64_t DLPackReadOnly = 1;
 /// Views a contiguous tensor on \p Dev as a buffer. On success the buffer owns
 /// \p Tensor, and deletes it once no work uses it; on failure the caller still
 /// does. The producer's own work on the tensor must be done, or ordered.
+///
+/// A tensor in CUDA's pinned or managed memory counts as being on every CUDA
+/// device, and on every device that runs on the CPU.
 template <typename T, typename ManagedT>
 Expected<GlobalDeviceMemory<T>>
 fromDLPack(const Device &Dev, ManagedT *Tensor,
@@ -133,9 +194,13 @@ fromDLPack(const Device &Dev, ManagedT *Tensor,
     if (!std::is_const_v<T> && (Tensor->flags & detail::DLPackReadOnly))
       return Refuse("the tensor is read-only, so its buffer must be const");
   }
+  Expected<DLDataType> Type =
+      detail::getDLDataType<std::remove_const_t<T>>("fromDLPack", Where);
+  if (!Type)
+    return Type.takeError();
   const DLTensor &View = Tensor->dl_tensor;
-  Expected<size_t> Count = detail::checkTensor(
-      View, Dev, DLPackType<std::remove_const_t<T>>::Value, alignof(T), Where);
+  Expected<size_t> Count =
+      detail::checkTensor(View, Dev, *Type, alignof(T), Where);
   if (!Count)
     return Count.takeError();
   auto Release = [Tensor] {
@@ -149,12 +214,17 @@ fromDLPack(const Device &Dev, ManagedT *Tensor,
 
 /// Waits for the work queued on a buffer or a slice, and describes it as a
 /// row-major tensor, by default of one dimension. The tensor keeps the memory
-/// alive until its deleter is called.
+/// alive until its deleter is called. As DLPack asks, an empty one has null for
+/// its data.
 template <typename ManagedT = DLManagedTensor, typename T>
 Expected<ManagedT *>
 toDLPack(const detail::DeviceRange<T> &Memory,
          llvm::ArrayRef<int64_t> Shape = {},
          SourceLocation Where = SourceLocation::current()) {
+  Expected<DLDataType> Type =
+      detail::getDLDataType<std::remove_const_t<T>>("toDLPack", Where);
+  if (!Type)
+    return Type.takeError();
   Expected<Device> Dev =
       detail::settleMemory(detail::getRange(Memory), "toDLPack", Where);
   if (!Dev)
@@ -187,14 +257,16 @@ toDLPack(const detail::DeviceRange<T> &Memory,
        --I)
     Held->Strides[I - 1] = Held->Strides[I] * Held->Shape[I];
 
+  const SE_Memory View =
+      Memory.getElementCount() ? Held->Range.View : SE_Memory{};
   ManagedT &Tensor = Held->Tensor;
-  Tensor.dl_tensor = {Held->Range.View.Handle,
+  Tensor.dl_tensor = {View.Handle,
                       detail::getDLDevice(Dev->getProperties()),
                       static_cast<int>(Held->Shape.size()),
-                      DLPackType<std::remove_const_t<T>>::Value,
+                      *Type,
                       Held->Shape.data(),
                       Held->Strides.data(),
-                      Held->Range.View.Offset};
+                      View.Offset};
   if constexpr (detail::IsVersioned<ManagedT>) {
     Tensor.version = {detail::DLPackMajorVersion, 0};
     Tensor.flags = std::is_const_v<T> ? detail::DLPackReadOnly : 0;
