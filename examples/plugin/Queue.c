@@ -15,14 +15,20 @@
 static pthread_mutex_t Lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t Changed = PTHREAD_COND_INITIALIZER;
 
+/// A queue is full when its tasks take this much. It is generous, because a
+/// program may queue much behind a callback that it unblocks only afterwards.
+enum { MaxQueuedBytes = 64 << 20 };
+
 typedef struct Task {
   struct Task *Next;
   void (*Run)(void *Data);
+  size_t Bytes;
   _Alignas(256) char Data[];
 } Task;
 
 struct Queue {
   Task *First, *Last;
+  size_t Bytes;
   bool IsStopping;
   pthread_t Worker;
 };
@@ -46,6 +52,9 @@ static void *work(void *Argument) {
       pthread_cond_wait(&Changed, &Lock);
     Task *Next = Self->First;
     Self->First = Next ? Next->Next : NULL;
+    if (Self->Bytes >= MaxQueuedBytes)
+      pthread_cond_broadcast(&Changed);
+    Self->Bytes -= Next ? Next->Bytes : 0;
     pthread_mutex_unlock(&Lock);
     if (!Next)
       return NULL;
@@ -76,16 +85,22 @@ void *createTask(void (*Run)(void *), size_t Bytes) {
     return NULL;
   Task *Made = memset(Memory, 0, sizeof(Task) + Bytes);
   Made->Run = Run;
+  Made->Bytes = sizeof(Task) + Bytes;
   return Made->Data;
 }
 
-void pushTask(Queue *Self, void *Data) {
+static void append(Queue *Self, void *Data, bool MayWait) {
   Task *Added = (Task *)((char *)Data - offsetof(Task, Data));
   pthread_mutex_lock(&Lock);
+  while (MayWait && Self->Bytes >= MaxQueuedBytes)
+    pthread_cond_wait(&Changed, &Lock);
+  Self->Bytes += Added->Bytes;
   *(Self->First ? &Self->Last->Next : &Self->First) = Added;
   Self->Last = Added;
   unlockAndWake();
 }
+
+void pushTask(Queue *Self, void *Data) { append(Self, Data, true); }
 
 static void reach(void *Data) {
   Mark *Self = *(Mark **)Data;
@@ -98,7 +113,7 @@ static void reach(void *Data) {
   releaseMark(Self);
 }
 
-Mark *pushMark(Queue *Self) {
+Mark *pushMark(Queue *Self, bool MayWait) {
   Mark *Made = calloc(1, sizeof(Mark));
   Mark **Data = Made ? createTask(reach, sizeof(void *)) : NULL;
   if (!Data) {
@@ -107,7 +122,7 @@ Mark *pushMark(Queue *Self) {
   }
   Made->References = 2;
   *Data = Made;
-  pushTask(Self, Data);
+  append(Self, Data, MayWait);
   return Made;
 }
 

@@ -19,14 +19,16 @@ void destroyQueue(Queue *Self);
 
 /// Returns zeroed room for a task's data, aligned to 256 bytes, or null.
 void *createTask(void (*Run)(void *Data), size_t Bytes);
-/// The task is freed once it has run.
+/// The task is freed once it has run. This waits while the queue is full, so a
+/// program that queues work faster than it runs cannot use up the memory.
 void pushTask(Queue *Self, void *Data);
 
 /// A point in a queue. It is freed with its last reference.
 typedef struct Mark Mark;
 
 /// Returns a mark that is reached after the tasks queued so far, or null.
-Mark *pushMark(Queue *Self);
+/// With \p MayWait, it waits while the queue is full.
+Mark *pushMark(Queue *Self, bool MayWait);
 /// Replaces the reference in \p Slot, which other threads may be reading.
 void storeMark(Mark **Slot, Mark *New);
 /// Returns a new reference to the mark in \p Slot.

@@ -76,9 +76,19 @@ static SE_Error *createStream(void *Device, void **Stream) {
   return failUnless(*Stream = createQueue());
 }
 
-/// An event is a slot for the mark of its latest record.
+typedef struct {
+  /// The mark of the latest record.
+  Mark *Latest;
+  bool IsFence;
+} EventState;
+
+static Mark **getSlot(void *Event) { return &((EventState *)Event)->Latest; }
+
 static SE_Error *createEvent(void *Device, uint32_t Flags, void **Event) {
-  return failUnless(*Event = calloc(1, sizeof(void *)));
+  EventState *Made = calloc(1, sizeof(EventState));
+  if (Made)
+    Made->IsFence = Flags & SE_EVENT_FENCE;
+  return failUnless(*Event = Made);
 }
 
 /// The image outlives the module, so it serves as the module and its kernel.
@@ -103,7 +113,7 @@ static SE_Error *getKernel(void *Device, void *Module, const char *Name,
 
 static void destroy(void *Device, SE_ObjectKind Kind, void *Handle) {
   if (Kind == SE_OBJECT_EVENT)
-    storeMark(Handle, NULL);
+    storeMark(getSlot(Handle), NULL);
   if (Kind == SE_OBJECT_STREAM)
     destroyQueue(Handle);
   else if (Kind != SE_OBJECT_MODULE)
@@ -214,9 +224,10 @@ static SE_Error *callback(void *Device, void *Stream,
 }
 
 static SE_Error *record(void *Device, void *Stream, void *Event) {
-  Mark *Here = pushMark(Stream);
+  // The runtime records its fences where it cannot wait.
+  Mark *Here = pushMark(Stream, !((EventState *)Event)->IsFence);
   if (Here)
-    storeMark(Event, Here);
+    storeMark(getSlot(Event), Here);
   return failUnless(Here);
 }
 
@@ -230,7 +241,7 @@ static bool consumeMark(Mark *Awaited, bool Block, double *Milliseconds) {
 static void runWait(void *Data) { consumeMark(*(Mark **)Data, true, NULL); }
 
 static SE_Error *waitForEvent(void *Device, void *Stream, void *Event) {
-  Mark *Awaited = loadMark(Event);
+  Mark *Awaited = loadMark(getSlot(Event));
   SE_Error *Failure = push(Stream, runWait, &Awaited, sizeof(void *));
   if (Failure)
     releaseMark(Awaited);
@@ -238,7 +249,7 @@ static SE_Error *waitForEvent(void *Device, void *Stream, void *Event) {
 }
 
 static SE_Error *synchronize(void *Device, void *Stream) {
-  Mark *Here = pushMark(Stream);
+  Mark *Here = pushMark(Stream, false);
   if (!Here)
     return &OutOfMemory;
   consumeMark(Here, true, NULL);
@@ -246,15 +257,15 @@ static SE_Error *synchronize(void *Device, void *Stream) {
 }
 
 static SE_Error *queryEvent(void *Device, void *Event, int Block, int *IsDone) {
-  *IsDone = consumeMark(loadMark(Event), Block, NULL);
+  *IsDone = consumeMark(loadMark(getSlot(Event)), Block, NULL);
   return NULL;
 }
 
 static SE_Error *getElapsedMilliseconds(void *Device, void *Start, void *End,
                                         double *Milliseconds) {
   double From = 0, To = 0;
-  consumeMark(loadMark(Start), true, &From);
-  consumeMark(loadMark(End), true, &To);
+  consumeMark(loadMark(getSlot(Start)), true, &From);
+  consumeMark(loadMark(getSlot(End)), true, &To);
   *Milliseconds = To - From;
   return NULL;
 }

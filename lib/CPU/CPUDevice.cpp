@@ -9,9 +9,15 @@
 #include "Support/Errors.h"
 #include "Support/Structs.h"
 #include "Support/ThreadPool.h"
+#include "llvm/Support/Alignment.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -22,6 +28,9 @@ constexpr size_t MaxPatternBytes = 64;
 
 class CPUEvent {
 public:
+  explicit CPUEvent(uint32_t Flags) : IsFence(Flags & SE_EVENT_FENCE) {}
+
+  bool isFence() const { return IsFence; }
   void set(std::shared_ptr<const cpu::Mark> Mark) {
     std::lock_guard Lock(Mutex);
     Latest = std::move(Mark);
@@ -32,6 +41,7 @@ public:
   }
 
 private:
+  const bool IsFence;
   std::mutex Mutex;
   /// Guarded by Mutex.
   std::shared_ptr<const cpu::Mark> Latest;
@@ -110,7 +120,8 @@ Expected<void *> CPUDevice::allocate(SE_ObjectKind, size_t Bytes) {
   if (Bytes > Properties.TotalMemoryBytes ||
       posix_memalign(&Memory, 256, Bytes) != 0)
     return make_error(ErrorKind::OutOfMemory, "the system has too little");
-  // A block's tile touches a page for each of its rows.
+  // A block that works on a tile of a matrix touches a different small page in
+  // each row, so huge pages save many TLB misses.
   constexpr size_t HugePage = 2 << 20;
   if (const size_t Skipped =
           llvm::offsetToAlignedAddr(Memory, llvm::Align(HugePage));
@@ -127,7 +138,9 @@ Expected<void *> CPUDevice::createStream() {
   return Queue.release();
 }
 
-Expected<void *> CPUDevice::createEvent(uint32_t) { return new CPUEvent; }
+Expected<void *> CPUDevice::createEvent(uint32_t Flags) {
+  return new CPUEvent(Flags);
+}
 
 void CPUDevice::destroy(SE_ObjectKind Kind, void *Handle) {
   if (Kind == SE_OBJECT_DEVICE_MEMORY || Kind == SE_OBJECT_HOST_MEMORY)
@@ -139,7 +152,7 @@ void CPUDevice::destroy(SE_ObjectKind Kind, void *Handle) {
 }
 
 Error CPUDevice::copy(void *Stream, const SE_Copy &Copy) {
-  getQueue(Stream).push([this, Copy] {
+  return getQueue(Stream).push([this, Copy] {
     if (isLost())
       return;
     forEachRow(Copy, [&](size_t From, size_t To) {
@@ -148,41 +161,46 @@ Error CPUDevice::copy(void *Stream, const SE_Copy &Copy) {
                    Copy.Extent[0]);
     });
   });
-  return Error::success();
 }
 
 Error CPUDevice::fill(void *Stream, const SE_Fill &Fill) {
   std::array<char, MaxPatternBytes> Pattern{};
   std::memcpy(Pattern.data(), Fill.Pattern, Fill.PatternBytes);
-  getQueue(Stream).push(
-      [Target = Fill.Destination, Pattern, Period = Fill.PatternBytes] {
-        fillMemory(static_cast<char *>(Target.Handle), Target.Bytes,
-                   Pattern.data(), Period);
+  return getQueue(Stream).push(
+      [this, Target = Fill.Destination, Pattern, Period = Fill.PatternBytes] {
+        if (!isLost())
+          fillMemory(static_cast<char *>(Target.Handle), Target.Bytes,
+                     Pattern.data(), Period);
       });
-  return Error::success();
 }
 
 Error CPUDevice::callback(void *Stream, const SE_Callback &Callback) {
-  getQueue(Stream).push([this, Callback] {
+  return getQueue(Stream).push([this, Callback] {
     if (!isLost())
       Callback.Run(Callback.Context);
   });
-  return Error::success();
 }
 
 Error CPUDevice::record(void *Stream, void *Event) {
-  static_cast<CPUEvent *>(Event)->set(getQueue(Stream).mark());
+  auto &Recorded = *static_cast<CPUEvent *>(Event);
+  // The core records fences where it cannot wait, and only after other work.
+  auto Mark = getQueue(Stream).mark(Recorded.isFence() ? cpu::WhenFull::Proceed
+                                                       : cpu::WhenFull::Wait);
+  if (!Mark)
+    return Mark.takeError();
+  Recorded.set(std::move(*Mark));
   return Error::success();
 }
 
 Error CPUDevice::wait(void *Stream, void *Event) {
-  if (auto Mark = getMark(Event); !Mark->isReached())
-    getQueue(Stream).push([Mark] { Mark->wait(); });
-  return Error::success();
+  const auto Mark = getMark(Event);
+  if (Mark->isReached())
+    return Error::success();
+  return getQueue(Stream).push([Mark] { Mark->wait(); });
 }
 
 Error CPUDevice::synchronize(void *Stream) {
-  getQueue(Stream).mark()->wait();
+  getQueue(Stream).drain();
   return getFault();
 }
 

@@ -8,8 +8,11 @@
 #define STREAMEXECUTOR_LIB_CPU_GRID_H
 
 #include "Support/Structs.h"
-#include "llvm/ADT/SmallVector.h"
-#include "llvm/Support/Alignment.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
 
 namespace streamexecutor::cpu {
 
@@ -26,14 +29,19 @@ inline void advanceBlockIndex(uint32_t (&Index)[3], const uint32_t (&Grid)[3]) {
 }
 
 /// Uninitialized memory of the calling thread, aligned to 1024 bytes. It is
-/// valid until the thread's next call.
+/// valid until the thread's next call, and null if the system has too little.
 inline char *getThreadScratch(size_t Bytes) {
   constexpr size_t Alignment = 1024;
-  thread_local llvm::SmallVector<char, 0> Storage;
-  Storage.clear();
-  Storage.resize_for_overwrite(Bytes + Alignment);
-  return Storage.data() +
-         llvm::offsetToAlignedAddr(Storage.data(), llvm::Align(Alignment));
+  thread_local std::unique_ptr<void, void (*)(void *)> Memory(nullptr,
+                                                              std::free);
+  thread_local size_t Capacity = 0;
+  if (!Memory || Bytes > Capacity) {
+    Capacity = llvm::alignTo(Bytes + 1, Alignment);
+    // The old memory goes first, so that both are never needed at once.
+    Memory.reset();
+    Memory.reset(std::aligned_alloc(Alignment, Capacity));
+  }
+  return static_cast<char *>(Memory.get());
 }
 
 } // namespace streamexecutor::cpu

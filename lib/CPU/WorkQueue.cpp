@@ -5,8 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CPU/WorkQueue.h"
-
-#include <utility>
+#include "Support/ThreadPool.h"
 
 namespace streamexecutor::cpu {
 
@@ -15,7 +14,9 @@ using Clock = std::chrono::steady_clock;
 /// About what it costs to go to sleep and be woken.
 constexpr std::chrono::microseconds WakingTime{20};
 
-/// This does not yield, which on a busy machine gives away milliseconds.
+/// Polls until \p IsReady or for \p Limit, and returns true if ready. It does
+/// not yield the CPU, since on a busy machine getting it back takes
+/// milliseconds.
 template <typename F>
 static bool spinUntil(F IsReady, std::chrono::microseconds Limit = WakingTime) {
   const auto Deadline = Clock::now() + Limit;
@@ -59,7 +60,16 @@ Error WorkQueue::start() {
   return Worker ? Error::success() : startThread(Work, this).moveInto(Worker);
 }
 
-void WorkQueue::announce(std::unique_lock<std::mutex> &Lock) {
+void WorkQueue::waitForRoom(std::unique_lock<std::mutex> &Lock) {
+  HasRoom.wait(Lock, [this] { return !isFull(); });
+}
+
+Error WorkQueue::reportOutOfMemory() {
+  return make_error(ErrorKind::OutOfMemory,
+                    "the system has too little memory to queue a command");
+}
+
+void WorkQueue::wakeWorker(std::unique_lock<std::mutex> &Lock) {
   HasTasks.store(true, std::memory_order_relaxed);
   if (!std::exchange(IsAsleep, false))
     return;
@@ -67,36 +77,54 @@ void WorkQueue::announce(std::unique_lock<std::mutex> &Lock) {
   HasWork.notify_one();
 }
 
-std::shared_ptr<const Mark> WorkQueue::mark() {
+Expected<std::shared_ptr<const Mark>> WorkQueue::mark(WhenFull Policy) {
   auto Here = std::make_shared<Mark>();
-  push([Here] { Here->reach(); });
+  if (Error E = push([Here] { Here->reach(); }, Policy))
+    return E;
   return Here;
 }
 
+void WorkQueue::drain() {
+  struct MarkTask : TaskList::Task {
+    Mark Here;
+  } Last{{nullptr,
+          [](TaskList::Task *Self) {
+            static_cast<MarkTask *>(Self)->Here.reach();
+          }},
+         {}};
+  {
+    std::unique_lock Lock(Mutex);
+    Filling->link(Last);
+    wakeWorker(Lock);
+  }
+  Last.Here.wait();
+  // The mark must not be destroyed before reach() has released its mutex.
+  const std::lock_guard Released(Last.Here.Mutex);
+}
+
 void WorkQueue::work() {
-  Batch Running;
+  TaskList *Running = &Lists[1];
   for (;;) {
     spinUntil([&] { return HasTasks.load(std::memory_order_relaxed); });
     {
       std::unique_lock Lock(Mutex);
-      while (Filling.Tasks.empty()) {
+      while (Filling->empty()) {
         if (IsStopping)
           return;
         IsAsleep = true;
         HasWork.wait(Lock);
       }
+      if (isFull())
+        HasRoom.notify_all();
       std::swap(Filling, Running);
+      CommandCount = 0;
       HasTasks.store(false, std::memory_order_relaxed);
     }
 
-    for (const Task &Next : Running.Tasks)
-      Next.RunAndDestroy(Next.State);
+    Running->run();
 
-    Running.Tasks.clear();
-    Running.Arena.Reset();
-
-    // Taking each task as it comes would fight its producer for the lock and
-    // the cache line. While tasks stream in, let a few gather.
+    // Taking each task as it comes would contend with its producer for the
+    // lock. While tasks keep arriving, wait briefly so as to take several.
     if (HasTasks.load(std::memory_order_relaxed))
       spinUntil([] { return false; }, std::chrono::microseconds(4));
   }

@@ -7,8 +7,9 @@
 #ifndef STREAMEXECUTOR_LIB_CPU_WORKQUEUE_H
 #define STREAMEXECUTOR_LIB_CPU_WORKQUEUE_H
 
-#include "Support/ThreadPool.h"
-#include "llvm/Support/Allocator.h"
+#include "CPU/BacklogLimits.h"
+#include "CPU/TaskList.h"
+#include "streamexecutor/Error.h"
 
 #include <atomic>
 #include <chrono>
@@ -16,12 +17,10 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <vector>
+#include <pthread.h>
+#include <utility>
 
 namespace streamexecutor::cpu {
-
-/// Its first slab, which a reset keeps, holds a few hundred launches.
-using TaskArena = llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 64 << 10>;
 
 /// A point in a queue, which other threads may wait for.
 class Mark {
@@ -43,8 +42,9 @@ private:
 
 /// Runs tasks in order on a thread of its own, which sleeps when there is none.
 ///
-/// Tasks are built in an arena, which the thread takes whole and hands back
-/// empty. Queueing therefore allocates nothing in steady state.
+/// Producers fill one list of tasks while the thread runs another, and the two
+/// are swapped when the thread is done. The limits on a backlog apply to the
+/// list that is being filled.
 class WorkQueue {
 public:
   WorkQueue() = default;
@@ -54,47 +54,56 @@ public:
   /// Starts the thread, unless it has started. This must precede any task.
   Error start();
 
-  /// Queues the task that `Make(Arena)` returns. It may keep its data in the
-  /// arena, which lasts until the task has run.
-  template <typename F> void pushWithArena(F Make) {
+  /// Queues a task, as TaskList::add() describes. Fails only if memory runs
+  /// out.
+  template <typename F>
+  Error emplace(TaskList::Storage Extra, F Make,
+                WhenFull Policy = WhenFull::Wait) {
     std::unique_lock Lock(Mutex);
-    using Body = decltype(Make(Filling.Arena));
-    Filling.Tasks.push_back({new (Filling.Arena.Allocate<Body>())
-                                 Body(Make(Filling.Arena)),
-                             [](void *State) {
-                               (*static_cast<Body *>(State))();
-                               static_cast<Body *>(State)->~Body();
-                             }});
-    announce(Lock);
+    if (LLVM_UNLIKELY(isFull()) && Policy == WhenFull::Wait)
+      waitForRoom(Lock);
+    if (!Filling->add(Extra, std::move(Make)))
+      return reportOutOfMemory();
+    CommandCount += Policy == WhenFull::Wait;
+    wakeWorker(Lock);
+    return Error::success();
   }
 
-  template <typename F> void push(F Body) {
-    pushWithArena([&](TaskArena &) { return std::move(Body); });
+  template <typename F> Error push(F Body, WhenFull Policy = WhenFull::Wait) {
+    return emplace(
+        {}, [&](char *) { return std::move(Body); }, Policy);
   }
 
   /// Returns a mark that is reached after the tasks queued so far.
-  std::shared_ptr<const Mark> mark();
+  Expected<std::shared_ptr<const Mark>> mark(WhenFull Policy);
+
+  /// Waits for the tasks queued so far. It allocates nothing, since a program
+  /// that has run out of memory must be able to wait in order to free some.
+  void drain();
 
 private:
-  struct Task {
-    void *State;
-    void (*RunAndDestroy)(void *);
-  };
-
-  struct Batch {
-    TaskArena Arena;
-    std::vector<Task> Tasks;
-  };
-
-  void announce(std::unique_lock<std::mutex> &Lock);
+  bool isFull() const {
+    return CommandCount >= MaxBacklogCommands ||
+           Filling->getBytes() >= MaxBacklogBytes;
+  }
+  void waitForRoom(std::unique_lock<std::mutex> &Lock);
+  void wakeWorker(std::unique_lock<std::mutex> &Lock);
+  static Error reportOutOfMemory();
   void work();
+
+  /// Each list has its own cache lines, since different threads use them.
+  struct alignas(64) PaddedList : TaskList {};
+  PaddedList Lists[2];
 
   std::mutex Mutex;
   std::condition_variable HasWork;
+  std::condition_variable HasRoom;
   /// Written under Mutex, and read without it to spin.
   std::atomic<bool> HasTasks{false};
-  /// The rest is guarded by Mutex.
-  Batch Filling;
+  /// The rest, and the list that Filling points to, are guarded by Mutex.
+  TaskList *Filling = &Lists[0];
+  /// How many of that list's tasks count towards the limit.
+  size_t CommandCount = 0;
   bool IsAsleep = false;
   bool IsStopping = false;
   std::optional<pthread_t> Worker;

@@ -11,8 +11,9 @@
 #include "llvm/Support/Threading.h"
 
 #include <algorithm>
-#include <atomic>
-#include <thread>
+#include <climits>
+#include <system_error>
+#include <utility>
 
 namespace streamexecutor {
 
@@ -24,35 +25,27 @@ Expected<pthread_t> startThread(void *(*Run)(void *), void *Context) {
   return Thread;
 }
 
-struct ThreadPool::Loop {
-  const uint64_t Count;
-  const llvm::function_ref<void(uint64_t, uint64_t)> Body;
-  std::atomic<uint64_t> Next{0};
-  /// Guarded by the pool's mutex.
-  unsigned Workers = 0;
-
-  /// Ranges shrink as the loop nears its end: long ones cost little to hand
-  /// out, and short ones let the threads finish together.
-  void run() {
-    const uint64_t Shares = 4 * uint64_t(getCPUCount());
-    uint64_t Begin = Next.load(std::memory_order_relaxed);
-    while (Begin < Count) {
-      uint64_t End = Begin + std::max<uint64_t>((Count - Begin) / Shares, 1);
-      if (!Next.compare_exchange_weak(Begin, End, std::memory_order_relaxed))
-        continue;
-      Body(Begin, End);
-      Begin = Next.load(std::memory_order_relaxed);
-    }
+// Ranges shrink as the loop nears its end: long ones cost little to hand out,
+// and short ones let the threads finish together.
+void ThreadPool::Loop::run() {
+  const uint64_t Shares = 4 * uint64_t(getCPUCount());
+  uint64_t Begin = Next.load(std::memory_order_relaxed);
+  while (Begin < Count) {
+    uint64_t End = Begin + std::max<uint64_t>((Count - Begin) / Shares, 1);
+    if (!Next.compare_exchange_weak(Begin, End, std::memory_order_relaxed))
+      continue;
+    Body(Begin, End);
+    Begin = Next.load(std::memory_order_relaxed);
   }
-};
+}
 
 ThreadPool &ThreadPool::get() {
   static auto *Pool = new ThreadPool;
   return *Pool;
 }
 
-/// The CPUs' worth of time that a container grants, which affinity does not
-/// tell.
+/// How many CPUs a container's quota of time amounts to. The affinity mask does
+/// not reflect such a quota.
 static unsigned getCPUQuota() {
   const auto File =
       llvm::MemoryBuffer::getFileAsStream("/sys/fs/cgroup/cpu.max");
@@ -77,7 +70,7 @@ void ThreadPool::forEachRange(
   if (Count <= 1 || getCPUCount() == 1)
     return Body(0, Count);
 
-  Loop Mine{Count, Body};
+  Loop Mine(Count, Body);
   std::unique_lock Lock(Mutex);
   // If the system has no more threads, the loop makes do with those it has.
   auto Work = [](void *Pool) -> void * {
@@ -89,7 +82,7 @@ void ThreadPool::forEachRange(
       break;
     pthread_detach(*Worker);
   }
-  Open.push_back(&Mine);
+  Open.push_back(Mine);
   Lock.unlock();
   for (uint64_t I = 1; I < std::min<uint64_t>(Count, getCPUCount()); ++I)
     HasLoop.notify_one();
@@ -97,22 +90,27 @@ void ThreadPool::forEachRange(
   Mine.run();
 
   Lock.lock();
-  Open.erase(std::remove(Open.begin(), Open.end(), &Mine), Open.end());
-  WorkerLeft.wait(Lock, [&] { return Mine.Workers == 0; });
+  close(Mine);
+  Mine.WorkersLeft.wait(Lock, [&] { return Mine.Workers == 0; });
+}
+
+void ThreadPool::close(Loop &Finished) {
+  if (std::exchange(Finished.IsOpen, false))
+    Open.remove(Finished);
 }
 
 void ThreadPool::work() {
   std::unique_lock Lock(Mutex);
   for (;;) {
     HasLoop.wait(Lock, [&] { return !Open.empty(); });
-    Loop *Joined = Open.front();
+    Loop *Joined = &Open.front();
     ++Joined->Workers;
     Lock.unlock();
     Joined->run();
     Lock.lock();
-    Open.erase(std::remove(Open.begin(), Open.end(), Joined), Open.end());
+    close(*Joined);
     if (--Joined->Workers == 0)
-      WorkerLeft.notify_all();
+      Joined->WorkersLeft.notify_one();
   }
 }
 

@@ -9,16 +9,17 @@
 
 #include "streamexecutor/Error.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/simple_ilist.h"
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
 #include <pthread.h>
-#include <vector>
 
 namespace streamexecutor {
 
-/// Unlike std::thread, this fails with an error when the system has no more.
+/// Starts a thread. Unlike std::thread, it returns an error if it cannot.
 Expected<pthread_t> startThread(void *(*Run)(void *), void *Context);
 
 /// Runs loops from many threads at once. The caller works on its own loop, so a
@@ -39,18 +40,33 @@ public:
                     llvm::function_ref<void(uint64_t, uint64_t)> Body);
 
 private:
-  struct Loop;
+  struct Loop : llvm::ilist_node<Loop> {
+    Loop(uint64_t Count, llvm::function_ref<void(uint64_t, uint64_t)> Body)
+        : Count(Count), Body(Body) {}
+
+    /// Takes ranges and runs them, until none is left to take.
+    void run();
+
+    const uint64_t Count;
+    const llvm::function_ref<void(uint64_t, uint64_t)> Body;
+    std::atomic<uint64_t> Next{0};
+    std::condition_variable WorkersLeft;
+    /// The rest is guarded by the pool's mutex.
+    unsigned Workers = 0;
+    bool IsOpen = true;
+  };
 
   ThreadPool() = default;
   [[noreturn]] void work();
+  /// Keeps more workers from joining \p Finished. The caller holds Mutex.
+  void close(Loop &Finished);
 
   std::mutex Mutex;
   std::condition_variable HasLoop;
-  std::condition_variable WorkerLeft;
   /// The rest is guarded by Mutex.
   unsigned WorkerCount = 0;
   /// Loops that may have ranges left.
-  std::vector<Loop *> Open;
+  llvm::simple_ilist<Loop> Open;
 };
 
 } // namespace streamexecutor

@@ -9,10 +9,13 @@
 
 #include "streamexecutor/PlatformDevice.h"
 
+#include <memory>
+
 namespace streamexecutor::detail {
 
-/// All of a device that runs on the CPU, except its code. A stream's handle is
-/// a cpu::WorkQueue.
+/// The memory, streams and events of a device that runs on the CPU. A subclass
+/// loads and launches kernels. A stream's handle is a cpu::WorkQueue, which
+/// makes a producer wait if it is far ahead of the stream.
 class CPUDevice : public PlatformDevice {
 public:
   ~CPUDevice() override;

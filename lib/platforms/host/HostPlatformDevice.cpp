@@ -10,7 +10,11 @@
 #include "Support/Environment.h"
 #include "Support/HostKernels.h"
 #include "Support/SimpleDriver.h"
+#include "Support/Structs.h"
 #include "Support/ThreadPool.h"
+#include "llvm/ADT/SmallVector.h"
+
+#include <algorithm>
 #include <cstring>
 
 namespace streamexecutor::host {
@@ -22,48 +26,80 @@ struct HostModule {
   SE_ImageFormat Format;
 };
 
-/// A queued launch, whose arguments lie in the queue's arena.
+/// A queued launch. Its storage holds an address and a size for each argument,
+/// and then a copy of each argument that is not shared memory.
 class HostLaunch {
 public:
-  HostLaunch(const SE_Launch &Launch, cpu::TaskArena &Arena)
+  static cpu::TaskList::Storage getStorage(const SE_Arguments &Arguments) {
+    cpu::TaskList::Storage Needed = {getTableBytes(Arguments),
+                                     llvm::Align::Of<size_t>()};
+    for (size_t I = 0; I < Arguments.Count; ++I) {
+      const cpu::TaskList::Storage Copy = getStorage(Arguments, I);
+      Needed.Bytes = llvm::alignTo(Needed.Bytes, Copy.Alignment) + Copy.Bytes;
+      Needed.Alignment = std::max(Needed.Alignment, Copy.Alignment);
+    }
+    return Needed;
+  }
+
+  HostLaunch(const SE_Launch &Launch, char *Storage)
       : Module(*static_cast<const HostModule *>(Launch.Kernel)),
         Shape(makeStruct<SE_Block>()), Count(Launch.Arguments->Count),
         SharedBytes(Launch.Arguments->SharedBytes),
-        Addresses(Arena.Allocate<const void *>(Count + 1)) {
+        Addresses(reinterpret_cast<const void **>(Storage)),
+        Sizes(reinterpret_cast<size_t *>(Addresses + Count)) {
     std::copy_n(Launch.Grid, 3, Shape.Grid);
     std::copy_n(Launch.Block, 3, Shape.Block);
     const SE_Arguments &Arguments = *Launch.Arguments;
+    size_t Offset = getTableBytes(Arguments);
     for (size_t I = 0; I < Count; ++I) {
-      const size_t Bytes = Arguments.Types[I] == SE_ARGUMENT_GLOBAL_MEMORY
-                               ? sizeof(SE_Memory)
-                               : Arguments.Sizes[I];
-      Addresses[I] =
-          Arguments.Types[I] == SE_ARGUMENT_SHARED_MEMORY
-              ? nullptr
-              : std::memcpy(Arena.Allocate(Bytes, getAlignmentForSize(Bytes)),
-                            Arguments.Addresses[I], Bytes);
+      const cpu::TaskList::Storage Copy = getStorage(Arguments, I);
+      Offset = llvm::alignTo(Offset, Copy.Alignment);
+      Sizes[I] = Arguments.Sizes[I];
+      Addresses[I] = Arguments.Types[I] == SE_ARGUMENT_SHARED_MEMORY
+                         ? nullptr
+                         : std::memcpy(Storage + Offset, Arguments.Addresses[I],
+                                       Copy.Bytes);
+      Offset += Copy.Bytes;
     }
-    if (SharedBytes)
-      Sizes = llvm::ArrayRef<size_t>(Arguments.Sizes, Count).copy(Arena).data();
   }
 
-  void operator()() const {
+  /// Calls \p Fail, on any thread, if blocks cannot be run.
+  void run(llvm::function_ref<void(const char *Cause)> Fail) const {
     if (Module.Format == SE_IMAGE_HOST_FUNCTION)
       return Module.Kernel.Run(Module.Kernel.Context, &Shape, Addresses);
-    ThreadPool::get().forEachRange(
-        getVolume(Shape.Grid),
-        [this](uint64_t Begin, uint64_t End) { runBlocks(Begin, End); });
+    ThreadPool::get().forEachRange(getVolume(Shape.Grid), [&](uint64_t Begin,
+                                                              uint64_t End) {
+      char *Scratch =
+          SharedBytes ? cpu::getThreadScratch(SharedBytes) : nullptr;
+      if (SharedBytes && !Scratch)
+        return Fail("there is too little memory for a block's shared memory");
+      runBlocks(Begin, End, Scratch);
+    });
   }
 
 private:
-  void runBlocks(uint64_t Begin, uint64_t End) const {
+  static size_t getTableBytes(const SE_Arguments &Arguments) {
+    return Arguments.Count * (sizeof(void *) + sizeof(size_t));
+  }
+
+  /// What the copy of one argument needs.
+  static cpu::TaskList::Storage getStorage(const SE_Arguments &Arguments,
+                                           size_t Index) {
+    if (Arguments.Types[Index] == SE_ARGUMENT_SHARED_MEMORY)
+      return {};
+    if (Arguments.Types[Index] == SE_ARGUMENT_GLOBAL_MEMORY)
+      return {sizeof(SE_Memory), llvm::Align::Of<SE_Memory>()};
+    const size_t Bytes = Arguments.Sizes[Index];
+    return {Bytes, llvm::assumeAligned(getAlignmentForSize(Bytes))};
+  }
+
+  void runBlocks(uint64_t Begin, uint64_t End, char *Scratch) const {
     llvm::SmallVector<const void *, 16> Arguments(Addresses, Addresses + Count);
     llvm::SmallVector<SE_Memory, 16> Shared(Count);
-    char *Scratch = SharedBytes ? cpu::getThreadScratch(SharedBytes) : nullptr;
     for (size_t I = 0; I < Count; ++I) {
       if (Arguments[I])
         continue;
-      Shared[I] = {Scratch, 0, Sizes ? Sizes[I] : 0};
+      Shared[I] = {Scratch, 0, Sizes[I]};
       Arguments[I] = &Shared[I];
       Scratch += Shared[I].Bytes;
     }
@@ -82,8 +118,7 @@ private:
   size_t SharedBytes;
   /// Null for a shared argument.
   const void **Addresses;
-  /// Null unless there are shared bytes.
-  const size_t *Sizes = nullptr;
+  size_t *Sizes;
 };
 
 } // namespace
@@ -119,9 +154,13 @@ void HostPlatformDevice::destroy(SE_ObjectKind Kind, void *Handle) {
 }
 
 Error HostPlatformDevice::launch(void *Stream, const SE_Launch &Launch) {
-  static_cast<cpu::WorkQueue *>(Stream)->pushWithArena(
-      [&](cpu::TaskArena &Arena) { return HostLaunch(Launch, Arena); });
-  return Error::success();
+  return static_cast<cpu::WorkQueue *>(Stream)->emplace(
+      HostLaunch::getStorage(*Launch.Arguments), [&](char *Storage) {
+        return [this, Queued = HostLaunch(Launch, Storage)] {
+          if (!isLost())
+            Queued.run([this](const char *Cause) { lose(Cause); });
+        };
+      });
 }
 
 Expected<std::unique_ptr<PlatformDriver>> createDriver() {

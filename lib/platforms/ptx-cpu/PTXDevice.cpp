@@ -14,6 +14,9 @@
 #include "platforms/ptx-cpu/QueuedLaunch.h"
 #include "streamexecutor/detail/CPUDevice.h"
 
+#include <algorithm>
+#include <list>
+
 namespace streamexecutor::ptxcpu {
 
 namespace {
@@ -100,8 +103,8 @@ public:
     return Error::success();
   }
 
-  /// Resident blocks only take turns, so this is what a GPU's multiprocessor
-  /// holds.
+  /// Resident blocks take turns on the CPU, so any number would fit. This gives
+  /// what a GPU's multiprocessor holds, so that grids are sized alike on both.
   Expected<uint32_t> getOccupancy(void *Handle, uint32_t Threads,
                                   size_t SharedBytes) override {
     SharedBytes +=
@@ -112,20 +115,24 @@ public:
   }
 
   Error launch(void *Stream, const SE_Launch &Launch) override {
-    Kernel &Source = *static_cast<Kernel *>(Launch.Kernel);
-    Expected<const CompiledKernel *> Compiled = Source.getCode(Launch.Block);
+    const Kernel &Source = *static_cast<Kernel *>(Launch.Kernel);
+    Expected<const CompiledKernel *> Compiled = getCode(Launch);
     if (!Compiled)
       return Compiled.takeError();
-    static_cast<cpu::WorkQueue *>(Stream)->pushWithArena(
-        [&](cpu::TaskArena &Arena) {
-          return
-              [this, Queued = QueuedLaunch(Source, **Compiled, Launch, Arena)] {
-                if (!isLost())
-                  Queued.run([this] { return isLost(); },
-                             [this](const std::string &Cause) { lose(Cause); });
-              };
+    return static_cast<cpu::WorkQueue *>(Stream)->emplace(
+        QueuedLaunch::getStorage(Source), [&](char *Storage) {
+          return [this,
+                  Queued = QueuedLaunch(Source, **Compiled, Launch, Storage)] {
+            if (!isLost())
+              Queued.run([this] { return isLost(); },
+                         [this](const std::string &Cause) { lose(Cause); });
+          };
         });
-    return Error::success();
+  }
+
+  Error checkCommand(const SE_Command &Command) override {
+    return Command.Launch ? getCode(*Command.Launch).takeError()
+                          : Error::success();
   }
 
   Error getVariable(void *Module, const char *Name,
@@ -140,14 +147,20 @@ public:
     return track(Memory.Handle, Memory.Bytes).takeError();
   }
 
-  /// Code holds this process's addresses, so what can be loaded again is the
-  /// text.
+  /// Exports the PTX itself, since compiled code holds addresses that are valid
+  /// only in this process.
   Error exportModule(void *Module, SE_Image &Image) override {
     Image = static_cast<LoadedModule *>(Module)->Image;
     return Error::success();
   }
 
 private:
+  /// Compiles the kernel for the launch's block shape, unless that was done
+  /// before. Nothing else can refuse a command, short of running out of memory.
+  static Expected<const CompiledKernel *> getCode(const SE_Launch &Launch) {
+    return static_cast<Kernel *>(Launch.Kernel)->getCode(Launch.Block);
+  }
+
   Expected<void *> track(Expected<void *> Memory, size_t Bytes) const {
     if (Memory && IsChecked)
       addGlobalRange(*Memory, Bytes);

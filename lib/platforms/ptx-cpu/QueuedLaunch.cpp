@@ -8,20 +8,21 @@
 #include "CPU/Grid.h"
 #include "Support/ThreadPool.h"
 
+#include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <list>
+#include <mutex>
 #include <thread>
 
 namespace streamexecutor::ptxcpu {
 
 QueuedLaunch::QueuedLaunch(const Kernel &Source, const CompiledKernel &Compiled,
-                           const SE_Launch &Launch, cpu::TaskArena &Arena)
+                           const SE_Launch &Launch, char *Parameters)
     : Source(Source), Compiled(Compiled),
       IsCooperative(Launch.Attributes &&
                     (Launch.Attributes->Flags & SE_LAUNCH_COOPERATIVE)) {
   const Program &P = Source.getProgram();
-  auto *Parameters =
-      static_cast<char *>(Arena.Allocate(P.ParameterBytes + 1, 128));
   const SE_Arguments &Given = *Launch.Arguments;
   for (size_t I = 0, Next = 0; I < Given.Count; ++I)
     if (Given.Types[I] != SE_ARGUMENT_SHARED_MEMORY)
@@ -41,9 +42,11 @@ static void runInOrder(const GridState &Grid,
   std::atomic<uint32_t> Ranges{0};
   ThreadPool::get().forEachRange(
       getVolume(Grid.Common.Grid), [&](uint64_t Begin, uint64_t End) {
-        BlockRunner Runner(Grid,
-                           cpu::getThreadScratch(BlockRunner::getBytes(Grid)),
-                           Ranges++ % ThreadPool::getCPUCount());
+        char *Memory = cpu::getThreadScratch(BlockRunner::getBytes(Grid));
+        if (!Memory)
+          return Grid.Fail("there is too little memory for a block's shared "
+                           "and local memory");
+        BlockRunner Runner(Grid, Memory, Ranges++ % ThreadPool::getCPUCount());
         uint32_t Index[3];
         cpu::setBlockIndex(Index, Grid.Common.Grid, Begin);
         for (; Begin != End && !IsLost(); ++Begin) {
@@ -57,13 +60,15 @@ static void runInOrder(const GridState &Grid,
 
 /// All blocks are resident, and whichever threads the pool has take turns at
 /// them.
-static void runTogether(const GridState &Grid,
-                        llvm::function_ref<bool()> IsLost) {
+static void runTogether(GridState &Grid, llvm::function_ref<bool()> IsLost) {
   const size_t Count = getVolume(Grid.Common.Grid),
                Bytes = BlockRunner::getBytes(Grid);
-  const Allocation Memory = allocateZeroed(Count * Bytes, 1024);
-  if (!Memory)
+  constexpr size_t WorkspaceBytes = 64;
+  const Allocation Workspace = allocateZeroed(WorkspaceBytes, 8),
+                   Memory = allocateZeroed(Count * Bytes, 1024);
+  if (!Workspace || !Memory)
     return Grid.Fail("there is too little memory for a cooperative grid");
+  Grid.Common.Workspace = Workspace.get();
   std::mutex Mutex;
   std::list<BlockRunner> Turns;
   for (uint32_t I = 0, Index[3] = {}; I < Count;
@@ -102,13 +107,10 @@ void QueuedLaunch::run(
     for (int Axis = 0; Axis < 3; ++Axis)
       Threads[Axis][I] = Index[Axis];
   Grid.Common.ThreadIndices = Threads;
-  if (!IsCooperative)
-    return runInOrder(Grid, IsLost);
-
-  constexpr size_t WorkspaceBytes = 64;
-  const Allocation Workspace = allocateZeroed(WorkspaceBytes, 8);
-  Grid.Common.Workspace = Workspace.get();
-  runTogether(Grid, IsLost);
+  if (IsCooperative)
+    runTogether(Grid, IsLost);
+  else
+    runInOrder(Grid, IsLost);
 }
 
 } // namespace streamexecutor::ptxcpu

@@ -7,18 +7,27 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_QUEUEDLAUNCH_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_QUEUEDLAUNCH_H
 
-#include "CPU/WorkQueue.h"
+#include "CPU/TaskList.h"
 #include "platforms/ptx-cpu/BlockRunner.h"
+#include "streamexecutor/PlatformTypes.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <string>
 
 namespace streamexecutor::ptxcpu {
 
 class QueuedLaunch {
 public:
-  /// The parameters are copied into \p Arena.
-  QueuedLaunch(const Kernel &Source, const CompiledKernel &Compiled,
-               const SE_Launch &Launch, cpu::TaskArena &Arena);
+  static cpu::TaskList::Storage getStorage(const Kernel &Source) {
+    return {Source.getProgram().ParameterBytes + size_t(1), llvm::Align(128)};
+  }
 
-  /// Stops early once \p IsLost, which \p Fail brings about.
+  /// The arguments are copied to \p Parameters, which is as getStorage() says.
+  QueuedLaunch(const Kernel &Source, const CompiledKernel &Compiled,
+               const SE_Launch &Launch, char *Parameters);
+
+  /// Reports a fault through \p Fail, which must make \p IsLost return true. No
+  /// block starts after that.
   void run(llvm::function_ref<bool()> IsLost,
            llvm::function_ref<void(const std::string &)> Fail) const;
 
