@@ -11,42 +11,59 @@
 #include "Support/Structs.h"
 #include "platforms/dry-run/DryRunModule.h"
 #include "streamexecutor/platforms/dry-run/DryRun.h"
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/Support/MathExtras.h"
+#include "llvm/Support/raw_ostream.h"
+
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
+#include <optional>
+#include <pthread.h>
+#include <unistd.h>
 
 namespace streamexecutor::dryrun {
 namespace {
 
-/// The live devices, by which a PlatformDevice is recognized without RTTI.
-struct DeviceSet {
-  std::mutex Mutex;
-  llvm::DenseSet<const PlatformDevice *> Members;
+/// Guards the set of live devices and the state of each. There is one mutex for
+/// all, which is taken around a fork, so that a child never finds it locked.
+std::mutex &getStateMutex() {
+  static std::mutex *const Mutex = [] {
+    auto Unlock = [] { getStateMutex().unlock(); };
+    auto *Made = new std::mutex;
+    pthread_atfork([] { getStateMutex().lock(); }, Unlock, Unlock);
+    return Made;
+  }();
+  return *Mutex;
+}
 
-  static DeviceSet &get() {
-    static auto *Set = new DeviceSet;
-    return *Set;
-  }
-};
+/// By these a PlatformDevice is recognized without RTTI.
+llvm::DenseSet<const PlatformDevice *> &getLiveDevices() {
+  static auto *Devices = new llvm::DenseSet<const PlatformDevice *>;
+  return *Devices;
+}
 
-/// A stream's handle is its number. An event's is its number, doubled, plus one
-/// if the event is the core's own and so is left out of the report.
+/// A stream's handle is its number. An event's handle is twice its number, or 1
+/// for one of the core's fences, which are left out of the report.
 class DryRunDevice final : public PlatformDevice {
 public:
   explicit DryRunDevice(const DeviceDescription &Description)
       : Description(Description) {
-    std::lock_guard Lock(DeviceSet::get().Mutex);
-    DeviceSet::get().Members.insert(this);
+    std::lock_guard Lock(Mutex);
+    getLiveDevices().insert(this);
   }
   ~DryRunDevice() override {
-    std::lock_guard Lock(DeviceSet::get().Mutex);
-    DeviceSet::get().Members.erase(this);
+    std::lock_guard Lock(Mutex);
+    getLiveDevices().erase(this);
   }
 
-  Report getReport() {
-    std::lock_guard Lock(Mutex);
-    return Log;
+  /// Gives nothing unless \p Device is a dry-run device that still exists.
+  static std::optional<Report> findReport(const PlatformDevice *Device) {
+    std::lock_guard Lock(getStateMutex());
+    if (!getLiveDevices().contains(Device))
+      return std::nullopt;
+    return static_cast<const DryRunDevice *>(Device)->Log;
   }
 
   const SE_DeviceProperties &getProperties() const override {
@@ -87,12 +104,8 @@ public:
   }
   Error getKernel(void *Module, const char *Name,
                   SE_KernelInfo &Info) override {
-    if (Error E = static_cast<DryRunModule *>(Module)->getKernel(
-            Name, getProperties(), Info))
-      return E;
-    std::lock_guard Lock(Mutex);
-    StaticShared[Info.Handle] = Info.StaticSharedBytes;
-    return Error::success();
+    return static_cast<DryRunModule *>(Module)->getKernel(Name, getProperties(),
+                                                          Info);
   }
   Error getVariable(void *Module, const char *Name,
                     SE_Memory &Memory) override {
@@ -106,12 +119,12 @@ public:
   Expected<uint32_t> getOccupancy(void *Kernel, uint32_t Threads,
                                   size_t SharedBytes) override {
     constexpr size_t ReservedPerBlock = 1024;
-    std::lock_guard Lock(Mutex);
+    SharedBytes += static_cast<DryRunKernel *>(Kernel)->StaticSharedBytes;
     return std::min<size_t>(
         {Description.MaxBlocksPerMultiprocessor,
          Description.MaxThreadsPerMultiprocessor / llvm::alignTo(Threads, 32),
          Description.SharedBytesPerMultiprocessor /
-             (SharedBytes + StaticShared.lookup(Kernel) + ReservedPerBlock)});
+             (SharedBytes + ReservedPerBlock)});
   }
 
   void destroy(SE_ObjectKind Kind, void *Handle) override {
@@ -129,7 +142,7 @@ public:
 
   Error launch(void *Stream, const SE_Launch &Launch) override {
     return note(Operation::Launch, Stream, Launch.Arguments->SharedBytes,
-                "launch " + *static_cast<std::string *>(Launch.Kernel) +
+                "launch " + static_cast<DryRunKernel *>(Launch.Kernel)->Name +
                     ", grid " + formatExtents(Launch.Grid) + ", block " +
                     formatExtents(Launch.Block));
   }
@@ -162,7 +175,7 @@ private:
     return reinterpret_cast<void *>(Number);
   }
 
-  /// No process can map these, so a stray access faults.
+  /// Returns an address that no process can map, so a stray access faults.
   void *inventAddress(size_t Bytes) {
     return toHandle(NextAddress.fetch_add(llvm::alignTo(Bytes + 1, 256)));
   }
@@ -185,28 +198,34 @@ private:
   std::atomic<uintptr_t> StreamCount{0};
   std::atomic<uintptr_t> EventCount{0};
   std::atomic<uintptr_t> NextAddress{uintptr_t(1) << 62};
-  std::mutex Mutex;
+  std::mutex &Mutex = getStateMutex();
   /// The rest is guarded by Mutex.
   Report Log;
   llvm::DenseMap<void *, size_t> Sizes;
-  llvm::DenseMap<void *, uint32_t> StaticShared;
 };
 
-/// Has the report of \p Device, which is never destroyed, written at exit.
+/// Arranges for the report of \p Device to be written when this process exits.
+/// The child of a fork inherits the handler, and must leave the file alone.
 Error reportAtExit(DryRunDevice &Device, llvm::StringRef Path) {
   // There is no one to tell of a failure at exit, so try the file now.
   if (Error E = writeFile(Path, ""))
     return addContext("SE_DRY_RUN_REPORT", std::move(E));
-  static std::pair<DryRunDevice *, std::string> Pending;
-  Pending = {&Device, Path.str()};
+  static struct {
+    const PlatformDevice *Device;
+    std::string Path;
+    pid_t Process;
+  } Pending;
+  Pending = {&Device, Path.str(), getpid()};
   std::atexit([] {
+    if (getpid() != Pending.Process)
+      return;
+    const std::optional<Report> Log = DryRunDevice::findReport(Pending.Device);
+    if (!Log)
+      return;
     std::string Text;
     llvm::raw_string_ostream OS(Text);
-    std::lock_guard Lock(DeviceSet::get().Mutex);
-    if (!DeviceSet::get().Members.contains(Pending.first))
-      return;
-    Pending.first->getReport().print(OS);
-    consumeError(writeFile(Pending.second, Text));
+    Log->print(OS);
+    consumeError(writeFile(Pending.Path, Text));
   });
   return Error::success();
 }
@@ -249,11 +268,10 @@ createDevice(const DeviceDescription &Description) {
 }
 
 Expected<Report> getReport(const Device &Dev) {
-  PlatformDevice &Backend = Dev.getPlatformDevice();
-  if (std::lock_guard Lock(DeviceSet::get().Mutex);
-      !DeviceSet::get().Members.contains(&Backend))
-    return invalidArgument("{0} is not a dry-run device", Dev.getName());
-  return static_cast<DryRunDevice &>(Backend).getReport();
+  if (std::optional<Report> Log =
+          DryRunDevice::findReport(&Dev.getPlatformDevice()))
+    return std::move(*Log);
+  return invalidArgument("{0} is not a dry-run device", Dev.getName());
 }
 
 Expected<std::unique_ptr<PlatformDriver>> createDriver() {

@@ -86,7 +86,8 @@ Error DryRunModule::getKernel(const char *Name,
       if (Error E = ptx::measureSharedMemory(PTX, F, Device)
                         .moveInto(Info.StaticSharedBytes))
         return E;
-  Info.Handle = &Names.emplace_back(Name);
+  Info.Handle =
+      &Handles.emplace_back(DryRunKernel{Name, Info.StaticSharedBytes});
   return Error::success();
 }
 

@@ -9,15 +9,22 @@
 
 #include "PTX/Module.h"
 #include "Support/KernelTable.h"
+
 #include <deque>
+#include <string>
 
 namespace streamexecutor::dryrun {
+
+struct DryRunKernel {
+  std::string Name;
+  uint32_t StaticSharedBytes;
+};
 
 class DryRunModule {
 public:
   Error load(const SE_Image &Image, const SE_DeviceProperties &Device,
              SE_ModuleInfo &Info);
-  /// A kernel's handle is its name, as a std::string.
+  /// A kernel's handle points to a DryRunKernel.
   Error getKernel(const char *Name, const SE_DeviceProperties &Device,
                   SE_KernelInfo &Info);
   Expected<size_t> getVariableBytes(llvm::StringRef Name) const;
@@ -29,7 +36,7 @@ private:
 
   ptx::Module PTX;
   KernelTable Kernels;
-  std::deque<std::string> Names;
+  std::deque<DryRunKernel> Handles;
 };
 
 } // namespace streamexecutor::dryrun
