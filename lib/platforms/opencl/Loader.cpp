@@ -72,9 +72,10 @@ Error checkContext(const Target &Ours, cl_context Context, const char *What) {
                      "the {0} belongs to another context", What);
 }
 
-/// A program that exports its own LLVM would have it stand in for a driver's,
-/// such as PoCL's, and both would then register the same options. Loaded first,
-/// and bound to their own libraries, the drivers keep theirs.
+/// If the program exports its own LLVM, a driver that uses LLVM, such as PoCL,
+/// would bind to it, and the two would register the same command-line options
+/// and abort. Loading the drivers first, with RTLD_DEEPBIND, makes each of them
+/// use its own libraries.
 static void shieldDriversFromLLVM() {
   void *Program = dlopen(nullptr, RTLD_LAZY);
   Dl_info Symbol;

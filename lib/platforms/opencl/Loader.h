@@ -8,7 +8,13 @@
 #define STREAMEXECUTOR_LIB_PLATFORMS_OPENCL_LOADER_H
 
 #include "Support/Errors.h"
+#include "llvm/Support/Alignment.h"
+
+#include <algorithm>
+#include <cstdint>
 #include <memory>
+#include <string>
+#include <type_traits>
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -97,7 +103,10 @@ struct Target {
   cl_context Context;
   cl_device_id Device;
   /// What a slice's offset must be a multiple of, to be a kernel's argument.
-  size_t SliceAlignment;
+  llvm::Align SliceAlignment;
+  uint64_t MaxBlocksPerGrid;
+  uint64_t MaxThreadsPerAxis;
+  bool IsCPU;
 };
 
 /// Fails unless \p Context, that of a borrowed \p What, is the target's.

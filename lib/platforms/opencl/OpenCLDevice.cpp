@@ -6,9 +6,16 @@
 
 #include "platforms/opencl/OpenCLDevice.h"
 #include "Support/Structs.h"
+#include "platforms/opencl/Buffers.h"
+#include "platforms/opencl/HostMemory.h"
+#include "platforms/opencl/KernelCall.h"
 #include "platforms/opencl/Program.h"
 #include "platforms/opencl/Queue.h"
-#include "llvm/ADT/DenseMap.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <algorithm>
+#include <memory>
+#include <string>
 
 namespace streamexecutor::opencl {
 namespace {
@@ -20,13 +27,14 @@ template <typename T> T &unwrap(void *Handle) {
 class OpenCLDevice final : public PlatformDevice {
 public:
   Error open(cl_context Native, cl_device_id Device, uint32_t Ordinal) {
-    Where = {Native, Device, 1};
+    Where.Context = Native;
+    Where.Device = Device;
     Properties.Ordinal = Ordinal;
     if (Error E = Context.retain(CL.clRetainContext, Native))
       return E;
-    if (Error E = Mappings.create())
+    if (Error E = describe())
       return E;
-    return describe();
+    return HostMemory.open();
   }
 
   const SE_DeviceProperties &getProperties() const override {
@@ -34,19 +42,16 @@ public:
   }
 
   Expected<void *> allocate(SE_ObjectKind Kind, size_t Bytes) override {
-    if (Kind == SE_OBJECT_HOST_MEMORY)
-      return allocateOnHost(Bytes);
-    OwnedBuffer Buffer;
-    if (Error E = Buffer.create(CL.clCreateBuffer, Where.Context,
-                                CL_MEM_READ_WRITE, Bytes, nullptr))
-      return E;
-    return Buffer.release();
+    return Kind == SE_OBJECT_HOST_MEMORY ? HostMemory.allocate(Bytes)
+                                         : Buffers.allocate(Bytes);
   }
 
   Expected<void *> createStream() override {
-    return create<Queue>([](Queue &Q) { return Q.create(); });
+    return create<Queue>([](Queue &Q) { return Q.create(); }, Buffers);
   }
-  Expected<void *> createEvent(uint32_t) override { return new Event; }
+  Expected<void *> createEvent(uint32_t Flags) override {
+    return new Event(Flags);
+  }
   Error loadModule(const SE_Image &Image, SE_ModuleInfo &Info) override {
     return create<Program>([&](Program &P) { return P.load(Image, Info); })
         .moveInto(Info.Handle);
@@ -61,9 +66,9 @@ public:
 
   void destroy(SE_ObjectKind Kind, void *Handle) override {
     if (Kind == SE_OBJECT_DEVICE_MEMORY || Kind == SE_OBJECT_BORROWED_MEMORY)
-      CL.clReleaseMemObject.Raw(static_cast<cl_mem>(Handle));
+      Buffers.release(Handle);
     else if (Kind == SE_OBJECT_HOST_MEMORY)
-      freeOnHost(Handle);
+      HostMemory.free(Handle);
     else if (Kind == SE_OBJECT_STREAM)
       delete &unwrap<Queue>(Handle);
     else if (Kind == SE_OBJECT_EVENT)
@@ -85,13 +90,18 @@ public:
     return unwrap<Queue>(S).callback(Callback);
   }
   Error record(void *S, void *E) override {
-    Expected<SharedEvent> Marker = unwrap<Queue>(S).mark();
-    if (Marker)
-      unwrap<Event>(E).set(std::move(*Marker));
-    return Marker.takeError();
+    return unwrap<Queue>(S).record(unwrap<Event>(E));
   }
   Error wait(void *S, void *E) override {
-    return unwrap<Queue>(S).waitFor(unwrap<Event>(E).get());
+    return unwrap<Queue>(S).wait(unwrap<Event>(E));
+  }
+  /// Nothing but a lack of memory refuses a fill or a callback.
+  Error checkCommand(const SE_Command &Command) override {
+    if (Command.Launch)
+      return KernelCall(*Command.Launch).prepare(Where, Buffers);
+    BufferView Source, Destination;
+    return Command.Copy ? Buffers.viewSides(*Command.Copy, Source, Destination)
+                        : Error::success();
   }
   Error synchronize(void *S) override { return unwrap<Queue>(S).synchronize(); }
   Expected<bool> queryEvent(void *E, bool Block) override {
@@ -108,23 +118,9 @@ public:
 
   Expected<void *> borrow(const SE_Native &Native) override {
     if (Native.Kind == SE_OBJECT_STREAM)
-      return create<Queue>([&](Queue &Q) { return Q.borrow(Native.Handle); });
-    OwnedBuffer Buffer;
-    cl_context Owner = nullptr;
-    size_t Bytes = 0;
-    if (Error E = Buffer.retain(CL.clRetainMemObject, Native.Handle))
-      return E;
-    if (Error E =
-            CL.clGetMemObjectInfo.get(Owner, Buffer.get(), CL_MEM_CONTEXT))
-      return E;
-    if (Error E = checkContext(Where, Owner, "buffer"))
-      return E;
-    if (Error E = CL.clGetMemObjectInfo.get(Bytes, Buffer.get(), CL_MEM_SIZE))
-      return E;
-    if (Native.Bytes > Bytes)
-      return invalidArgument("{0} bytes are claimed of a buffer that has {1}",
-                             Native.Bytes, Bytes);
-    return Buffer.release();
+      return create<Queue>([&](Queue &Q) { return Q.borrow(Native.Handle); },
+                           Buffers);
+    return Buffers.borrow(Native);
   }
 
   Expected<void *> lend(SE_ObjectKind Kind, void *Handle) override {
@@ -149,16 +145,19 @@ public:
   }
 
 private:
-  template <typename T, typename F> Expected<void *> create(F Start) {
-    auto Object = std::make_unique<T>(Where);
+  template <typename T, typename F, typename... Ts>
+  Expected<void *> create(F Start, Ts &...Arguments) {
+    auto Object = std::make_unique<T>(Where, Arguments...);
     if (Error E = Start(*Object))
       return E;
     return Object.release();
   }
 
   Error describe() {
-    std::string Name;
-    cl_uint AlignmentBits = 0;
+    std::string Name, DriverName;
+    cl_platform_id Driver = nullptr;
+    cl_device_type Type = 0;
+    cl_uint AlignmentBits = 0, AddressBits = 0;
     cl_ulong LocalBytes = 0;
     size_t MaxThreads = 0, MaxBlock[16] = {}, ParameterBytes = 0;
     Error Result = Error::success();
@@ -174,8 +173,21 @@ private:
     Ask(LocalBytes, CL_DEVICE_LOCAL_MEM_SIZE);
     Ask(ParameterBytes, CL_DEVICE_MAX_PARAMETER_SIZE);
     Ask(AlignmentBits, CL_DEVICE_MEM_BASE_ADDR_ALIGN);
+    Ask(AddressBits, CL_DEVICE_ADDRESS_BITS);
+    Ask(Type, CL_DEVICE_TYPE);
+    Ask(Driver, CL_DEVICE_PLATFORM);
+    if (!Result)
+      Result = CL.clGetPlatformInfo.get(DriverName, Driver, CL_PLATFORM_NAME);
 
-    Where.SliceAlignment = std::max(AlignmentBits / 8, 1U);
+    Where.SliceAlignment =
+        llvm::assumeAligned(llvm::PowerOf2Ceil(AlignmentBits / 8));
+    Where.IsCPU = Type & CL_DEVICE_TYPE_CPU;
+    Where.MaxThreadsPerAxis = AddressBits == 32 ? UINT32_MAX : UINT64_MAX;
+    // PoCL numbers the blocks that it runs on a CPU in 32 bits, and crashes or
+    // skips blocks if there are more. OpenCL has no query for such a limit.
+    Where.MaxBlocksPerGrid =
+        Where.IsCPU && DriverName == "Portable Computing Language" ? UINT32_MAX
+                                                                   : UINT64_MAX;
     setName(Properties, Name);
     Properties.ImageFormats =
         SE_IMAGE_OPENCL_C | SE_IMAGE_OPENCL_BINARY | SE_IMAGE_NATIVE_KERNEL;
@@ -191,49 +203,11 @@ private:
     return Result;
   }
 
-  /// OpenCL pins host memory only as the mapping of a buffer.
-  Expected<void *> allocateOnHost(size_t Bytes) {
-    constexpr size_t Alignment = 256;
-    Bytes = llvm::SaturatingAdd(Bytes, Alignment);
-    Mapping Pinned;
-    if (Error E = Pinned.Buffer.create(CL.clCreateBuffer, Where.Context,
-                                       CL_MEM_ALLOC_HOST_PTR, Bytes, nullptr))
-      return E;
-    cl_int Status = CL_SUCCESS;
-    Pinned.Address = CL.clEnqueueMapBuffer.Raw(
-        Mappings.get(), Pinned.Buffer.get(), CL_TRUE,
-        CL_MAP_READ | CL_MAP_WRITE, 0, Bytes, 0, nullptr, nullptr, &Status);
-    if (Error E = check(Status, CL.clEnqueueMapBuffer.Name))
-      return E;
-    void *Aligned =
-        static_cast<char *>(Pinned.Address) +
-        llvm::offsetToAlignedAddr(Pinned.Address, llvm::Align(Alignment));
-    std::lock_guard Lock(Mutex);
-    HostMemory[Aligned] = std::move(Pinned);
-    return Aligned;
-  }
-
-  void freeOnHost(void *Address) {
-    std::lock_guard Lock(Mutex);
-    const Mapping &Pinned = HostMemory[Address];
-    CL.clEnqueueUnmapMemObject.Raw(Mappings.get(), Pinned.Buffer.get(),
-                                   Pinned.Address, 0, nullptr, nullptr);
-    consumeError(Mappings.synchronize());
-    HostMemory.erase(Address);
-  }
-
-  struct Mapping {
-    OwnedBuffer Buffer;
-    void *Address = nullptr;
-  };
-
   OwnedContext Context;
   Target Where = {};
   SE_DeviceProperties Properties = makeStruct<SE_DeviceProperties>();
-  Queue Mappings{Where};
-  std::mutex Mutex;
-  /// Guarded by Mutex.
-  llvm::DenseMap<void *, Mapping> HostMemory;
+  BufferTable Buffers{Where};
+  HostAllocator HostMemory{Where};
 };
 
 } // namespace

@@ -6,6 +6,9 @@
 
 #include "streamexecutor/platforms/opencl/OpenCLPlatform.h"
 #include "platforms/opencl/OpenCLDevice.h"
+#include "llvm/ADT/STLExtras.h"
+
+#include <algorithm>
 #include <mutex>
 #include <vector>
 
@@ -32,11 +35,16 @@ public:
     const cl_context_properties Properties[] = {
         CL_CONTEXT_PLATFORM,
         reinterpret_cast<cl_context_properties>(Found.Vendor), 0};
-    std::lock_guard Lock(Mutex);
-    if (Error E = Found.Context.create(CL.clCreateContext, Properties, 1U,
-                                       &Found.Device, nullptr, nullptr))
+    OwnedContext Context;
+    if (Error E = Context.create(CL.clCreateContext, Properties, 1U,
+                                 &Found.Device, nullptr, nullptr))
       return E;
-    return openInContext(Found.Context.get(), Found.Device, Index);
+    auto Opened = openInContext(Context.get(), Found.Device, Index);
+    if (Opened) {
+      std::lock_guard Lock(Mutex);
+      Found.Context = std::move(Context);
+    }
+    return Opened;
   }
 
   Expected<std::unique_ptr<PlatformDevice>>

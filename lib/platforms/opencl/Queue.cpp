@@ -5,8 +5,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/opencl/Queue.h"
+#include "Support/Errors.h"
 #include "Support/Structs.h"
-#include "llvm/ADT/DenseMapInfo.h"
+#include "platforms/opencl/ExitDrain.h"
+#include "platforms/opencl/KernelCall.h"
+
+#include <algorithm>
+#include <utility>
 
 namespace streamexecutor::opencl {
 
@@ -39,79 +44,62 @@ Queue::~Queue() {
 }
 
 Error Queue::create() {
-  return Handle.create(CL.clCreateCommandQueue, Where.Context, Where.Device,
-                       CL_QUEUE_PROFILING_ENABLE);
+  OwnedQueue Handle;
+  if (Error E = Handle.create(CL.clCreateCommandQueue, Where.Context,
+                              Where.Device, CL_QUEUE_PROFILING_ENABLE))
+    return E;
+  Native = NativeQueue::share(std::move(Handle));
+  return Error::success();
 }
 
-Error Queue::borrow(void *Native) {
+Error Queue::borrow(void *Borrowed) {
+  OwnedQueue Handle;
   cl_context Context = nullptr;
   cl_device_id Device = nullptr;
   cl_command_queue_properties Flags = 0;
-  if (Error E = Handle.retain(CL.clRetainCommandQueue, Native))
-    return E;
-  if (Error E = CL.clGetCommandQueueInfo.get(Context, get(), CL_QUEUE_CONTEXT))
-    return E;
-  if (Error E = CL.clGetCommandQueueInfo.get(Device, get(), CL_QUEUE_DEVICE))
-    return E;
-  if (Error E = CL.clGetCommandQueueInfo.get(Flags, get(), CL_QUEUE_PROPERTIES))
-    return E;
+  Error Result = Handle.retain(CL.clRetainCommandQueue, Borrowed);
+  auto Ask = [&](auto &Value, cl_command_queue_info Key) {
+    if (!Result)
+      Result = CL.clGetCommandQueueInfo.get(Value, Handle.get(), Key);
+  };
+  Ask(Context, CL_QUEUE_CONTEXT);
+  Ask(Device, CL_QUEUE_DEVICE);
+  Ask(Flags, CL_QUEUE_PROPERTIES);
+  if (Result)
+    return Result;
   if (Flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
     return unsupported("a stream cannot be made of an out-of-order queue");
-  return checkContext(Where, Device == Where.Device ? Context : nullptr,
-                      "queue");
+  if (Error E = checkContext(Where, Device == Where.Device ? Context : nullptr,
+                             "queue"))
+    return E;
+  Native = NativeQueue::share(std::move(Handle));
+  return Error::success();
 }
 
-/// A kernel's arguments are state, so one thread at a time may launch it. The
-/// lock is found by address, as a borrowed kernel may be wrapped many times.
-static std::mutex &getLaunchMutex(void *Kernel) {
-  struct alignas(64) Stripe {
-    std::mutex Mutex;
-  };
-  static Stripe Stripes[64];
-  return Stripes[llvm::DenseMapInfo<void *>::getHashValue(Kernel) % 64].Mutex;
-}
-
-static Error makeSubBuffer(const SE_Memory &Slice, size_t Alignment,
-                           OwnedBuffer &Part) {
-  if (Slice.Offset % Alignment)
-    return unsupported("a slice that starts at byte {0} cannot be an argument: "
-                       "this device needs an alignment of {1} bytes",
-                       Slice.Offset, Alignment);
-  const cl_buffer_region Region = {Slice.Offset, Slice.Bytes};
-  return Part.create(CL.clCreateSubBuffer, static_cast<cl_mem>(Slice.Handle),
-                     cl_mem_flags(0), CL_BUFFER_CREATE_TYPE_REGION, &Region);
+/// What a driver keeps of the arguments until the launch has run.
+static size_t getQueuedBytes(const SE_Arguments &Arguments) {
+  // Drivers describe each argument, and allocate its copy separately.
+  constexpr size_t Overhead = 64;
+  size_t Bytes = Arguments.Count * Overhead;
+  for (size_t I = 0; I < Arguments.Count; ++I)
+    if (Arguments.Types[I] != SE_ARGUMENT_SHARED_MEMORY)
+      Bytes += Arguments.Sizes[I];
+  return Bytes;
 }
 
 Error Queue::launch(const SE_Launch &Launch) {
-  auto *Kernel = static_cast<cl_kernel>(Launch.Kernel);
-  const SE_Arguments &Arguments = *Launch.Arguments;
-  llvm::SmallVector<OwnedBuffer, 8> Parts;
-  std::lock_guard Lock(getLaunchMutex(Kernel));
-  for (size_t I = 0; I < Arguments.Count; ++I) {
-    const void *Address = Arguments.Addresses[I];
-    cl_mem Part = nullptr;
-    if (const auto *Slice = static_cast<const SE_Memory *>(Address);
-        Arguments.Types[I] == SE_ARGUMENT_GLOBAL_MEMORY && Slice->Offset) {
-      Parts.emplace_back();
-      if (Slice->Bytes)
-        if (Error E = makeSubBuffer(*Slice, Where.SliceAlignment, Parts.back()))
-          return addContext("argument " + Twine(I), std::move(E));
-      Part = Parts.back().get();
-      Address = &Part;
-    }
-    // A __local argument may not be empty.
-    if (Error E = CL.clSetKernelArg(
-            Kernel, I, std::max<size_t>(Arguments.Sizes[I], 1), Address))
-      return addContext("argument " + Twine(I), std::move(E));
+  drainQueuesAtExit();
+  if (Error E = Native->admit(getQueuedBytes(*Launch.Arguments)))
+    return E;
+  {
+    KernelCall Call(Launch);
+    if (Error E = Call.prepare(Where, Buffers))
+      return E;
+    if (Error E = Call.enqueue(get()))
+      return E;
   }
-  size_t Global[3], Local[3];
-  for (int I = 0; I < 3; ++I) {
-    Local[I] = Launch.Block[I];
-    Global[I] = Local[I] * Launch.Grid[I];
-  }
-  const cl_uint Dimensions = Global[2] > 1 ? 3 : Global[1] > 1 ? 2 : 1;
-  return CL.clEnqueueNDRangeKernel(get(), Kernel, Dimensions, nullptr, Global,
-                                   Local, 0, nullptr, nullptr);
+  Native->flushSoon();
+  return Error::success();
 }
 
 Error Queue::copyRow(const SE_Copy &Copy, size_t From, size_t To) {
@@ -151,66 +139,99 @@ Error Queue::copyBox(const SE_Copy &Copy) {
                                     0, nullptr, nullptr);
 }
 
-Error Queue::copy(const SE_Copy &Copy) {
-  if (!isStrided(Copy))
-    return copyRow(Copy, 0, 0);
-  // Drivers refuse some sound boxes, such as two pitches in one buffer.
-  Error Result = copyBox(Copy);
-  if (!hasKind(Result, ErrorKind::InvalidArgument))
-    return Result;
-  consumeError(std::exchange(Result, Error::success()));
+Error Queue::copyRows(const SE_Copy &Copy) {
+  Error Result = Error::success();
   forEachRow(Copy, [&](size_t From, size_t To) {
+    if (!Result)
+      Result = Native->admit();
     if (!Result)
       Result = copyRow(Copy, From, To);
   });
   return Result;
 }
 
+Error Queue::copy(const SE_Copy &Copy) {
+  if (Error E = Native->admit())
+    return E;
+  BufferView Source, Destination;
+  if (Error E = Buffers.viewSides(Copy, Source, Destination))
+    return E;
+  SE_Copy Viewed = Copy;
+  if (Source.Object)
+    Viewed.Source = {Source.Object, Source.Offset, Copy.Source.Bytes};
+  if (Destination.Object)
+    Viewed.Destination = {Destination.Object, Destination.Offset,
+                          Copy.Destination.Bytes};
+
+  Error Result = isStrided(Copy) ? copyBox(Viewed) : copyRow(Viewed, 0, 0);
+  // Drivers refuse some valid boxes, such as two pitches in one buffer.
+  if (isStrided(Copy) && hasKind(Result, ErrorKind::InvalidArgument)) {
+    consumeError(std::move(Result));
+    Result = copyRows(Viewed);
+  }
+  Native->flushSoon();
+  return Result;
+}
+
 Error Queue::fill(const SE_Fill &Fill) {
-  // NVIDIA's driver keeps a fill's size and offset in 32 bits, so what lies
-  // beyond the first window is filled through sub-buffers.
-  constexpr size_t WindowBytes = size_t(1) << 30;
+  // NVIDIA's driver keeps a fill's size and offset in 32 bits, so a large range
+  // is filled in pieces, each through a view of its own.
+  constexpr size_t PieceBytes = size_t(1) << 30;
   const size_t End = Fill.Destination.Offset + Fill.Destination.Bytes;
   for (size_t At = Fill.Destination.Offset; At < End;) {
-    const size_t Origin = At / WindowBytes * WindowBytes,
-                 Stop = std::min(End, Origin + WindowBytes);
-    OwnedBuffer Window;
-    if (Error E = Origin ? makeSubBuffer(
-                               {Fill.Destination.Handle, Origin, Stop - Origin},
-                               Where.SliceAlignment, Window)
-                         : Error::success())
+    const size_t Bytes = std::min(End - At, PieceBytes - At % PieceBytes);
+    if (Error E = Native->admit())
       return E;
-    if (Error E = CL.clEnqueueFillBuffer(
-            get(),
-            Origin ? Window.get()
-                   : static_cast<cl_mem>(Fill.Destination.Handle),
-            Fill.Pattern, Fill.PatternBytes, At - Origin, Stop - At, 0, nullptr,
-            nullptr))
+    Expected<BufferView> Piece =
+        Buffers.view({Fill.Destination.Handle, At, Bytes});
+    if (!Piece)
+      return Piece.takeError();
+    if (Error E = CL.clEnqueueFillBuffer(get(), Piece->Object, Fill.Pattern,
+                                         Fill.PatternBytes, Piece->Offset,
+                                         Bytes, 0, nullptr, nullptr))
       return E;
-    At = Stop;
+    Native->flushSoon();
+    At += Bytes;
   }
   return Error::success();
 }
 
 Expected<SharedEvent> Queue::mark() {
-  cl_event Native = nullptr;
   auto Marker = std::make_shared<OwnedEvent>();
   MayHaveWork = true;
-  if (Error E = CL.clEnqueueMarkerWithWaitList(get(), 0, nullptr, &Native))
-    return E;
-  Marker->reset(Native);
-  if (Error E = CL.clFlush(get()))
+  if (Error E = Native->mark(*Marker))
     return E;
   MayHaveWork = false;
   return Marker;
 }
 
+Error Queue::record(Event &Recorded) {
+  // The core records fences where it cannot wait, and only after other work.
+  if (Error E = Recorded.isFence() ? Error::success() : Native->admit())
+    return E;
+  Expected<SharedEvent> Marker = mark();
+  if (!Marker)
+    return Marker.takeError();
+  Recorded.set(std::move(*Marker));
+  return Error::success();
+}
+
+Error Queue::wait(Event &Awaited) {
+  // The event may be recorded again while this thread is held up.
+  const SharedEvent Marker = Awaited.get();
+  if (Error E = Native->admit())
+    return E;
+  return waitFor(Marker);
+}
+
 Error Queue::waitFor(const SharedEvent &Marker) {
-  cl_event Native = Marker->get();
-  return CL.clEnqueueBarrierWithWaitList(get(), 1, &Native, nullptr);
+  cl_event Awaited = Marker->get();
+  return CL.clEnqueueBarrierWithWaitList(get(), 1, &Awaited, nullptr);
 }
 
 Error Queue::callback(const SE_Callback &Callback) {
+  if (Error E = Native->admit())
+    return E;
   std::lock_guard Lock(CallbackMutex);
   if (Error E = Callbacks.start())
     return E;
@@ -222,17 +243,24 @@ Error Queue::callback(const SE_Callback &Callback) {
     return E;
   if (Error E = waitFor(Done))
     return E;
-  Callbacks.push([Callback, Before = std::move(*Before), Done] {
-    if (cl_event Native = Before->get();
-        CL.clWaitForEvents.Raw(1, &Native) == CL_SUCCESS)
+  auto Run = [this, Callback, Before = std::move(*Before), Done] {
+    if (cl_event Awaited = Before->get();
+        CL.clWaitForEvents.Raw(1, &Awaited) == CL_SUCCESS) {
+      ++Native->RunningCallbacks;
       Callback.Run(Callback.Context);
+      --Native->RunningCallbacks;
+    }
     CL.clSetUserEventStatus.Raw(Done->get(), CL_COMPLETE);
-  });
-  return Error::success();
+  };
+  // admit() has bounded these tasks too, and the mutex forbids waiting here.
+  Error Result = Callbacks.push(std::move(Run), cpu::WhenFull::Proceed);
+  if (Result)
+    CL.clSetUserEventStatus.Raw(Done->get(), CL_COMPLETE);
+  return Result;
 }
 
 Error Queue::synchronize() {
-  const cl_int Status = CL.clFinish.Raw(get());
+  const cl_int Status = Native->finish();
   MayHaveWork = Status != CL_SUCCESS;
   return checkWait(Status, CL.clFinish.Name);
 }

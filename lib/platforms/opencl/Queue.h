@@ -8,7 +8,14 @@
 #define STREAMEXECUTOR_LIB_PLATFORMS_OPENCL_QUEUE_H
 
 #include "CPU/WorkQueue.h"
+#include "platforms/opencl/Buffers.h"
 #include "platforms/opencl/Loader.h"
+#include "platforms/opencl/NativeQueue.h"
+#include "streamexecutor/PlatformTypes.h"
+
+#include <atomic>
+#include <memory>
+#include <mutex>
 
 namespace streamexecutor::opencl {
 
@@ -17,9 +24,12 @@ using SharedEvent = std::shared_ptr<const OwnedEvent>;
 /// An OpenCL event stands for one command, so each record makes a new one.
 class Event {
 public:
+  explicit Event(uint32_t Flags) : IsFence(Flags & SE_EVENT_FENCE) {}
+
+  bool isFence() const { return IsFence; }
   void set(SharedEvent Marker) {
     std::lock_guard Lock(Mutex);
-    Latest = std::move(Marker);
+    Latest.swap(Marker);
   }
   SharedEvent get() {
     std::lock_guard Lock(Mutex);
@@ -30,38 +40,47 @@ public:
   Expected<cl_ulong> getNanoseconds();
 
 private:
+  const bool IsFence;
   std::mutex Mutex;
   /// Guarded by Mutex.
   SharedEvent Latest;
 };
 
+/// A stream. Queueing work on it waits while its backlog is at the limit.
 class Queue {
 public:
-  explicit Queue(const Target &Where) : Where(Where) {}
+  Queue(const Target &Where, BufferTable &Buffers)
+      : Where(Where), Buffers(Buffers) {}
   ~Queue();
 
   Error create();
-  Error borrow(void *Native);
-  cl_command_queue get() const { return Handle.get(); }
+  Error borrow(void *Borrowed);
+  cl_command_queue get() const { return Native->get(); }
 
   Error launch(const SE_Launch &Launch);
   Error copy(const SE_Copy &Copy);
   Error fill(const SE_Fill &Fill);
   Error callback(const SE_Callback &Callback);
-  /// Returns an event that follows the work so far, which is under way.
-  Expected<SharedEvent> mark();
-  Error waitFor(const SharedEvent &Marker);
+  Error record(Event &Recorded);
+  Error wait(Event &Awaited);
   Error synchronize();
 
 private:
+  /// Returns an event that follows the work so far, and flushes that work.
+  Expected<SharedEvent> mark();
+  Error waitFor(const SharedEvent &Marker);
+  /// These take a copy whose sides have been replaced by their views.
   Error copyBox(const SE_Copy &Copy);
   Error copyRow(const SE_Copy &Copy, size_t From, size_t To);
+  Error copyRows(const SE_Copy &Copy);
 
   const Target &Where;
-  OwnedQueue Handle;
-  /// Whether the latest marker or wait has failed.
+  BufferTable &Buffers;
+  std::shared_ptr<NativeQueue> Native;
+  /// Set if the latest marker or wait failed, in which case the core may
+  /// destroy the stream while it has work.
   std::atomic<bool> MayHaveWork{false};
-  /// A driver's own threads must not be held up by the user's code.
+  /// Runs callbacks, since the user's code must not hold up a driver's threads.
   cpu::WorkQueue Callbacks;
   /// Keeps callbacks in the same order in both queues.
   std::mutex CallbackMutex;
