@@ -197,16 +197,20 @@ Error BufferTable::viewSides(const SE_Copy &Copy, BufferView &Source,
   if (From.Exact.overlaps(To.Exact) &&
       hasOverlappingRow(Copy, From.Exact.Begin, To.Exact.Begin))
     return invalidArgument("the source and the destination overlap");
+  if (!From.Aligned.overlaps(To.Aligned)) {
+    if (Error E = makeView(From, Source))
+      return E;
+    return makeView(To, Destination);
+  }
   // A copy between overlapping sub-buffers is undefined, but not one within a
   // sub-buffer that holds both sides.
-  if (From.Aligned.overlaps(To.Aligned)) {
-    From.Aligned.Begin = std::min(From.Aligned.Begin, To.Aligned.Begin);
-    From.Aligned.End = std::max(From.Aligned.End, To.Aligned.End);
-    To = {From.Buffer, To.Exact, From.Aligned};
-  }
+  From.Aligned.Begin = std::min(From.Aligned.Begin, To.Aligned.Begin);
+  From.Aligned.End = std::max(From.Aligned.End, To.Aligned.End);
   if (Error E = makeView(From, Source))
     return E;
-  return makeView(To, Destination);
+  Destination.Object = Source.Object;
+  Destination.Offset = To.Exact.Begin - From.Aligned.Begin;
+  return Error::success();
 }
 
 } // namespace streamexecutor::opencl
