@@ -21,20 +21,21 @@ TEST(HostArguments, KeepTheirValuesAndAlignmentWhileQueued) {
   const Device Dev =
       must(must(PlatformManager::getPlatformByName("host"))->getDevice(0));
   MultiKernelLoaderSpec Spec;
-  Spec.addHostKernel("k", [](const HostBlock &, char Index,
+  Spec.addHostKernel("k", [](const HostBlock &, uint8_t Index,
                              llvm::MutableArrayRef<int> Tile,
                              const Aligned &Table, int *Out) {
     EXPECT_EQ(reinterpret_cast<uintptr_t>(&Table) % alignof(Aligned), 0U);
     EXPECT_EQ(Tile.size(), size_t(Index));
-    Out[size_t(Index)] = Table.Values[1023];
+    Out[Index] = Table.Values[1023];
   });
-  const auto K = must(
-      Dev.createKernel<Kernel<char, Shared<int>, Aligned, Global<int>>>(Spec));
+  const auto K =
+      must(Dev.createKernel<Kernel<uint8_t, Shared<int>, Aligned, Global<int>>>(
+          Spec));
   const auto Out = upload(Dev, std::vector<int>(100));
   Stream S = must(Dev.createStream());
   Gate Blocked(S);
   Aligned Table = {};
-  for (char I = 0; I < 100; ++I, ++Table.Values[1023])
+  for (uint8_t I = 0; I < 100; ++I, ++Table.Values[1023])
     S.thenLaunch(1, 1, K, I, Shared<int>::makeFromElementCount(I), Table, Out);
   Blocked.open();
   ASSERT_OK(S.blockHostUntilDone());
