@@ -75,11 +75,14 @@ void BufferTable::release(void *Handle) {
   Entries.erase(Found);
 }
 
-BufferTable::Location BufferTable::locate(const SE_Memory &Range) {
+BufferTable::Location BufferTable::locate(const SE_Memory &Range,
+                                          bool IsArgument) {
   const auto Found = Entries.find(Range.Handle);
   assert(Found != Entries.end() && "not one of this device's buffers");
   const Region &Whole = Found->second.Whole;
   const size_t Begin = Whole.Begin + Range.Offset, End = Begin + Range.Bytes;
+  if (Where.AvoidsSubBuffers && !(IsArgument && Range.Offset))
+    return {&Found->second, {Whole.Root, Begin, End}, Whole};
   // No sub-buffer can start between the range's end and the next aligned byte.
   // Including those bytes lets more ranges use the buffer's own object.
   return {
@@ -141,7 +144,7 @@ Error BufferTable::viewArguments(const SE_Arguments &Arguments,
       View.Object = Range.Offset ? nullptr : static_cast<cl_mem>(Range.Handle);
       continue;
     }
-    const Location Place = locate(Range);
+    const Location Place = locate(Range, /*IsArgument=*/true);
     if (Place.Exact.Begin != Place.Aligned.Begin)
       return unsupported("argument {0}: a slice that starts at byte {1} cannot "
                          "be an argument: this device needs an alignment of "

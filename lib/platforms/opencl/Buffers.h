@@ -94,13 +94,13 @@ private:
   struct Location {
     Entry *Buffer;
     Region Exact;
-    /// The smallest region around it that a sub-buffer can stand for.
+    /// The region around it that its view stands for.
     Region Aligned;
   };
 
   void *add(Entry Added);
   /// The caller of these holds Mutex.
-  Location locate(const SE_Memory &Range);
+  Location locate(const SE_Memory &Range, bool IsArgument = false);
   static Error makeView(const Location &Place, BufferView &View);
   static void keepForReuse(const Location &Place, BufferView &View);
 

@@ -107,6 +107,8 @@ struct Target {
   uint64_t MaxBlocksPerGrid;
   uint64_t MaxThreadsPerAxis;
   bool IsCPU;
+  /// Sub-buffers are made only where nothing else can name a range.
+  bool AvoidsSubBuffers;
 };
 
 /// Fails unless \p Context, that of a borrowed \p What, is the target's.

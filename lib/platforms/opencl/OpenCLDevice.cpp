@@ -154,7 +154,7 @@ private:
   }
 
   Error describe() {
-    std::string Name, DriverName;
+    std::string Name, DriverName, DriverVersion;
     cl_platform_id Driver = nullptr;
     cl_device_type Type = 0;
     cl_uint AlignmentBits = 0, AddressBits = 0;
@@ -176,6 +176,7 @@ private:
     Ask(AddressBits, CL_DEVICE_ADDRESS_BITS);
     Ask(Type, CL_DEVICE_TYPE);
     Ask(Driver, CL_DEVICE_PLATFORM);
+    Ask(DriverVersion, CL_DRIVER_VERSION);
     if (!Result)
       Result = CL.clGetPlatformInfo.get(DriverName, Driver, CL_PLATFORM_NAME);
 
@@ -183,11 +184,17 @@ private:
         llvm::assumeAligned(llvm::PowerOf2Ceil(AlignmentBits / 8));
     Where.IsCPU = Type & CL_DEVICE_TYPE_CPU;
     Where.MaxThreadsPerAxis = AddressBits == 32 ? UINT32_MAX : UINT64_MAX;
+    const bool IsPoCLOnCPU =
+        Where.IsCPU && DriverName == "Portable Computing Language";
     // PoCL numbers the blocks that it runs on a CPU in 32 bits, and crashes or
     // skips blocks if there are more. OpenCL has no query for such a limit.
-    Where.MaxBlocksPerGrid =
-        Where.IsCPU && DriverName == "Portable Computing Language" ? UINT32_MAX
-                                                                   : UINT64_MAX;
+    Where.MaxBlocksPerGrid = IsPoCLOnCPU ? UINT32_MAX : UINT64_MAX;
+    // PoCL 7 may crash if a command names a buffer just as another command ends
+    // and frees one of its sub-buffers. On a CPU it keeps one copy of a buffer,
+    // so commands on disjoint ranges of it do not disturb each other.
+    unsigned Major = 0;
+    llvm::StringRef(DriverVersion).consumeInteger(10, Major);
+    Where.AvoidsSubBuffers = IsPoCLOnCPU && Major >= 7;
     setName(Properties, Name);
     Properties.ImageFormats =
         SE_IMAGE_OPENCL_C | SE_IMAGE_OPENCL_BINARY | SE_IMAGE_NATIVE_KERNEL;

@@ -8,7 +8,6 @@
 #include "Support/Structs.h"
 #include "platforms/opencl/Fixture.h"
 
-#include <string>
 #include <vector>
 
 namespace streamexecutor::conformance {
@@ -76,10 +75,7 @@ TEST_F(OpenCLCheck, RefusesCopiesThatOpenCLForbids) {
 }
 
 TEST_F(OpenCLOnCPU, PoCLIsRefusedMoreBlocksThanItCounts) {
-  std::string Driver;
-  must(opencl::CL.clGetPlatformInfo.get(
-      Driver, ask<cl_platform_id>(CL_DEVICE_PLATFORM), CL_PLATFORM_NAME));
-  if (Driver != "Portable Computing Language")
+  if (!getPoCLVersion())
     GTEST_SKIP() << "the driver is not PoCL";
   BareKernel K(Dev->getPlatformDevice(), SE_IMAGE_OPENCL_C,
                "kernel void k() {}");

@@ -15,7 +15,7 @@
 
 #include <functional>
 #include <optional>
-#include <type_traits>
+#include <string>
 #include <utility>
 
 namespace streamexecutor::conformance {
@@ -47,6 +47,17 @@ protected:
     T Value = {};
     must(opencl::CL.clGetDeviceInfo.get(Value, Id, Key));
     return Value;
+  }
+
+  /// PoCL's major version if it runs the device on the CPU, or else zero.
+  int getPoCLVersion() const {
+    std::string Driver;
+    must(opencl::CL.clGetPlatformInfo.get(
+        Driver, ask<cl_platform_id>(CL_DEVICE_PLATFORM), CL_PLATFORM_NAME));
+    return Driver == "Portable Computing Language" &&
+                   (ask<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU)
+               ? std::stoi(ask<std::string>(CL_DRIVER_VERSION))
+               : 0;
   }
 
   opencl::OwnedBuffer createBuffer(size_t Bytes, cl_mem_flags Flags = 0) const {

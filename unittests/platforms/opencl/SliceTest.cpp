@@ -65,6 +65,8 @@ protected:
 };
 
 TEST_F(OpenCLSlices, DisjointArgumentsAreDisjointSubBuffers) {
+  if (getPoCLVersion() >= 7)
+    GTEST_SKIP() << "sub-buffers are avoided with this driver";
   const std::vector<cl_mem> Objects = launchOn(units(0, 1), units(1, 3));
   EXPECT_EQ(getSpan(Objects.at(0)), Span(0, 1));
   EXPECT_EQ(getSpan(Objects.at(1)), Span(1, 3));
@@ -85,6 +87,8 @@ TEST_F(OpenCLSlices, ABufferAndItsSliceAreNotRefused) {
 }
 
 TEST_F(OpenCLSlices, FillsAndCopiesNameOnlyTheirOwnUnits) {
+  if (getPoCLVersion() >= 7)
+    GTEST_SKIP() << "sub-buffers are avoided with this driver";
   std::vector<Span> Named;
   using Fill = Intercept<&opencl::LoaderAPI::clEnqueueFillBuffer>;
   using Copy = Intercept<&opencl::LoaderAPI::clEnqueueCopyBuffer>;
