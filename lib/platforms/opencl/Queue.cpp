@@ -88,7 +88,11 @@ static size_t getQueuedBytes(const SE_Arguments &Arguments) {
 }
 
 Error Queue::launch(const SE_Launch &Launch) {
-  drainQueuesAtExit();
+  if (const std::thread::id Self = std::this_thread::get_id();
+      LLVM_UNLIKELY(Self != LastLauncher.load(std::memory_order_relaxed))) {
+    drainQueuesAtExit();
+    LastLauncher.store(Self, std::memory_order_relaxed);
+  }
   if (Error E = Native->admit(getQueuedBytes(*Launch.Arguments)))
     return E;
   {

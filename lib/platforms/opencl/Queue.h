@@ -16,6 +16,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <thread>
 
 namespace streamexecutor::opencl {
 
@@ -80,6 +81,9 @@ private:
   /// Set if the latest marker or wait failed, in which case the core may
   /// destroy the stream while it has work.
   std::atomic<bool> MayHaveWork{false};
+  /// A thread that has called drainQueuesAtExit(). That call reads thread-local
+  /// storage, which in a plugin is too slow for every launch.
+  std::atomic<std::thread::id> LastLauncher{std::thread::id()};
   /// Runs callbacks, since the user's code must not hold up a driver's threads.
   cpu::WorkQueue Callbacks;
   /// Keeps callbacks in the same order in both queues.
