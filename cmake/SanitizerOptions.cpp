@@ -13,6 +13,11 @@ extern "C" const char *__asan_default_options() {
          "addr=0";
 }
 
+/// The tests ask for more memory than there is.
+extern "C" const char *__tsan_default_options() {
+  return "allocator_may_return_null=1";
+}
+
 /// These are others' leaks.
 extern "C" const char *__lsan_default_suppressions() {
   return "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\nleak:libnvrtc\n";

@@ -169,7 +169,8 @@ public:
   ///
   /// Work that any thread gives to the body's argument is recorded, and so is
   /// the calling thread's work on this stream. Other threads' work on this
-  /// stream is queued as usual.
+  /// stream is queued as usual. Threads must be done with the argument when the
+  /// body returns.
   ///
   /// With no body, this queues \p G's latest work again.
   Stream &thenReplay(Graph &G,

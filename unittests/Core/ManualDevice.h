@@ -55,6 +55,7 @@ public:
     if (RefusesEvents)
       return make_error("there are no more events");
     ++EventsMade;
+    ++LiveEvents;
     return new Point;
   }
   Expected<void *> borrow(const SE_Native &Native) override {
@@ -64,6 +65,7 @@ public:
     if (Kind == SE_OBJECT_STREAM) {
       asLane(Handle).IsDestroyed = true;
     } else if (Kind == SE_OBJECT_EVENT) {
+      --LiveEvents;
       delete static_cast<Point *>(Handle);
     } else if (Kind == SE_OBJECT_MODULE) {
       HostPlatformDevice::destroy(Kind, Handle);
@@ -98,7 +100,7 @@ public:
     return At.On->Done >= At.Position;
   }
 
-  std::atomic<size_t> BytesInUse{0}, EventsMade{0}, Queries{0};
+  std::atomic<size_t> BytesInUse{0}, EventsMade{0}, LiveEvents{0}, Queries{0};
   std::atomic<bool> RefusesEvents{false};
   /// If set, it is called once, inside the next call that queues work, before
   /// that work is queued.

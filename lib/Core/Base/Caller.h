@@ -23,6 +23,8 @@ struct ThreadState {
   DropList *Dropped = nullptr;
   /// Set while the thread runs the body of a replay: the stream it was given.
   StreamImpl *Body = nullptr;
+  /// Stands for the latest body of another thread that this one gave work to.
+  uint64_t HelpedBody = 0;
 };
 
 inline thread_local ThreadState ThisThread;

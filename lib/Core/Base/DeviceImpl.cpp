@@ -21,7 +21,6 @@ DeviceImpl::DeviceImpl(std::unique_ptr<PlatformDevice> Owned,
 DeviceImpl::~DeviceImpl() {
   for (const std::atomic<DevicePart *> &Part : Parts)
     delete Part.load();
-  delete Fault.load();
 }
 
 std::string DeviceImpl::describe() const {
@@ -39,13 +38,6 @@ Error DeviceImpl::checkOwns(const DeviceImpl &Other, const Twine &What) const {
                      Mine == Theirs ? "another context of " : "", Theirs, Mine);
 }
 
-bool DeviceImpl::isConnectedTo(const DeviceImpl &Other) const {
-  return &Other == this ||
-         (!PlatformName.empty() && PlatformName == Other.PlatformName &&
-          has(SE_CAPABILITY_PEER_COPIES) &&
-          Other.has(SE_CAPABILITY_PEER_COPIES));
-}
-
 DevicePart &DeviceImpl::addPart(size_t Slot, std::unique_ptr<DevicePart> Part) {
   DevicePart *Earlier = nullptr;
   return Parts[Slot].compare_exchange_strong(Earlier, Part.get())
@@ -60,14 +52,6 @@ Expected<Handle> DeviceImpl::createStream() {
 Expected<Handle> DeviceImpl::createEvent(uint32_t Flags) {
   return Handle::adopt(Backend, SE_OBJECT_EVENT,
                        getBackend().createEvent(Flags));
-}
-
-void DeviceImpl::lose(ErrorDetails Cause) {
-  Cause.Kind = ErrorKind::DeviceLost;
-  const ErrorDetails *Kept = new ErrorDetails(std::move(Cause)),
-                     *Earlier = nullptr;
-  if (!Fault.compare_exchange_strong(Earlier, Kept))
-    delete Kept;
 }
 
 } // namespace streamexecutor::detail

@@ -7,8 +7,9 @@
 #ifndef STREAMEXECUTOR_LIB_CORE_BASE_DEVICEIMPL_H
 #define STREAMEXECUTOR_LIB_CORE_BASE_DEVICEIMPL_H
 
+#include "Core/Base/Fault.h"
 #include "Core/Base/Handle.h"
-#include "Core/Base/Object.h"
+#include "Core/Base/KernelDrops.h"
 
 #include <memory>
 #include <string>
@@ -60,7 +61,12 @@ public:
 
   /// Whether this device's streams can copy \p Other's memory, and wait for its
   /// events.
-  bool isConnectedTo(const DeviceImpl &Other) const;
+  bool isConnectedTo(const DeviceImpl &Other) const {
+    return &Other == this ||
+           (!PlatformName.empty() && PlatformName == Other.PlatformName &&
+            has(SE_CAPABILITY_PEER_COPIES) &&
+            Other.has(SE_CAPABILITY_PEER_COPIES));
+  }
 
   /// The device's one T, a DevicePart, which is made on first use.
   template <typename T> T &get() {
@@ -78,21 +84,22 @@ public:
   /// @{
 
   /// From now on every wait fails with the first \p Cause, as after a trap.
-  void lose(ErrorDetails Cause);
-  bool isLost() const { return Fault.load(std::memory_order_acquire); }
-  Error getFault() const {
-    return LLVM_LIKELY(!isLost()) ? Error::success() : make_error(*Fault);
+  void lose(const Twine &Cause) { Loss->set(Cause.str()); }
+  bool isLost() const { return Loss->isSet(); }
+  Error getFault() const { return Loss->get(); }
+
+  /// Says that the two devices use each other's results, and so are lost
+  /// together.
+  void shareFaultsWith(DeviceImpl &Other) {
+    Loss->passOnTo(Other.Loss);
+    Other.Loss->passOnTo(Loss);
   }
   /// @}
 
   /// What callbacks and trace listeners have dropped.
   DropList DroppedByCallbacks;
-
-  /// What host kernels have dropped. A kernel may start before the call that
-  /// launched it returns, and drop that call's stream or arguments. So these
-  /// are disposed of only at a moment when HostLaunchCalls is zero.
-  DropList DroppedByKernels;
-  std::atomic<uint32_t> HostLaunchCalls{0};
+  KernelDrops DroppedByKernels;
+  std::atomic<unsigned> RunningCallbacks{0};
 
 private:
   static constexpr size_t MaxParts = 8;
@@ -104,9 +111,9 @@ private:
   const SE_DeviceProperties Properties;
   const std::string PlatformName;
   const uint64_t ContextId = 0;
-  /// Each of these is owned, and set once.
+  const std::shared_ptr<Fault> Loss = std::make_shared<Fault>();
+  /// Each is owned, and set once.
   std::atomic<DevicePart *> Parts[MaxParts] = {};
-  std::atomic<const ErrorDetails *> Fault{nullptr};
 };
 
 } // namespace streamexecutor::detail

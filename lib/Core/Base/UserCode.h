@@ -23,17 +23,12 @@ void runUserCode([[maybe_unused]] DeviceImpl &Device,
                  [[maybe_unused]] const Twine &What, F &&Code) noexcept {
   assertNoLockIsHeld();
 #ifdef __cpp_exceptions
-  auto Lose = [&](const Twine &Text) {
-    ErrorDetails Fault;
-    Fault.Cause = (What + " threw an exception" + Text).str();
-    Device.lose(std::move(Fault));
-  };
   try {
     Code();
   } catch (const std::exception &Thrown) {
-    Lose(Twine(": ") + Thrown.what());
+    Device.lose(What + " threw an exception: " + Thrown.what());
   } catch (...) {
-    Lose("");
+    Device.lose(What + " threw an exception");
   }
 #else
   Code();

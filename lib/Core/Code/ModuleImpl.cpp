@@ -63,7 +63,7 @@ struct ModuleImpl::HostImage {
     auto *Self = static_cast<HostImage *>(Context);
     DeviceImpl &Device = Self->Device;
     if (!Device.isLost())
-      runWithoutDriver(Device, Device.DroppedByKernels,
+      runWithoutDriver(Device, Device.DroppedByKernels.getList(),
                        "the host kernel " + Twine(Self->Name),
                        [&] { Self->Callable.Run(*Block, Arguments); });
   }
@@ -179,10 +179,8 @@ void ModuleImpl::removeMember(Resource &Member) {
 StampList ModuleImpl::getMembersPendingWork() {
   StampList Pending;
   std::lock_guard Lock(MembersMutex);
-  // This is not a virtual call: a member may be under destruction, and a
-  // variable's override would come back here.
   for (Resource *Member : Members)
-    Pending.append(Member->Resource::getPendingWork());
+    Pending.append(Member->getPendingStamps());
   return Pending;
 }
 

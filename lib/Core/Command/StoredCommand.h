@@ -71,7 +71,8 @@ private:
   SE_LaunchAttributes Attributes = {};
 };
 
-// A replay waits for each of its body's launches to pass through here.
+// This is inline because a graph starts only after its whole body has run, so
+// each nanosecond here delays the device once for each launch.
 inline bool StoredCommand::tryRepeat(const LaunchRequest &Request,
                                      const KernelImpl *Kernel,
                                      const PackedKernelArgumentArrayBase &New,

@@ -85,11 +85,12 @@ void Collector::retire(Collectable &Garbage, const StampList &Pending) {
   Garbage.Backlogs = Pending.size();
   for (const auto &[On, Last] : Pending) {
     auto &Owner = On->getDevice().get<Collector>();
-    // The fence comes first, or another thread's visit would record it. That
-    // thread would then be held up if this stream is.
+    // Recording a fence may block. If the garbage were listed first, another
+    // thread could find it and block on that, in a call of its own.
     consumeError(On->seal(Last));
     std::unique_lock Lock(Owner.Mutex);
     Owner.getBacklog(*On).Garbage.emplace(Last, &Garbage);
+    Owner.Latest = On.get();
     const bool HasWork =
         On->hasPassed(Owner.getBacklog(*On).Garbage.begin()->first);
     Lock.unlock();
@@ -137,6 +138,8 @@ bool Collector::visit(Timeline &On) {
     BacklogOf.erase(Entry);
     HasBacklogs = !Backlogs.empty();
     CallsToRest.store(0, std::memory_order_relaxed);
+    if (Latest == &On)
+      Latest = nullptr;
   }
   Lock.unlock();
 
@@ -147,20 +150,13 @@ bool Collector::visit(Timeline &On) {
 }
 
 void Collector::disposeOfDropped() {
-  if (Device.DroppedByCallbacks.isEmpty() && Device.DroppedByKernels.isEmpty())
+  if (!hasDropped())
     return;
   const CountedScope Freeing(ThreadsFreeing);
-  for (Object *Dropped : Device.DroppedByCallbacks.take())
-    Dropped->dispose();
-
-  const std::vector<Object *> ByKernels = Device.DroppedByKernels.take();
-  const bool MayBeInUse = Device.HostLaunchCalls != 0;
-  for (Object *Dropped : ByKernels) {
-    if (MayBeInUse)
-      Device.DroppedByKernels.add(Dropped);
-    else
+  for (const auto &List :
+       {Device.DroppedByCallbacks.take(), Device.DroppedByKernels.takeUnused()})
+    for (Object *Dropped : List)
       Dropped->dispose();
-  }
 }
 
 bool Collector::sweep(const Timeline *Skipped, size_t MaxBusyStreams) {
@@ -182,12 +178,19 @@ void Collector::collectSome(Timeline *Waited) {
   // The garbage may hold the last references to the device, which owns this.
   const Ref<DeviceImpl> Kept(&Device);
   disposeOfDropped();
-  if (Waited)
+  if (Waited) {
     visit(*Waited);
+    // The wait may have covered another stream's work too, by way of an event.
+    std::unique_lock Lock(Mutex);
+    const Ref<Timeline> Likeliest = Latest == Waited ? nullptr : Latest;
+    Lock.unlock();
+    if (Likeliest)
+      visit(*Likeliest);
+  }
   if (const unsigned Rest = CallsToRest.load(std::memory_order_relaxed))
     CallsToRest.store(Rest - 1, std::memory_order_relaxed);
-  else if (!sweep(Waited, /*MaxBusyStreams=*/2))
-    CallsToRest.store(7, std::memory_order_relaxed);
+  else if (!sweep(Waited, MaxBusyBacklogs))
+    CallsToRest.store(CallsBetweenSweeps, std::memory_order_relaxed);
 }
 
 void Collector::collectAll() {

@@ -31,21 +31,22 @@ struct Stamp {
 };
 using StampList = llvm::SmallVector<Stamp, 2>;
 
-/// An amount of a device's memory.
+/// The memory that destroying an object would give back.
 struct Footprint {
-  static constexpr size_t Unknown = SIZE_MAX;
-
-  /// Null for any.
-  const DeviceImpl *Device = nullptr;
+  /// Null for memory of any device and kind.
+  const DeviceImpl *Device;
   /// SE_OBJECT_DEVICE_MEMORY or SE_OBJECT_HOST_MEMORY.
-  SE_ObjectKind Kind = SE_OBJECT_DEVICE_MEMORY;
-  size_t Bytes = Unknown;
+  SE_ObjectKind Kind;
+  /// What it is sure to give back, and the most that it might.
+  size_t Bytes, MaxBytes = Bytes;
+  /// Set for code and graphs, whose memory only the driver knows.
+  bool IsUnsized = false;
 };
 
 /// An object that can become garbage.
 class Collectable : public Object {
 public:
-  /// The most that destroy() could give back. It is called under a lock.
+  /// It is called under a lock.
   virtual Footprint getFootprint() const = 0;
 
   /// Called once no reference and no work is left.
@@ -81,14 +82,13 @@ public:
   /// Polls a timeline that has been closed, until it ends.
   void watchUntilEnd(Timeline &Closed);
 
-  /// Frees garbage that no work uses any more, and waits for no stream. Its
-  /// cost does not grow with the number of busy streams: it gives up after two,
-  /// and if there are more, the next few calls ask none. \p Waited, if given,
-  /// is visited in any case.
+  /// Frees garbage that no work uses any more, and waits for no stream. It
+  /// visits backlogs in rotation, and only a few that are still busy, so its
+  /// cost does not grow with their number. After a wait, \p Waited is that
+  /// stream.
   void collect(Timeline *Waited = nullptr) {
     if (LLVM_UNLIKELY(HasBacklogs.load(std::memory_order_relaxed) ||
-                      !Device.DroppedByCallbacks.isEmpty() ||
-                      !Device.DroppedByKernels.isEmpty()))
+                      hasDropped()))
       collectSome(Waited);
   }
 
@@ -108,12 +108,25 @@ public:
                            size_t Bytes = 0) {
     Error E = Try();
     return LLVM_LIKELY(!E) ? std::move(E)
-                           : recover(std::move(E), Try, {&Device, Kind, Bytes});
+                           : recover(std::move(E), Try, Kind, Bytes);
+  }
+
+  /// The same, for a function that makes a platform's object.
+  Expected<Handle> create(llvm::function_ref<Expected<Handle>()> Make) {
+    Handle Made;
+    if (Error E = retryIfOutOfMemory([&] { return Make().moveInto(Made); }))
+      return E;
+    return Made;
   }
   /// @}
 
 private:
   class Recovery;
+
+  /// A sweep stops after this many backlogs that had nothing to free. If it has
+  /// to, that many busy streams are not worth asking at every call, and the
+  /// next few calls skip theirs.
+  static constexpr unsigned MaxBusyBacklogs = 2, CallsBetweenSweeps = 7;
 
   struct Backlog {
     Ref<Timeline> On;
@@ -126,7 +139,13 @@ private:
   /// The devices that have a collector.
   static std::vector<Ref<DeviceImpl>> listDevices();
 
-  Error recover(Error First, llvm::function_ref<Error()> Try, Footprint Need);
+  Error recover(Error First, llvm::function_ref<Error()> Try,
+                SE_ObjectKind Kind, size_t Bytes);
+
+  bool hasDropped() const {
+    return !Device.DroppedByCallbacks.isEmpty() ||
+           !Device.DroppedByKernels.isEmpty();
+  }
 
   /// The caller holds Mutex.
   Backlog &getBacklog(Timeline &On);
@@ -148,9 +167,12 @@ private:
   std::atomic<unsigned> ThreadsFreeing{0};
 
   LeafMutex Mutex;
-  /// Both guarded by Mutex. The backlog that is next to be visited is first.
+  /// These three are guarded by Mutex. The backlog that is next to be visited
+  /// is first.
   std::list<Backlog> Backlogs;
   llvm::DenseMap<Timeline *, std::list<Backlog>::iterator> BacklogOf;
+  /// The stream that got garbage last, if it still has a backlog.
+  Timeline *Latest = nullptr;
 
   RankedLock<LockRank::Reserves> ReservesMutex;
   /// Guarded by ReservesMutex.

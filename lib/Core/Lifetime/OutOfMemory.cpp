@@ -5,9 +5,16 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// First, all that is free to go is freed. Then the call waits for garbage, but
-/// only if that could give it enough, and not for garbage that other threads go
-/// on making. It polls, since whichever stream finishes first may be enough.
+/// First, all that is free to go is freed. If that is not enough, how long the
+/// call waits for garbage depends on what the garbage promises:
+///
+/// - If it is sure to be enough: until it is freed.
+/// - If it may be enough, as a callback's closure may own any buffer: until it
+///   is freed, or until a callback has blocked for a while. That callback may
+///   be waiting for this very thread.
+/// - If it is only code, or is being freed by another thread: for a while.
+///
+/// The call polls, since whichever stream finishes first may be enough.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -16,23 +23,21 @@
 #include "llvm/Support/MathExtras.h"
 
 #include <chrono>
-#include <optional>
 #include <thread>
+#include <tuple>
 
 namespace streamexecutor::detail {
 
 class Collector::Recovery {
 public:
-  Recovery(Collector &Owner, Footprint Need) : Owner(Owner), Need(Need) {}
+  Recovery(DeviceImpl &Device, SE_ObjectKind Kind, size_t Bytes)
+      : Device(Device), Kind(Kind), NeededBytes(Bytes) {}
 
   Error run(llvm::function_ref<Error()> Try);
 
 private:
   using Clock = std::chrono::steady_clock;
-
-  /// A callback's closure may own buffers, and a module has variables, but how
-  /// much is not known. The stream may also be waiting for this very thread.
-  static constexpr std::chrono::milliseconds PatienceForUnknown{500};
+  static constexpr std::chrono::milliseconds AWhile{500};
 
   /// Other threads may take the memory that this one has waited for, and drop
   /// it again. It then waits anew, but no more often than this.
@@ -40,16 +45,15 @@ private:
 
   /// What is still to be freed.
   struct Outlook {
-    /// Of garbage that this round waits for.
-    size_t Bytes = 0;
-    /// Of garbage that is younger than the round.
-    size_t LaterBytes = 0;
-    /// Objects that may hold any amount.
-    size_t UnknownCount = 0;
+    /// The sums of the footprints of the garbage up to Horizon.
+    size_t Bytes = 0, MaxBytes = 0;
+    /// Code, and objects that another thread is freeing.
+    size_t Unsized = 0;
+    bool HasLaterGarbage = false;
 
     bool operator==(const Outlook &Other) const {
-      return Bytes == Other.Bytes && LaterBytes == Other.LaterBytes &&
-             UnknownCount == Other.UnknownCount;
+      return std::tie(Bytes, MaxBytes, Unsized) ==
+             std::tie(Other.Bytes, Other.MaxBytes, Other.Unsized);
     }
   };
 
@@ -59,20 +63,39 @@ private:
   Outlook survey() const;
   bool wouldBeEnough(size_t FreedBytes) const;
 
-  Collector &Owner;
-  const Footprint Need;
+  DeviceImpl &Device;
+  const SE_ObjectKind Kind;
+  /// Zero if it is not known.
+  const size_t NeededBytes;
   /// Another device holds what its callbacks dropped, and what its streams use
   /// as peers.
-  const std::vector<Ref<DeviceImpl>> Holders = listDevices();
-  /// The round waits for no work above this ticket.
+  const std::vector<Ref<DeviceImpl>> AllDevices = listDevices();
+  /// Work above this ticket is not waited for, so that other threads cannot
+  /// keep this one waiting by making more garbage.
   Ticket Horizon = drawTicket();
 };
 
+/// Whether the two may draw on the same memory, as CPU devices and the contexts
+/// of one GPU do.
+static bool mayShareMemory(const DeviceImpl &A, const DeviceImpl &B) {
+  return &A == &B ||
+         (A.has(SE_CAPABILITY_HOST_ADDRESSABLE) &&
+          B.has(SE_CAPABILITY_HOST_ADDRESSABLE)) ||
+         (A.getPlatformName() == B.getPlatformName() &&
+          !A.getPlatformName().empty() &&
+          A.getProperties().Ordinal == B.getProperties().Ordinal);
+}
+
 bool Collector::Recovery::emptyReserves() {
   Leftovers Released;
-  std::lock_guard Lock(Owner.ReservesMutex);
-  for (Reserve *R : Owner.Reserves)
-    R->giveUp(Released);
+  for (const Ref<DeviceImpl> &Other : AllDevices) {
+    if (!mayShareMemory(Device, *Other))
+      continue;
+    auto &Theirs = Other->get<Collector>();
+    std::lock_guard Lock(Theirs.ReservesMutex);
+    for (Reserve *R : Theirs.Reserves)
+      R->giveUp(Released);
+  }
   return !Released.empty();
 }
 
@@ -81,75 +104,88 @@ Collector::Recovery::Outlook Collector::Recovery::survey() const {
   llvm::SmallPtrSet<const Collectable *, 16> Seen;
   auto Count = [&](const Collectable &Garbage, Ticket Last) {
     const Footprint Held = Garbage.getFootprint();
-    if (Held.Device && Held.Device != Need.Device)
+    if ((Held.Device && Held.Device != &Device) ||
+        (Held.Kind != Kind && Held.Device &&
+         !Device.has(SE_CAPABILITY_HOST_ADDRESSABLE)))
       return;
-    if (Held.Bytes == Footprint::Unknown) {
-      Found.UnknownCount += Last <= Horizon;
-    } else if ((Held.Kind == Need.Kind ||
-                Need.Device->has(SE_CAPABILITY_HOST_ADDRESSABLE)) &&
-               Seen.insert(&Garbage).second) {
-      size_t &Sum = Last <= Horizon ? Found.Bytes : Found.LaterBytes;
-      Sum = llvm::SaturatingAdd(Sum, Held.Bytes);
+    if (Last > Horizon) {
+      Found.HasLaterGarbage |= Held.Bytes != 0;
+    } else if (Seen.insert(&Garbage).second) {
+      Found.Bytes = llvm::SaturatingAdd(Found.Bytes, Held.Bytes);
+      Found.MaxBytes = llvm::SaturatingAdd(Found.MaxBytes, Held.MaxBytes);
+      Found.Unsized += Held.IsUnsized;
     }
   };
-  for (const Ref<DeviceImpl> &Holder : Holders) {
-    auto &Theirs = Holder->get<Collector>();
+  for (const Ref<DeviceImpl> &Other : AllDevices) {
+    auto &Theirs = Other->get<Collector>();
     std::lock_guard Lock(Theirs.Mutex);
     for (const Backlog &Waiting : Theirs.Backlogs)
-      for (const auto &[Last, Garbage] : Waiting.Garbage)
-        if (!Waiting.IsStuck)
+      if (!Waiting.IsStuck)
+        for (const auto &[Last, Garbage] : Waiting.Garbage)
           Count(*Garbage, Last);
-    Found.UnknownCount += !Holder->DroppedByCallbacks.isEmpty() +
-                          !Holder->DroppedByKernels.isEmpty();
-    Found.UnknownCount += Theirs.ThreadsFreeing;
+    Found.Unsized += Theirs.hasDropped();
+    Found.Unsized += Theirs.ThreadsFreeing;
   }
   return Found;
 }
 
 Collector::Recovery::Outlook Collector::Recovery::freeAll() {
-  // What one reserve gives up may go to another, or become garbage, so the
-  // outlook counts only if the reserves were empty after it. Other threads may
-  // refill them for ever, hence the bound.
-  Outlook Left;
+  // What one reserve gives up may go to another, or become garbage, so a survey
+  // holds only if the reserves were empty after it. Other threads may refill
+  // them for ever, hence the bound.
   for (unsigned Pass = 0; Pass < 4; ++Pass) {
-    for (const Ref<DeviceImpl> &Holder : Holders)
-      Holder->get<Collector>().collectAll();
-    Left = survey();
+    for (const Ref<DeviceImpl> &Other : AllDevices)
+      Other->get<Collector>().collectAll();
+    const Outlook Left = survey();
     if (!emptyReserves())
       return Left;
   }
   return survey();
 }
 
-/// Only the platform knows how much is free, so this asks it for the rest. A
-/// sixteenth is left out, for the unknown size of its pages.
+/// Only the platform knows how much is free, so this makes a trial allocation
+/// of the bytes that would still be lacking.
 bool Collector::Recovery::wouldBeEnough(size_t FreedBytes) const {
-  const size_t Wanted = Need.Bytes - Need.Bytes / 16;
-  if (FreedBytes == 0 || FreedBytes >= Wanted)
-    return FreedBytes != 0;
-  PlatformDevice &Backend = Need.Device->getBackend();
+  if (FreedBytes >= NeededBytes)
+    return true;
+  PlatformDevice &Backend = Device.getBackend();
   return !llvm::errorToBool(
-      Handle::adopt(Backend, Need.Kind,
-                    Backend.allocate(Need.Kind, Wanted - FreedBytes))
+      Handle::adopt(Backend, Kind,
+                    Backend.allocate(Kind, NeededBytes - FreedBytes))
           .takeError());
 }
 
 Error Collector::Recovery::run(llvm::function_ref<Error()> Try) {
-  Clock::time_point Deadline = Clock::now() + PatienceForUnknown;
+  Clock::time_point LastProgress = Clock::now(),
+                    LastWithNoCallback = LastProgress;
   std::chrono::microseconds Pause{20};
   Outlook Left = freeAll();
   for (unsigned Round = 1;;) {
     Error Result = Try();
     if (!hasKind(Result, ErrorKind::OutOfMemory))
       return Result;
-
-    if (!Left.Bytes && Left.LaterBytes && Round++ < MaxRounds) {
+    if (!Left.Bytes && Left.HasLaterGarbage && Round++ < MaxRounds) {
+      consumeError(std::move(Result));
       Horizon = drawTicket();
-      Left.Bytes = std::exchange(Left.LaterBytes, 0);
+      Left = freeAll();
+      continue;
     }
-    const bool IsWorthWaiting = wouldBeEnough(Left.Bytes);
+
+    // A platform frees whole pages, so a little garbage may give back more. A
+    // sixteenth of the request stands in for their size.
+    const bool IsSure = NeededBytes && Left.Bytes && wouldBeEnough(Left.Bytes);
+    const bool IsPossible =
+        IsSure ||
+        (Left.MaxBytes &&
+         wouldBeEnough(llvm::SaturatingAdd(Left.MaxBytes, NeededBytes / 16)));
     auto MayWait = [&] {
-      return IsWorthWaiting || (Left.UnknownCount && Clock::now() < Deadline);
+      const Clock::time_point Now = Clock::now();
+      if (llvm::none_of(AllDevices, [](const Ref<DeviceImpl> &Other) {
+            return Other->RunningCallbacks != 0;
+          }))
+        LastWithNoCallback = Now;
+      return IsSure || (IsPossible && Now < LastWithNoCallback + AWhile) ||
+             (Left.Unsized && Now < LastProgress + AWhile);
     };
     if (!MayWait())
       return Result;
@@ -160,18 +196,17 @@ Error Collector::Recovery::run(llvm::function_ref<Error()> Try) {
       std::this_thread::sleep_for(Pause);
       Pause = std::min(2 * Pause, std::chrono::microseconds(1000));
     }
-    // Another thread may have taken that garbage, and still be freeing it.
-    if (Left.Bytes < Before.Bytes)
-      Deadline = Clock::now() + PatienceForUnknown;
+    if (Left.MaxBytes < Before.MaxBytes)
+      LastProgress = Clock::now();
   }
 }
 
 Error Collector::recover(Error First, llvm::function_ref<Error()> Try,
-                         Footprint Need) {
+                         SE_ObjectKind Kind, size_t Bytes) {
   if (!hasKind(First, ErrorKind::OutOfMemory))
     return First;
   consumeError(std::move(First));
-  return Recovery(*this, Need).run(Try);
+  return Recovery(Device, Kind, Bytes).run(Try);
 }
 
 } // namespace streamexecutor::detail

@@ -15,17 +15,22 @@ Resource::Node::~Node() {
     delete Child.load();
 }
 
-void Resource::Node::raise(Ticket Now) {
-  Ticket Old = Last.load(std::memory_order_relaxed);
-  while (Old < Now && !Last.compare_exchange_weak(Old, Now))
+void Resource::raise(Node &N, Ticket Now) {
+  Ticket Old = N.Last.load(std::memory_order_relaxed);
+  while (Old < Now && !N.Last.compare_exchange_weak(Old, Now))
     ;
+  if (&N == &First || N.IsRecent)
+    return;
+  std::lock_guard Lock(Mutex);
+  if (!N.IsRecent.exchange(true))
+    N.NextRecent = std::exchange(Recent, &N);
 }
 
-template <typename F> void Resource::Node::forEach(F &&Visit) const {
-  if (Timeline *Held = On.load())
-    Visit(*Held, Last.load());
+template <typename F> void Resource::Node::forEach(F &&Visit) {
+  if (On.load())
+    Visit(*this);
   for (const std::atomic<Node *> &Slot : Next)
-    if (const Node *Child = Slot.load())
+    if (Node *Child = Slot.load())
       Child->forEach(Visit);
 }
 
@@ -37,10 +42,7 @@ Resource::Node *Resource::findNode(const Timeline &On) {
   return N;
 }
 
-void Resource::setStamp(Timeline &On, Ticket Now) {
-  if (Node *Known = findNode(On))
-    return Known->raise(Now);
-
+Resource::Node &Resource::addNode(Timeline &On) {
   Ref<Timeline> Ended;
   std::lock_guard Lock(Mutex);
   Node *N = findNode(On);
@@ -61,11 +63,23 @@ void Resource::setStamp(Timeline &On, Ticket Now) {
     N->Last.store(0, std::memory_order_relaxed);
     Ended = Ref<Timeline>::adopt(N->On.exchange(&On));
   }
-  N->raise(Now);
+  return *N;
+}
+
+void Resource::setStamp(Timeline &On, Ticket Now) {
+  Node *Known = findNode(On);
+  raise(Known ? *Known : addNode(On), Now);
+}
+
+void Resource::forgetOtherStamps() {
+  First.forEach([&](Node &N) {
+    if (&N != &First)
+      N.Last = 0;
+  });
 }
 
 Error Resource::stampSlowly(Timeline &On, Ticket Now) {
-  if (Error E = findNode(On) ? Error::success() : prepareFirstUse(On))
+  if (Error E = isUsed(findNode(On)) ? Error::success() : prepareFirstUse(On))
     return E;
   setStamp(On, Now);
   return Error::success();
@@ -74,8 +88,8 @@ Error Resource::stampSlowly(Timeline &On, Ticket Now) {
 bool Resource::tryStampSlowly(Timeline &On, Ticket Now) {
   if (Device.get() != &On.getDevice())
     return false;
-  if (Node *Known = findNode(On)) {
-    Known->raise(Now);
+  if (Node *Known = findNode(On); isUsed(Known)) {
+    raise(*Known, Now);
     return true;
   }
   return !llvm::errorToBool(stampSlowly(On, Now));
@@ -84,22 +98,35 @@ bool Resource::tryStampSlowly(Timeline &On, Ticket Now) {
 StampList Resource::getStamps() {
   StampList All;
   std::lock_guard Lock(Mutex);
-  First.forEach([&](Timeline &On, Ticket Last) { All.push_back({&On, Last}); });
+  First.forEach([&](Node &N) { All.push_back({N.On.load(), N.Last}); });
   return All;
 }
 
-StampList Resource::getPendingStamps(const Timeline *Except) const {
+StampList Resource::getPendingStamps(const Timeline *Except) {
   StampList Pending;
-  First.forEach([&](Timeline &On, Ticket Last) {
-    if (&On != Except && !On.hasPassed(Last))
-      Pending.push_back({&On, Last});
-  });
-  return Pending;
-}
-
-StampList Resource::getPendingWork() {
   std::lock_guard Lock(Mutex);
-  return getPendingStamps();
+  auto Add = [&](const Node &N) {
+    Timeline *On = N.On;
+    const Ticket Last = N.Last;
+    const bool IsPending = On && !On->hasPassed(Last);
+    if (IsPending && On != Except)
+      Pending.push_back({On, Last});
+    return IsPending;
+  };
+  Add(First);
+  for (Node **Link = &Recent; *Link;) {
+    // The flag is cleared before the stamp is read. A thread that raises the
+    // stamp after that sees it cleared, and lists the node again.
+    Node &N = **Link;
+    N.IsRecent = false;
+    if (Add(N)) {
+      N.IsRecent = true;
+      Link = &N.NextRecent;
+    } else {
+      *Link = N.NextRecent;
+    }
+  }
+  return Pending;
 }
 
 Error Resource::waitUntilIdle() {

@@ -46,16 +46,17 @@ public:
   StampList getStamps();
 
   /// The stamps of all unfinished work that may touch this.
-  virtual StampList getPendingWork();
+  virtual StampList getPendingWork() { return getPendingStamps(); }
 
   /// Blocks the host until that work has passed.
   Error waitUntilIdle();
 
-  /// The stamps, not on \p Except, that are not known to have passed. The
-  /// caller has the last reference, or there is none.
-  StampList getPendingStamps(const Timeline *Except = nullptr) const;
+  /// The stamps, not on \p Except, that are not known to have passed.
+  StampList getPendingStamps(const Timeline *Except = nullptr);
 
-  Footprint getFootprint() const override { return {Device.get()}; }
+  Footprint getFootprint() const override {
+    return {Device.get(), SE_OBJECT_DEVICE_MEMORY, 0, 0, /*IsUnsized=*/true};
+  }
   void dispose() override;
 
 protected:
@@ -75,6 +76,9 @@ protected:
                ? First.Last.load(std::memory_order_relaxed)
                : 0;
   }
+  /// Has each other stream's next use count as its first. Their stamps must
+  /// have passed.
+  void forgetOtherStamps();
   void resetFirstStamp(Ticket Last) {
     First.Last.store(Last, std::memory_order_relaxed);
   }
@@ -91,24 +95,36 @@ private:
     Node &operator=(const Node &) = delete;
     ~Node();
 
-    void raise(Ticket Now);
-    template <typename F> void forEach(F &&Visit) const;
+    template <typename F> void forEach(F &&Visit);
 
     std::atomic<Ticket> Last{0};
     /// A counted reference, or null.
     std::atomic<Timeline *> On{nullptr};
     std::atomic<Node *> Next[2] = {};
+    /// Whether it is in the list that Recent starts, and its successor there.
+    std::atomic<bool> IsRecent{false};
+    Node *NextRecent = nullptr;
   };
 
   Error stampSlowly(Timeline &On, Ticket Now);
   bool tryStampSlowly(Timeline &On, Ticket Now);
   Node *findNode(const Timeline &On);
+  Node &addNode(Timeline &On);
+  void raise(Node &N, Ticket Now);
+  /// Whether the stream has used this since it was made or renewed.
+  static bool isUsed(const Node *N) {
+    return N && N->Last.load(std::memory_order_relaxed);
+  }
 
   /// The root. It is never given to a stream of another device, so that a
   /// matching ticket here stands in for the check of the device.
   Node First;
   const Ref<DeviceImpl> Device;
   RankedLock<LockRank::Resource> Mutex;
+  /// The nodes, besides the root, whose stamps are not known to have passed. A
+  /// wait reads only these, however many streams have come and gone. Guarded by
+  /// Mutex.
+  Node *Recent = nullptr;
 };
 
 } // namespace streamexecutor::detail

@@ -34,17 +34,22 @@ std::deque<Timeline::Fence>::iterator Timeline::findFence(Ticket T) {
                                [&](const Fence &F) { return F.Last < T; });
 }
 
-Expected<Timeline::Fence> Timeline::recordFence() {
-  Expected<Handle> Event = Device->createEvent(SE_EVENT_FENCE);
-  if (!Event)
-    return Event.takeError();
+Expected<Timeline::Fence> Timeline::recordFence(bool MayWait) {
+  Handle Event;
+  Error E = Device->createEvent(SE_EVENT_FENCE).moveInto(Event);
   const Ticket Last = advance();
-  if (Error E = Device->getBackend().record(Stream, Event->get()))
+  if (!E)
+    E = Device->getBackend().record(Stream, Event.get());
+  if (!E)
+    return Fence{Last, std::make_shared<Handle>(std::move(Event))};
+  if (!MayWait || llvm::errorToBool(Device->getBackend().synchronize(Stream)))
     return E;
-  return Fence{Last, std::make_shared<Handle>(std::move(*Event))};
+  consumeError(std::move(E));
+  notePassed(Last);
+  return Fence();
 }
 
-Expected<Timeline::Fence> Timeline::getFence(Ticket T) {
+Expected<Timeline::Fence> Timeline::getFence(Ticket T, bool MayWait) {
   assert(T <= now() && "the ticket is not this timeline's");
   if (hasPassed(T))
     return Fence();
@@ -55,13 +60,13 @@ Expected<Timeline::Fence> Timeline::getFence(Ticket T) {
   if (const auto Found = findFence(T); Found != Fences.end())
     return *Found;
 
-  ++FencesBeingRecorded;
+  ++ThreadsFencing;
   Lock.unlock();
-  Expected<Fence> Recorded = recordFence();
+  Expected<Fence> Recorded = recordFence(MayWait);
   Lock.lock();
-  if (Recorded)
+  if (Recorded && Recorded->Event)
     Fences.insert(findFence(Recorded->Last), *Recorded);
-  if (--FencesBeingRecorded == 0 && IsClosing)
+  if (--ThreadsFencing == 0 && IsClosing)
     Changed.notify_all();
   return Recorded;
 }
@@ -102,7 +107,7 @@ Error Timeline::seal(Ticket T) {
   return Result;
 }
 
-Error Timeline::finishWait(Error Result) const {
+Error Timeline::checkWait(Error Result) const {
   if (!Result)
     Result = Device->getFault();
   return LLVM_LIKELY(!Result) ? std::move(Result)
@@ -110,9 +115,9 @@ Error Timeline::finishWait(Error Result) const {
 }
 
 Error Timeline::waitFor(Ticket T) {
-  Expected<Fence> After = getFence(T);
+  Expected<Fence> After = getFence(T, /*MayWait=*/true);
   if (!After || !After->Event)
-    return finishWait(After.takeError());
+    return checkWait(After.takeError());
   Error Result = Device->getBackend()
                      .queryEvent(After->Event->get(), /*Block=*/true)
                      .takeError();
@@ -120,7 +125,7 @@ Error Timeline::waitFor(Ticket T) {
     notePassed(After->Last);
     poll();
   }
-  return finishWait(std::move(Result));
+  return checkWait(std::move(Result));
 }
 
 Error Timeline::orderAfter(Timeline &Other, Ticket T) {
@@ -131,7 +136,10 @@ Error Timeline::orderAfter(Timeline &Other, Ticket T) {
   Expected<Fence> After = Other.getFence(T);
   if (!After || !After->Event)
     return After.takeError();
-  return Device->getBackend().wait(Stream, After->Event->get());
+  Error Result = Device->getBackend().wait(Stream, After->Event->get());
+  // Nothing else may ever ask about these fences, which would then pile up.
+  Other.poll();
+  return Result;
 }
 
 Error Timeline::synchronize() {
@@ -139,7 +147,7 @@ Error Timeline::synchronize() {
   Error Result = Device->getBackend().synchronize(Stream);
   if (!Result)
     notePassed(Last);
-  return finishWait(std::move(Result));
+  return checkWait(std::move(Result));
 }
 
 void Timeline::close(bool HasWaited) {
@@ -149,13 +157,13 @@ void Timeline::close(bool HasWaited) {
   // A borrowed stream may be destroyed once this returns, so no other thread
   // may still be recording on it.
   IsClosing = true;
-  Changed.wait(Lock, [&] { return FencesBeingRecorded == 0; });
+  Changed.wait(Lock, [&] { return ThreadsFencing == 0; });
   Handle Closed = std::move(OwnedStream);
   Lock.unlock();
 
   Fence Final;
-  if (!HasWaited && llvm::errorToBool(recordFence().moveInto(Final)))
-    consumeError(synchronize());
+  if (!HasWaited)
+    consumeError(recordFence(/*MayWait=*/true).moveInto(Final));
   // If a wait has failed, destroying the stream is what waits for its work.
   if (!Final.Event) {
     Closed.reset();

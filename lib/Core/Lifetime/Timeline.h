@@ -90,12 +90,13 @@ private:
   };
 
   /// Returns a fence that follows \p T. It has no event if \p T has passed.
-  Expected<Fence> getFence(Ticket T);
-  Expected<Fence> recordFence();
+  /// With \p MayWait, a stream that cannot take a fence is waited for instead.
+  Expected<Fence> getFence(Ticket T, bool MayWait = false);
+  Expected<Fence> recordFence(bool MayWait);
   /// The first fence that follows \p T. The caller holds Mutex.
   std::deque<Fence>::iterator findFence(Ticket T);
   /// Adds to the result of a wait what the core knows of a fault.
-  Error finishWait(Error Result) const;
+  Error checkWait(Error Result) const;
 
   const Ref<DeviceImpl> Device;
   std::atomic<Ticket> Current{drawTicket()};
@@ -105,11 +106,11 @@ private:
   void *const Stream;
 
   LeafMutex Mutex;
-  /// Tells of a change to FencesBeingRecorded or IsClosing.
+  /// Tells of a change to ThreadsFencing or IsClosing.
   std::condition_variable_any Changed;
   /// The rest is guarded by Mutex.
   Handle OwnedStream;
-  unsigned FencesBeingRecorded = 0;
+  unsigned ThreadsFencing = 0;
   bool IsClosing = false;
   /// In the order of their tickets.
   std::deque<Fence> Fences;

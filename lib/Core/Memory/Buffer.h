@@ -21,6 +21,12 @@ public:
 
   bool isFlat() const { return IsFlat; }
 
+  /// Makes this as good as a new allocation in the order of the stream \p On,
+  /// if it can. The caller has the only reference.
+  virtual bool tryRenew(const Timeline &On) {
+    return getPendingStamps(&On).empty();
+  }
+
 private:
   const bool IsFlat;
 };

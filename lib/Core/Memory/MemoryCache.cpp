@@ -24,11 +24,22 @@ public:
     setOneReference();
   }
 
-  /// The home stream has the first stamp until it ends.
+  /// The constructor gave the root stamp to the home stream, which keeps it
+  /// until it ends.
   Ticket getHomeStamp() const { return getFirstStamp(*Cache.Home); }
 
   Footprint getFootprint() const override {
-    return {&getDevice(), SE_OBJECT_DEVICE_MEMORY, Block->Owner->Bytes};
+    return {&getDevice(), SE_OBJECT_DEVICE_MEMORY, Block->Bytes,
+            Block->Owner->Bytes};
+  }
+
+  bool tryRenew(const Timeline &On) override {
+    // Only the home stream's work can be inherited.
+    if (!getPendingStamps(&On == Cache.Home.get() ? &On : nullptr).empty())
+      return false;
+    Inherited = getHomeStamp();
+    forgetOtherStamps();
+    return true;
   }
 
   void dispose() override {
@@ -71,11 +82,11 @@ static size_t roundDownToPower(size_t Bytes) {
 MemoryCache::MemoryCache(Ref<Timeline> Stream)
     : Home(std::move(Stream)),
       CanSplit(Home->getDevice().has(SE_CAPABILITY_FLAT_ADDRESSES)),
-      MaxSplitSegmentBytes(
-          std::max(Home->getDevice().getProperties().TotalMemoryBytes / 16,
+      MaxSplitBytes(
+          std::max(Home->getDevice().getProperties().TotalMemoryBytes / 8,
                    BlockHeap::Unit)),
       MaxSmallSegmentBytes(
-          roundDownToPower(std::min<size_t>(MaxSplitSegmentBytes, 32 << 20))) {
+          roundDownToPower(std::min<size_t>(MaxSplitBytes / 2, 32 << 20))) {
   Home->getDevice().get<Collector>().addReserve(*this);
 }
 
@@ -102,7 +113,8 @@ MemoryCache::findBlock(size_t Bytes) const {
   if (!Best || !Best->isWholeSegment())
     return {Best, Bytes};
 
-  const bool MaySplit = CanSplit && Best->Bytes <= MaxSplitSegmentBytes;
+  const bool MaySplit = CanSplit && (Best->Bytes <= MaxSmallSegmentBytes ||
+                                     SplitBytes + Best->Bytes <= MaxSplitBytes);
   const size_t Waste = Best->Bytes - Bytes;
   if (MaySplit && !IsFragmented)
     return {Best, Bytes};
@@ -128,8 +140,14 @@ inline void MemoryCache::handOut(CachedBuffer &Made, size_t Bytes,
 
 void MemoryCache::take(BlockHeap::Block &Block, size_t Taken, size_t Bytes,
                        MemoryRange &Range) {
-  if (Block.isWholeSegment())
-    IdleSegments.remove(*static_cast<Segment *>(Block.Owner));
+  if (Block.isWholeSegment()) {
+    auto &Owner = *static_cast<Segment *>(Block.Owner);
+    IdleSegments.remove(Owner);
+    Owner.SplitBytes = Taken < Owner.Bytes && Owner.Bytes > MaxSmallSegmentBytes
+                           ? Owner.Bytes
+                           : 0;
+    SplitBytes += Owner.SplitBytes;
+  }
   const Ticket EarlierUse = getHeap(*Block.Owner).take(Block, Taken);
   CachedBuffer *Made =
       LLVM_LIKELY(SpareBuffers)
@@ -172,12 +190,20 @@ LLVM_ATTRIBUTE_NOINLINE Error MemoryCache::allocateFromHeap(
                                  BlockHeap::MaxBytes);
   if (LLVM_LIKELY(IsCacheable && tryTake(Bytes, Range)))
     return Error::success();
+
+  // Collecting garbage runs deleters, which may close the stream. Counting a
+  // buffer in advance keeps the cache alive.
+  ++LiveBuffers;
   Guard.unlock();
-  if (!IsCacheable)
-    return allocateRange(Device, SE_OBJECT_DEVICE_MEMORY, Bytes)
-        .moveInto(Range);
-  return allocateWithRetries(Device, SE_OBJECT_DEVICE_MEMORY, Bytes,
-                             [&] { return grow(Bytes, Range); });
+  Error Result =
+      IsCacheable ? allocateWithRetries(Device, SE_OBJECT_DEVICE_MEMORY, Bytes,
+                                        [&] { return grow(Bytes, Range); })
+                  : allocateRange(Device, SE_OBJECT_DEVICE_MEMORY, Bytes)
+                        .moveInto(Range);
+  Guard.lock();
+  --LiveBuffers;
+  enforceLimit(Guard);
+  return Result;
 }
 
 Error MemoryCache::grow(size_t Bytes, MemoryRange &Range) {
@@ -235,8 +261,10 @@ void MemoryCache::returnToHeap(CachedBuffer &Freed, bool IsReusable) {
   auto &Owner = *static_cast<Segment *>(Freed.Block->Owner);
   if (getHeap(Owner)
           .give(*Freed.Block, Freed.getHomeStamp(), Home->getPassed())
-          .isWholeSegment())
+          .isWholeSegment()) {
     IdleSegments.push_back(Owner);
+    SplitBytes -= Owner.SplitBytes;
+  }
   if (IsReusable)
     Freed.NextSpare = std::exchange(SpareBuffers, &Freed);
 }
@@ -257,7 +285,7 @@ void MemoryCache::free(CachedBuffer &Freed, bool IsReusable) {
     return Recent.push_back(&Freed);
   returnToHeap(Freed, IsReusable);
   if (IsOverLimit)
-    settle(Guard);
+    enforceLimit(Guard);
 }
 
 void MemoryCache::trim(size_t KeptBytes, Leftovers &Released) {
@@ -283,7 +311,7 @@ void MemoryCache::giveUp(Leftovers &Released) {
   trim(0, Released);
 }
 
-void MemoryCache::settle(std::unique_lock<LockTy> &Guard) {
+void MemoryCache::enforceLimit(std::unique_lock<LockTy> &Guard) {
   Leftovers Released;
   trim(Limit, Released);
   const bool IsFinished = IsClosed && LiveBuffers == 0;
@@ -295,14 +323,14 @@ void MemoryCache::settle(std::unique_lock<LockTy> &Guard) {
 void MemoryCache::setLimit(size_t Bytes) {
   std::unique_lock Guard(Lock);
   Limit = Bytes;
-  settle(Guard);
+  enforceLimit(Guard);
 }
 
 void MemoryCache::close() {
   std::unique_lock Guard(Lock);
   IsClosed = true;
   Limit = 0;
-  settle(Guard);
+  enforceLimit(Guard);
 }
 
 MemoryCacheStatistics MemoryCache::getStatistics() const {

@@ -49,6 +49,8 @@ private:
   struct Segment : BlockHeap::Segment, llvm::ilist_node<Segment> {
     MemoryRange Memory;
     BlockHeap::Block *First = nullptr;
+    /// What it adds to the cache's SplitBytes while it is in use.
+    size_t SplitBytes = 0;
   };
 
   ~MemoryCache();
@@ -81,17 +83,18 @@ private:
   void trim(size_t KeptBytes, Leftovers &Released);
   /// Trims to the limit, lets go of \p Guard, and deletes a closed cache that
   /// is empty.
-  void settle(std::unique_lock<LockTy> &Guard);
+  void enforceLimit(std::unique_lock<LockTy> &Guard);
   /// @}
 
   const Ref<Timeline> Home;
   /// Without flat addresses a block is a whole segment, since OpenCL does not
   /// let two queues write parts of one buffer at once.
   const bool CanSplit;
-  /// A block keeps its whole segment from the platform. So a segment above the
-  /// first size serves one block, and one above the second serves no tiny
-  /// block.
-  const size_t MaxSplitSegmentBytes, MaxSmallSegmentBytes;
+  /// One block in use keeps its whole segment from the platform. So the large
+  /// segments that are split add up to at most this much.
+  const size_t MaxSplitBytes;
+  /// A segment above this is large, and serves no tiny block.
+  const size_t MaxSmallSegmentBytes;
 
   mutable LockTy Lock;
   /// The rest is guarded by Lock.
@@ -102,6 +105,7 @@ private:
   bool IsFragmented = false;
   size_t Limit = SIZE_MAX;
   size_t LiveBuffers = 0;
+  size_t SplitBytes = 0;
   MemoryCacheStatistics Statistics;
   /// Buffers that were just dropped, and still have their blocks. A loop that
   /// allocates the same sizes again takes them with no splitting or merging.
@@ -109,8 +113,8 @@ private:
   llvm::SmallVector<CachedBuffer *, MaxRecent> Recent;
   /// Buffers with no block.
   CachedBuffer *SpareBuffers = nullptr;
-  /// The segments that are wholly free, the longest so first. Those in use are
-  /// reached through their blocks.
+  /// The segments with no block in use, in the order in which they became so.
+  /// The others are reached through their blocks.
   llvm::simple_ilist<Segment> IdleSegments;
   BlockHeap SmallSegments, LargeSegments;
 };

@@ -15,7 +15,7 @@ Expected<PinTable::Pin> PinTable::pin(void *Address, size_t Bytes) {
 
   // If any range overlaps this one, the last that starts before its end does.
   auto Overlap = Ranges.end();
-  Settled.wait(Lock, [&] {
+  Changed.wait(Lock, [&] {
     Overlap = Ranges.lower_bound(End);
     if (Overlap == Ranges.begin() || (--Overlap)->second.End <= Begin)
       Overlap = Ranges.end();
@@ -44,7 +44,7 @@ Expected<PinTable::Pin> PinTable::pin(void *Address, size_t Bytes) {
   }
   Lock.lock();
   Added.Shares = 1;
-  Settled.notify_all();
+  Changed.notify_all();
   return Pin(Begin, {this});
 }
 
@@ -62,7 +62,7 @@ void PinTable::unpin(const char *Begin) {
 void PinTable::remove(const char *Begin) {
   std::lock_guard Lock(Mutex);
   Ranges.erase(Begin);
-  Settled.notify_all();
+  Changed.notify_all();
 }
 
 } // namespace streamexecutor::detail

@@ -43,7 +43,7 @@ private:
   DeviceImpl &Device;
   LeafMutex Mutex;
   /// Tells that a range with no shares has got one, or is gone.
-  std::condition_variable_any Settled;
+  std::condition_variable_any Changed;
   /// Disjoint, by first byte. Guarded by Mutex.
   std::map<const char *, Range> Ranges;
 };

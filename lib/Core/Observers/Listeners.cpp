@@ -37,18 +37,16 @@ void ListenerList::post(Ref<DeviceImpl> Device, TraceEvent Event) {
 }
 
 void ListenerList::deliver(bool Wait) {
-  // Destroyed after the lock has gone.
-  std::vector<Report> Batch;
   std::unique_lock Lock(Mutex);
-  if (BatchesBegun != BatchesEnded) {
-    const uint64_t Last = BatchesBegun + !Undelivered.empty();
-    if (Wait || Undelivered.size() > MaxUndelivered)
-      BatchEnded.wait(Lock, [&] { return BatchesEnded >= Last; });
-    return;
-  }
-
-  while (!Undelivered.empty()) {
-    Batch.swap(Undelivered);
+  const uint64_t Last = BatchesBegun + !Undelivered.empty();
+  while (BatchesEnded < Last) {
+    if (BatchesBegun != BatchesEnded) {
+      if (!Wait && Undelivered.size() <= MaxUndelivered)
+        return;
+      BatchEnded.wait(Lock);
+      continue;
+    }
+    std::vector<Report> Batch = std::exchange(Undelivered, {});
     const std::vector<TraceListener *> Called = Listeners;
     ++BatchesBegun;
     Lock.unlock();

@@ -16,7 +16,7 @@
 namespace streamexecutor::detail {
 
 /// Calls listeners with no lock held, and yet never from two threads at once: a
-/// thread that finds another calling them leaves its events to that one.
+/// thread that finds another calling them leaves its events to the next call.
 class ListenerList {
 public:
   /// These return whether they changed the list. Once remove() has returned,
@@ -35,7 +35,7 @@ public:
 
 private:
   /// Threads wait for the listeners rather than post more events than this.
-  static constexpr size_t MaxUndelivered = 1 << 16;
+  static constexpr size_t MaxUndelivered = 1024;
 
   struct Report {
     Ref<DeviceImpl> Device;

@@ -156,10 +156,23 @@ private:
     Queued->Number = ++SpanCount;
     auto &Spans = Pending[On.getId()];
     Spans.push_back(std::move(Queued));
-    const bool IsDue = Spans.size() % 256 == 0;
+    // A stream may be dropped with no wait, and then nothing would ask about
+    // its spans. So each new list also pays for a look at two others, in
+    // rotation.
+    llvm::SmallVector<uint64_t, 2> Due;
+    if (Spans.size() % 256 == 0)
+      Due.push_back(On.getId());
+    while (Spans.size() == 1 &&
+           Due.size() < std::min<size_t>(2, Pending.size() - 1)) {
+      const auto Next = Pending.upper_bound(LastLookedAt);
+      LastLookedAt = (Next == Pending.end() ? Pending.begin() : Next)->first;
+      Due.push_back(LastLookedAt);
+    }
     Lock.unlock();
-    if (IsDue)
-      noteWait(On);
+    for (const uint64_t Id : Due)
+      measure(Id, /*BlockUpTo=*/0);
+    if (!Due.empty())
+      Listeners.deliver(/*Wait=*/false);
   }
 
   /// Posts a stream's spans that are done, and waits for those up to the number
@@ -219,7 +232,7 @@ private:
   std::map<const DeviceImpl *, std::weak_ptr<const Anchor>> Anchors;
   /// By stream. No list is empty.
   std::map<uint64_t, std::deque<std::shared_ptr<const Span>>> Pending;
-  uint64_t SpanCount = 0;
+  uint64_t SpanCount = 0, LastLookedAt = 0;
 };
 
 } // namespace

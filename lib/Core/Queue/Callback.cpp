@@ -23,13 +23,16 @@ public:
         RunsOnce(RunsOnce) {}
 
   /// A closure may own memory of any device.
-  Footprint getFootprint() const override { return {}; }
+  Footprint getFootprint() const override {
+    return {nullptr, SE_OBJECT_DEVICE_MEMORY, 0, SIZE_MAX};
+  }
 
   static void run(void *Context) noexcept {
     auto &Self = *static_cast<HostCallback *>(Context);
     DeviceImpl &Device = Self.getDevice();
     if (Device.isLost())
       return;
+    ++Device.RunningCallbacks;
     runWithoutDriver(Device, Device.DroppedByCallbacks,
                      Twine("the callback from ") +
                          (Self.Where.File ? Self.Where.File : "") + ":" +
@@ -39,6 +42,7 @@ public:
                        if (Self.RunsOnce)
                          Self.Function = nullptr;
                      });
+    --Device.RunningCallbacks;
   }
 
 private:

@@ -62,10 +62,12 @@ Stream &Stream::copyPeer(const CopyRequest &Request, SourceLocation Where) {
     for (const Stamp &Earlier : Far.getPendingWork())
       if (Error E = On.orderAfter(*Earlier.On, Earlier.Last))
         return E;
-    if (Error E = Far.getDevice().getFault())
-      return E;
-    return Near.isConnectedTo(Far.getDevice()) ? submitPieces(S, Op, *Plan)
-                                               : S.submit(Plan->getCommand(Op));
+    if (Near.isConnectedTo(Far.getDevice())) {
+      Near.shareFaultsWith(Far.getDevice());
+      return submitPieces(S, Op, *Plan);
+    }
+    Error Lost = Far.getDevice().getFault();
+    return Lost ? std::move(Lost) : S.submit(Plan->getCommand(Op));
   });
 }
 

@@ -15,8 +15,10 @@ using namespace detail;
 Expected<Event> Device::createEvent(EventTiming Timing,
                                     SourceLocation Where) const {
   return Operation{"createEvent", Where}.perform([&]() -> Expected<Event> {
-    Expected<Handle> Made =
-        Impl->createEvent(Timing == EventTiming::Enabled ? SE_EVENT_TIMING : 0);
+    Expected<Handle> Made = Impl->get<Collector>().create([&] {
+      return Impl->createEvent(Timing == EventTiming::Enabled ? SE_EVENT_TIMING
+                                                              : 0);
+    });
     if (!Made)
       return Made.takeError();
     return Access::wrap<Event>(

@@ -149,7 +149,7 @@ launchQuickly(Stream &Self, const LaunchRequest &Request, const KernelBase &K,
 
   if (Error E = Target.getBackend().launch(On.getStream(), Launch))
     return handleFailure(Self, Request, K, Arguments, std::move(E));
-  Call.finish([&](auto Visit) {
+  Call.stampAgainIfOvertaken([&](auto Visit) {
     Visit(*Kernel);
     for (Object *Used : GetBuffers())
       Visit(*static_cast<Buffer *>(Used));

@@ -26,8 +26,9 @@ Queue::~Queue() {
 }
 
 void Queue::finish() {
-  // A wrapper may be made for each launch, so dropping one must not wait. But
-  // a borrowed context may be destroyed next, so nothing may be left in it.
+  // A program may borrow a driver's stream for each launch, so dropping it must
+  // not wait. But if the context is borrowed too, the program may destroy that
+  // next, so nothing may be left in it.
   WaitsAtEnd = mayCallDriver() && (!IsBorrowed || getDevice().getContextId());
 }
 

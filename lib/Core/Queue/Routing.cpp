@@ -7,6 +7,46 @@
 #include "Core/Queue/Routing.h"
 
 namespace streamexecutor::detail {
+namespace {
+
+struct HelpedBodies {
+  LeafMutex Mutex;
+  /// Guarded by Mutex.
+  llvm::DenseMap<uint64_t, StreamImpl *> ById;
+
+  /// Never destroyed, since static objects may replay at exit.
+  static HelpedBodies &get() {
+    static auto *All = new HelpedBodies;
+    return *All;
+  }
+};
+
+} // namespace
+
+BodyWorkers::BodyWorkers(StreamImpl &Body) {
+  HelpedBodies &All = HelpedBodies::get();
+  std::lock_guard Lock(All.Mutex);
+  All.ById[Id] = &Body;
+}
+
+BodyWorkers::~BodyWorkers() {
+  HelpedBodies &All = HelpedBodies::get();
+  std::lock_guard Lock(All.Mutex);
+  All.ById.erase(Id);
+}
+
+/// Marks the body that this thread is a worker of as incomplete, if it is still
+/// running.
+static bool spoilHelpedBody() {
+  HelpedBodies &All = HelpedBodies::get();
+  std::lock_guard Lock(All.Mutex);
+  StreamImpl *Body = All.ById.lookup(ThisThread.HelpedBody);
+  if (Body)
+    Body->noteMissingWork();
+  else
+    ThisThread.HelpedBody = 0;
+  return Body;
+}
 
 Stream &enqueue(Stream &S, const Operation &Op,
                 llvm::function_ref<Error(StreamImpl &)> Work) {
@@ -42,9 +82,10 @@ Error checkMayWait(const Operation &Op, StreamImpl *On) {
   if (Error E = checkMayCallDriver())
     return E;
   StreamImpl *Body = On && On->isRecorder() ? On : ThisThread.Body;
-  if (LLVM_LIKELY(!Body))
-    return Error::success();
   constexpr const char *Action = "wait on the host";
+  if (LLVM_LIKELY(!Body))
+    return ThisThread.HelpedBody && spoilHelpedBody() ? reportInBody(Action)
+                                                      : Error::success();
   Body->getQueue().fail(Op, reportInBody(Action));
   Body->noteMissingWork();
   return reportInBody(Action);

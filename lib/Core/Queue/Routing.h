@@ -30,6 +30,22 @@ inline StreamImpl *route(const Stream &S) {
 Stream &enqueue(Stream &S, const Operation &Op,
                 llvm::function_ref<Error(StreamImpl &)> Work);
 
+/// The other threads that have given a running body work. While this lives,
+/// they count as being in the body, and may not wait for results that are not
+/// there.
+class BodyWorkers {
+public:
+  explicit BodyWorkers(StreamImpl &Body);
+  BodyWorkers(const BodyWorkers &) = delete;
+  BodyWorkers &operator=(const BodyWorkers &) = delete;
+  ~BodyWorkers();
+
+  void addThisThread() const { ThisThread.HelpedBody = Id; }
+
+private:
+  const uint64_t Id = drawId<BodyWorkers>();
+};
+
 /// Says that \p Action cannot be part of a replay.
 Error reportInBody(const char *Action);
 

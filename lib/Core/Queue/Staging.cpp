@@ -61,13 +61,13 @@ public:
   }
 
   Error run(ChunkSource &Source) {
-    for (unsigned Turn = 0;; ++Turn) {
-      Chunk &C = Chunks[Turn % 2];
+    for (unsigned Step = 0;; ++Step) {
+      Chunk &C = Chunks[Step % 2];
       if (Error E = finish(C))
         return E;
       const std::optional<SE_Copy> Piece = Source.take();
       if (!Piece)
-        return finish(Chunks[(Turn + 1) % 2]);
+        return finish(Chunks[(Step + 1) % 2]);
       if (Error E = start(C, *Piece))
         return E;
     }

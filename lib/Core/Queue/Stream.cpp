@@ -56,6 +56,7 @@ Error Stream::enablePeerAccess(const Device &Peer, SourceLocation Where) {
     if (Error E = Context ? Theirs.getBackend().allowPeerAccess(*Context)
                           : Context.takeError())
       return E;
+    Mine.shareFaultsWith(Theirs);
     Impl->getQueue().setPeer(Theirs, true);
     return Error::success();
   });

@@ -48,7 +48,8 @@ protected:
   StreamImpl(Queue &Target, bool IsRecorder)
       : Detour(IsRecorder), IsRecorder(IsRecorder), Target(Target) {}
 
-  /// Set for a recorder, and for a Queue that has failed.
+  /// Set for a recorder, and for a Queue that has failed. It is one flag, so
+  /// that a launch tests for both at once.
   std::atomic<bool> Detour;
 
 private:

@@ -39,29 +39,32 @@ Error Queue::stampAndRun(const Command &C) {
   const Command *Launch = C.getLastLaunch();
   Submission Call(*Progress, Launch ? &Launch->getKernel() : nullptr);
   Error Result = Error::success();
+  // A device with no path to this one must not be kept alive by a stamp. A copy
+  // of its memory is finished on return, and so needs none.
   C.forEachResource([&](Resource &R) {
-    if (!Result)
+    if (!Result && getDevice().isConnectedTo(R.getDevice()))
       Result = R.stamp(*Progress, Call.getTicket());
   });
   if (Result)
     return Result;
 
-  // A copy that the host drives waits for the stream, and is then finished.
-  if (const auto Route = C.Tag == Command::Kind::Copy
-                             ? TransferEngine::chooseRoute(getDevice(), C)
-                             : TransferEngine::Direct;
-      LLVM_UNLIKELY(Route != TransferEngine::Direct)) {
+  // A copy that the host drives waits for the stream, and is then finished, so
+  // it is not stamped again.
+  if (const auto Way = C.Tag == Command::Kind::Copy
+                           ? TransferEngine::chooseWay(getDevice(), C)
+                           : TransferEngine::Direct;
+      LLVM_UNLIKELY(Way != TransferEngine::Direct)) {
     Error E = Progress->waitFor(Progress->now());
     if (!E)
-      return getDevice().get<TransferEngine>().copy(CopyPlan(C), Route);
+      return getDevice().get<TransferEngine>().copy(CopyPlan(C), Way);
     // A stream that is being captured cannot be waited for.
-    if (Route != TransferEngine::Staged || !hasKind(E, ErrorKind::Unsupported))
+    if (Way != TransferEngine::Staged || !hasKind(E, ErrorKind::Unsupported))
       return E;
     consumeError(std::move(E));
   }
 
   Result = C.queueOn(Backend, getHandle());
-  Call.finish([&](auto Visit) { C.forEachResource(Visit); });
+  Call.stampAgainIfOvertaken([&](auto Visit) { C.forEachResource(Visit); });
   if (Launch && !Result)
     Progress->getLastLaunch().note(Launch->getKernel().getDemangledName(),
                                    Launch->Op.Where);
@@ -74,7 +77,7 @@ Error submitAndWait(DeviceImpl &Device, const Command &C) {
       return E;
   return dispatch(Device, Device.get<Collector>(), nullptr, C, [&] {
     return Device.get<TransferEngine>().copy(
-        CopyPlan(C), TransferEngine::chooseRoute(Device, C));
+        CopyPlan(C), TransferEngine::chooseWay(Device, C));
   });
 }
 

@@ -22,23 +22,23 @@ public:
   /// \p Kernel is that of a launch, or null.
   Submission(Timeline &On, const KernelImpl *Kernel)
       : On(On), Before(On.now()),
-        HostLaunchCalls(Kernel && Kernel->isHostCode()
-                            ? &On.getDevice().HostLaunchCalls
-                            : nullptr) {
-    if (HostLaunchCalls)
-      ++*HostLaunchCalls;
+        HostCalls(Kernel && Kernel->isHostCode()
+                      ? &On.getDevice().DroppedByKernels.getCallCount()
+                      : nullptr) {
+    if (HostCalls)
+      ++*HostCalls;
   }
   Submission(const Submission &) = delete;
   Submission &operator=(const Submission &) = delete;
   ~Submission() {
-    if (HostLaunchCalls)
-      --*HostLaunchCalls;
+    if (HostCalls)
+      --*HostCalls;
   }
 
   Ticket getTicket() const { return Before; }
 
   /// Follows the platform's call. `ForEachResource(Visit)` lists the resources.
-  template <typename F> void finish(F ForEachResource) {
+  template <typename F> void stampAgainIfOvertaken(F ForEachResource) {
     if (const Ticket Now = On.now(); LLVM_UNLIKELY(Now != Before))
       ForEachResource([&](Resource &R) { R.setStamp(On, Now); });
   }
@@ -46,7 +46,8 @@ public:
 private:
   Timeline &On;
   const Ticket Before;
-  std::atomic<uint32_t> *const HostLaunchCalls;
+  /// Null unless the work runs a host kernel.
+  std::atomic<uint32_t> *const HostCalls;
 };
 
 /// Runs a copy that is on no stream, after the work queued on its buffers. It

@@ -10,15 +10,15 @@
 
 namespace streamexecutor::detail {
 
-TransferEngine::Route TransferEngine::chooseRoute(DeviceImpl &Device,
-                                                  const Command &C) {
+TransferEngine::WayTy TransferEngine::chooseWay(DeviceImpl &Device,
+                                                const Command &C) {
   for (const BufferUse &Use : C.Uses)
     if (Use.Base && !Device.isConnectedTo(Use.Base->getDevice()))
       return ThroughHost;
   return StagingPool::isWorthwhile(Device, C) ? Staged : Direct;
 }
 
-Error TransferEngine::copy(const CopyPlan &Plan, Route Way) {
+Error TransferEngine::copy(const CopyPlan &Plan, WayTy Way) {
   if (Way == ThroughHost)
     return copyThroughHost(Plan);
   Expected<bool> IsDone = Way == Staged ? Staging.tryCopy(Plan) : false;
@@ -57,7 +57,7 @@ Error TransferEngine::copyThroughHost(const CopyPlan &Plan) {
   auto RunOn = [](const BufferUse &Side, const CopyPlan &Leg) {
     DeviceImpl &Owner = Side.Base->getDevice();
     return Owner.get<TransferEngine>().copy(
-        Leg, chooseRoute(Owner, Leg.getCommand({"", {}})));
+        Leg, chooseWay(Owner, Leg.getCommand({"", {}})));
   };
   auto Move = [&](const CopyPlan &Piece) {
     const SE_Copy &Copy = Piece.getCopy();

@@ -18,7 +18,7 @@ namespace streamexecutor::detail {
 /// and for no other thread's copy.
 class TransferEngine final : public DevicePart {
 public:
-  enum Route {
+  enum WayTy {
     /// The platform's own copy.
     Direct,
     /// Through pinned chunks, on several threads.
@@ -31,10 +31,10 @@ public:
       : Device(Device), Staging(Device) {}
 
   /// The way for \p Device to run the copy \p C.
-  static Route chooseRoute(DeviceImpl &Device, const Command &C);
+  static WayTy chooseWay(DeviceImpl &Device, const Command &C);
 
   /// The copy is finished when this returns.
-  Error copy(const CopyPlan &Plan, Route Way);
+  Error copy(const CopyPlan &Plan, WayTy Way);
 
 private:
   Error copyDirectly(const CopyPlan &Plan);

@@ -25,7 +25,9 @@ PlatformDevice &Device::getPlatformDevice() const { return Impl->getBackend(); }
 
 Expected<Stream> Device::createStream(SourceLocation Where) const {
   return Operation{"createStream", Where}.perform([&] {
-    return makeStream(*Impl, Impl->createStream(),
+    return makeStream(*Impl, Impl->get<Collector>().create([&] {
+      return Impl->createStream();
+    }),
                       /*IsBorrowed=*/false);
   });
 }

@@ -22,10 +22,12 @@ Expected<Ref<PlatformGraph>> PlatformGraph::build(DeviceImpl &Device,
   }
 
   PlatformDevice &Backend = Device.getBackend();
-  Error E = Device.get<Collector>().retryIfOutOfMemory([&] {
-    return Handle::adopt(Backend, SE_OBJECT_GRAPH, Backend.createGraph(List))
-        .moveInto(Self->Graph);
-  });
+  Error E = Device.get<Collector>()
+                .create([&] {
+                  return Handle::adopt(Backend, SE_OBJECT_GRAPH,
+                                       Backend.createGraph(List));
+                })
+                .moveInto(Self->Graph);
   if (E && !hasKind(E, ErrorKind::Unsupported))
     return E;
   consumeError(std::move(E));

@@ -47,6 +47,7 @@ bool Recorder::record(Queue &Target, Script &Draft,
     void setDraft(Script *Draft) {
       std::lock_guard Guard(Self.Lock);
       Self.Draft.store(Draft, std::memory_order_relaxed);
+      Self.Workers.reset();
     }
 
     Recorder &Self;
@@ -59,6 +60,13 @@ bool Recorder::record(Queue &Target, Script &Draft,
   return Self.IsWhole;
 }
 
+inline Script *Recorder::enter() {
+  Script *Open = Draft.load(std::memory_order_relaxed);
+  if (LLVM_UNLIKELY(ThisThread.Body != this) && Open)
+    (Workers ? *Workers : Workers.emplace(*this)).addThisThread();
+  return Open;
+}
+
 static Error reportLateWork() {
   return invalidArgument("the body of a replay returned while another thread "
                          "was still giving it work");
@@ -66,7 +74,7 @@ static Error reportLateWork() {
 
 Error Recorder::submit(const Command &C) {
   std::lock_guard Guard(Lock);
-  Script *Open = Draft.load(std::memory_order_relaxed);
+  Script *Open = enter();
   if (!Open)
     return reportLateWork();
   Open->add(C);
@@ -76,7 +84,7 @@ Error Recorder::submit(const Command &C) {
 bool Recorder::tryRepeat(const LaunchRequest &Request, const KernelImpl *Kernel,
                          const PackedKernelArgumentArrayBase &Arguments) {
   std::lock_guard Guard(Lock);
-  Script *Open = Draft.load(std::memory_order_relaxed);
+  Script *Open = enter();
   return Open && Open->tryRepeat(Request, Kernel, Arguments);
 }
 

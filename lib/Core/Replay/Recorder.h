@@ -7,7 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_CORE_REPLAY_RECORDER_H
 #define STREAMEXECUTOR_LIB_CORE_REPLAY_RECORDER_H
 
-#include "Core/Queue/Queue.h"
+#include "Core/Queue/Routing.h"
 #include "Core/Replay/Script.h"
 
 namespace streamexecutor::detail {
@@ -32,7 +32,12 @@ public:
   void noteMissingWork() override { IsWhole = false; }
 
 private:
-  /// The last run's memory may be what this run's needs room for.
+  /// The script, if a body is running. The caller holds Lock, and is about to
+  /// give the body work.
+  Script *enter();
+
+  /// If the device runs out of memory, frees what only the body's last run
+  /// needed.
   void giveUp(Leftovers &Released) override;
 
   const Ref<DeviceImpl> Device;
@@ -44,6 +49,8 @@ private:
   RankedLock<LockRank::Recorder, SpinLock> Lock;
   /// Null unless a body is running. It is changed, and used, under Lock.
   std::atomic<Script *> Draft{nullptr};
+  /// Set once another thread has given the body work. Guarded by Lock.
+  std::optional<BodyWorkers> Workers;
 };
 
 } // namespace streamexecutor::detail

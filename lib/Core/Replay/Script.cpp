@@ -44,7 +44,7 @@ bool Script::tryReuseScratch(size_t Bytes, const Timeline &On,
     return false;
   const Scratch &Old = Scratches[NextScratch];
   if (Old.View.Bytes != Bytes || !Old.Base->hasOneReference() ||
-      !Old.Base->getPendingStamps(&On).empty())
+      !Old.Base->tryRenew(On))
     return false;
   ++NextScratch;
   Range = makeRange(Old.Base, Old.View);

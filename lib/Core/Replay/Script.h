@@ -18,7 +18,8 @@ namespace streamexecutor::detail {
 /// changed, and allocates nothing if nothing has. The commands' keys, in order,
 /// are the script's *topology*: what a platform's graph is built for.
 ///
-/// It is used under a lock, and so hands out the references that it lets go.
+/// It is changed under a lock, where no object may be destroyed. So it moves
+/// the references that it no longer needs into the caller's Leftovers.
 class Script {
 public:
   struct Entry {
@@ -60,7 +61,8 @@ public:
   bool tryReuseScratch(size_t Bytes, const Timeline &On, MemoryRange &Range);
   void addScratch(const MemoryRange &Range);
 
-  /// Lets go of all of the last run that this one has not yet come to.
+  /// Drops the last run's commands and scratch that this run has not yet
+  /// repeated.
   void forgetRest(Leftovers &Released);
   void end(Leftovers &Released);
   /// @}

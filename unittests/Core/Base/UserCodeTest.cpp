@@ -5,6 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conformance/Testing.h"
+#include "Core/Base/KernelDrops.h"
+#include "Support/SimpleDriver.h"
 #include "streamexecutor/detail/Native.h"
 #include "streamexecutor/platforms/host/HostPlatformDevice.h"
 
@@ -74,6 +76,41 @@ TEST(UserCode, KernelDestroysAllThatItsLaunchWasGiven) {
     Backend.collect();
   Backend.collect();
   EXPECT_FALSE(Owned);
+}
+
+TEST(UserCode, WhatKernelsDropWaitsOnlyForEarlierCalls) {
+  detail::KernelDrops Drops;
+  detail::Object Dropped;
+  std::atomic<uint32_t> &Earlier = Drops.getCallCount();
+  ++Earlier;
+  Drops.getList().add(&Dropped);
+  EXPECT_TRUE(Drops.takeUnused().empty());
+  ++Drops.getCallCount();
+  --Earlier;
+  EXPECT_EQ(Drops.takeUnused().size(), 1U);
+  EXPECT_TRUE(Drops.isEmpty());
+}
+
+TEST(UserCode, APeerThatUsesALostDevicesResultsIsLostToo) {
+  static std::atomic<int> Runs{0};
+  const std::string Name = "pair-" + std::to_string(Runs++);
+  must(PlatformManager::registerPlatform(
+      Name, []() -> Expected<std::unique_ptr<PlatformDriver>> {
+        return makeSimpleDriver(2, [](size_t Index) {
+          return std::make_unique<streamexecutor::host::HostPlatformDevice>(
+              Index);
+        });
+      }));
+  Platform &Pair = *must(PlatformManager::getPlatformByName(Name));
+  const Device Near = must(Pair.getDevice(0)), Far = must(Pair.getDevice(1));
+  const auto From = must(Far.allocateDeviceMemory<int>(1));
+  Stream Producer = must(Far.createStream()),
+         Consumer = must(Near.createStream());
+  Gate Closed(Producer);
+  Producer.thenCallback([] { throw 1; }).thenFill(From, 1);
+  Consumer.thenCopyPeer(From, must(Near.allocateDeviceMemory<int>(1)));
+  Closed.open();
+  EXPECT_FAILURE(Consumer.blockHostUntilDone(), DeviceLost, "threw");
 }
 
 TEST(UserCode, KernelThatThrowsLosesTheDevice) {

@@ -40,6 +40,29 @@ TEST_F(Collection, AWaitFreesItsOwnStreamsGarbage) {
   EXPECT_EQ(Backend.BytesInUse, 20U);
 }
 
+TEST_F(Collection, ADeleterMayDestroyTheStreamThatAllocates) {
+  auto Deleter = [&] { S = {}; };
+  Stream Other = makeStream();
+  Other.thenFill(Chars(must(detail::borrowMemory(
+                     nullptr, Dev, {this, 0, 1, 1, Deleter}, {}))),
+                 0);
+  Backend.getLane(1).finish();
+  EXPECT_OK(S.allocate<char>(1));
+  EXPECT_FALSE(S.isOK());
+  EXPECT_EQ(Backend.BytesInUse, 0U);
+}
+
+TEST_F(Collection, ACopyThroughTheHostKeepsNothingOfTheOtherDevice) {
+  const Chars Far = allocate(1);
+  ManualDevice NearBackend;
+  {
+    const Device Near(&NearBackend);
+    EXPECT_OK(must(Near.createStream())
+                  .thenCopyPeer(Far, must(Near.allocateDeviceMemory<char>(1))));
+  }
+  EXPECT_TRUE(NearBackend.getLane(1).IsDestroyed);
+}
+
 TEST_F(Collection, ADeleterHoldsUpNoOtherThread) {
   std::promise<void> Entered, Allowed;
   auto Deleter = [&] {

@@ -22,11 +22,35 @@ TEST_F(Recovery, DoesNotWaitForGarbageThatIsTooSmall) {
   EXPECT_EQ(Backend.getLane(0).Done, 0U);
 }
 
-TEST_F(Recovery, GivesUpOnACallbackThatNeverEnds) {
-  const Chars Kept = allocate(600 * MiB);
-  S.thenCallback([] {});
-  EXPECT_FAILURE(Dev.allocateDeviceMemory<char>(600 * MiB), OutOfMemory,
+TEST_F(Recovery, GivesUpOnWhatMayHelpIfACallbackIsBlocked) {
+  streamexecutor::host::HostPlatformDevice Running;
+  Stream Blocked = must(Device(&Running).createStream());
+  const Gate Closed(Blocked);
+  const Chars Kept = allocate(512 * MiB);
+  S.thenFill(allocate(4), 0).thenCallback([] {});
+  EXPECT_FAILURE(Dev.allocateDeviceMemory<char>(513 * MiB), OutOfMemory,
                  "full");
+}
+
+TEST_F(Recovery, WaitsForAClosureBehindSlowWork) {
+  struct Deferring : ManualDevice {
+    Error callback(void *Stream, const SE_Callback &Call) override {
+      Queued = Call;
+      return ManualDevice::callback(Stream, Call);
+    }
+    SE_Callback Queued = {};
+  } Slow;
+  const Device Own(&Slow);
+  Stream On = must(Own.createStream());
+  On.thenCallback([Kept = must(Own.allocateDeviceMemory<char>(600 * MiB))] {});
+  std::thread Work([&] {
+    // This is longer than a blocked callback is waited for.
+    std::this_thread::sleep_for(std::chrono::milliseconds(700));
+    Slow.Queued.Run(Slow.Queued.Context);
+    Slow.getLane(0).finish();
+  });
+  EXPECT_OK(Own.allocateDeviceMemory<char>(600 * MiB));
+  Work.join();
 }
 
 TEST_F(Recovery, WaitsForWhicheverStreamFinishesFirst) {

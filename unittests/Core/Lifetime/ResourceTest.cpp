@@ -70,6 +70,20 @@ TEST_F(Resources, KeepsOneStampForEachOfManyStreams) {
     EXPECT_EQ(Last, On->now());
 }
 
+TEST_F(Resources, APassedStampIsPendingAgainWhenItIsRaised) {
+  for (int I = 0; I < 8; ++I)
+    addStream(*Dev);
+  for (int Round = 0; Round < 2; ++Round) {
+    for (const auto &On : Streams)
+      EXPECT_TRUE(R->tryStamp(*On, On->now()));
+    for (size_t I = 0; I < 8; ++I) {
+      EXPECT_EQ(R->getPendingWork().size(), 8 - I);
+      must(Streams[I * 3 % 8]->synchronize());
+    }
+    EXPECT_TRUE(R->getPendingWork().empty());
+  }
+}
+
 TEST_F(Resources, StampOfAnEndedStreamIsUsedAgain) {
   for (int I = 0; I < 50; ++I) {
     detail::Timeline &On = addStream(*Dev);

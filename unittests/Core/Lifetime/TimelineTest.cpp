@@ -79,6 +79,23 @@ TEST_F(Timelines, AnotherStreamWaitsOnlyForWhatHasNotPassed) {
   EXPECT_EQ(Backend.getLane(1).WaitsQueued, 1U);
 }
 
+TEST_F(Timelines, FencesForOtherStreamsDoNotPileUp) {
+  const auto Other = make();
+  for (int I = 0; I < 100; ++I) {
+    ASSERT_OK(Other->orderAfter(*On, work()));
+    Lane.finish();
+  }
+  EXPECT_LE(Backend.LiveEvents, 2U);
+}
+
+TEST_F(Timelines, AWaitNeedsNoFence) {
+  Backend.RefusesEvents = true;
+  const Ticket T = work();
+  EXPECT_FAILURE(On->seal(T), Unknown, "no more events");
+  EXPECT_OK(On->waitFor(T));
+  EXPECT_EQ(Lane.Done, 1U);
+}
+
 TEST_F(Timelines, ClosedStreamLivesUntilItsWorkIsDone) {
   const Ticket T = work();
   On->close(/*HasWaited=*/false);

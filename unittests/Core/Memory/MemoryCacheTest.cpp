@@ -21,6 +21,19 @@ TEST_F(Caching, ASmallBlockDoesNotHoldMostOfTheDevice) {
   }
 }
 
+TEST_F(Caching, NorDoManySmallBlocks) {
+  std::vector<Chars> Large(12), Small;
+  for (Chars &Block : Large)
+    Block = must(S.allocate<char>(60 * MiB));
+  for (Chars &Block : Large) {
+    Block = {};
+    Block = must(S.allocate<char>(59 * MiB));
+    Small.push_back(must(S.allocate<char>(MiB)));
+  }
+  Large.clear();
+  EXPECT_OK(Dev.allocateDeviceMemory<char>(600 * MiB));
+}
+
 TEST_F(Caching, ATinyBlockStaysOutOfLargeSegments) {
   EXPECT_OK(S.allocate<char>(60 * MiB));
   const Chars Sharer = must(S.allocate<char>(50 * MiB));

@@ -37,6 +37,9 @@ TEST_F(Tracing, AListenerHoldsUpNoOtherThread) {
     Seen.push_back(Event.Bytes);
   };
   fillAndWait(1);
+  // Nor does the other thread keep this one delivering.
+  EXPECT_EQ(Seen, std::vector<size_t>{1});
+  EXPECT_OK(flushTrace());
   EXPECT_EQ(Seen, (std::vector<size_t>{1, 2}));
 }
 

@@ -74,6 +74,33 @@ TEST_F(Recording, AWorkerMayNotWaitEither) {
   EXPECT_FALSE(IsWhole);
 }
 
+TEST_F(Recording, AWorkerMayNotReadWhatItHasOnlyRecorded) {
+  char Host[8];
+  record([&](Stream &Body) {
+    runOnThreads(1, [&](unsigned) {
+      EXPECT_OK(Dev.synchronousCopyD2H(Data, Host));
+      Body.thenFill(Data, 1);
+      EXPECT_FAILURE(Dev.synchronousCopyD2H(Data, Host), InvalidArgument,
+                     "body of a replay");
+    });
+  });
+  EXPECT_FALSE(IsWhole);
+}
+
+TEST_F(Recording, AnotherStreamWaitsForReusedScratch) {
+  Graph G;
+  Stream Other = makeStream();
+  for (const size_t Waits : {0, 1, 2}) {
+    S.thenReplay(G, [&](Stream &Body) {
+      const Chars Scratch = must(Body.allocate<char>(1));
+      Other.thenFill(Scratch, 0);
+      Body.thenFill(Scratch, 1);
+    });
+    EXPECT_OK(Other.blockHostUntilDone());
+    EXPECT_EQ(Backend.getLane(1).WaitsQueued, Waits);
+  }
+}
+
 TEST_F(Recording, TakingAnErrorDoesNotMakeABodyWhole) {
   Graph G;
   auto Refused = [&](Stream &Body) {
