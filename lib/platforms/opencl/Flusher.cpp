@@ -6,7 +6,6 @@
 
 #include "platforms/opencl/Flusher.h"
 #include "Support/ThreadPool.h"
-#include "platforms/opencl/NativeQueue.h"
 
 #include <condition_variable>
 #include <mutex>
@@ -20,7 +19,7 @@ namespace {
 
 class Flusher {
 public:
-  bool add(std::weak_ptr<NativeQueue> Queue) {
+  bool add(llvm::unique_function<void()> Flush) {
     std::unique_lock Lock(Mutex);
     if (!HasStarted) {
       auto Work = [](void *Self) -> void * {
@@ -32,7 +31,7 @@ public:
       pthread_detach(*Thread);
       HasStarted = true;
     }
-    Waiting.push_back(std::move(Queue));
+    Waiting.push_back(std::move(Flush));
     Lock.unlock();
     HasQueue.notify_one();
     return true;
@@ -44,14 +43,13 @@ private:
   [[noreturn]] void work() {
     for (;;) {
       std::this_thread::sleep_for(FlushDelay);
-      for (const std::weak_ptr<NativeQueue> &Queue : takeWaiting())
-        if (const std::shared_ptr<NativeQueue> Live = Queue.lock())
-          Live->flushIfDue();
+      for (llvm::unique_function<void()> &Flush : takeWaiting())
+        Flush();
     }
   }
 
   /// Sleeps until there is at least one.
-  std::vector<std::weak_ptr<NativeQueue>> takeWaiting() {
+  std::vector<llvm::unique_function<void()>> takeWaiting() {
     std::unique_lock Lock(Mutex);
     HasQueue.wait(Lock, [this] { return !Waiting.empty(); });
     return std::exchange(Waiting, {});
@@ -61,15 +59,15 @@ private:
   std::condition_variable HasQueue;
   /// The rest is guarded by Mutex.
   bool HasStarted = false;
-  std::vector<std::weak_ptr<NativeQueue>> Waiting;
+  std::vector<llvm::unique_function<void()>> Waiting;
 };
 
 } // namespace
 
-bool flushLater(std::weak_ptr<NativeQueue> Queue) {
+bool flushLater(llvm::unique_function<void()> Flush) {
   // Never destroyed, as its thread runs until the process ends.
   static auto *Instance = new Flusher;
-  return Instance->add(std::move(Queue));
+  return Instance->add(std::move(Flush));
 }
 
 } // namespace streamexecutor::opencl

@@ -7,21 +7,20 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_OPENCL_FLUSHER_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_OPENCL_FLUSHER_H
 
+#include "llvm/ADT/FunctionExtras.h"
+
 #include <chrono>
-#include <memory>
 
 namespace streamexecutor::opencl {
-
-class NativeQueue;
 
 /// A flush makes a driver submit a batch to the device, which can cost more
 /// than a launch. This is how long commands may gather before one.
 constexpr std::chrono::milliseconds FlushDelay{1};
 
-/// Has a background thread call flushIfDue() on \p Queue within FlushDelay. One
+/// Has a background thread call \p Flush within FlushDelay. One
 /// thread serves all queues, and sleeps while none is waiting. Returns false if
 /// it cannot be started.
-bool flushLater(std::weak_ptr<NativeQueue> Queue);
+bool flushLater(llvm::unique_function<void()> Flush);
 
 } // namespace streamexecutor::opencl
 

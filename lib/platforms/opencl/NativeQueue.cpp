@@ -106,7 +106,11 @@ void NativeQueue::flushSoon() {
     CL.clFlush.Raw(get());
     return;
   }
-  if (!IsFlushDue.exchange(true) && !flushLater(weak_from_this()))
+  auto Flush = [Self = weak_from_this()] {
+    if (const std::shared_ptr<NativeQueue> Live = Self.lock())
+      Live->flushIfDue();
+  };
+  if (!IsFlushDue.exchange(true) && !flushLater(std::move(Flush)))
     flushIfDue();
 }
 

@@ -36,7 +36,8 @@ TEST_F(Tracing, AListenerHoldsUpNoOtherThread) {
       runOnThreads(1, [&](unsigned) { fillAndWait(2); });
     Seen.push_back(Event.Bytes);
   };
-  fillAndWait(1);
+  Stream S = must(Dev.createStream());
+  EXPECT_OK(S.thenFill(Data.asSlice().slice(0, 1), 0).blockHostUntilDone());
   // Nor does the other thread keep this one delivering.
   EXPECT_EQ(Seen, std::vector<size_t>{1});
   EXPECT_OK(flushTrace());
