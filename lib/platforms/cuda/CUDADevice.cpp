@@ -5,12 +5,16 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/cuda/CUDADevice.h"
+#include "platforms/cuda/AttributeList.h"
 #include "platforms/cuda/Graph.h"
+#include "platforms/cuda/KnownRange.h"
 #include "platforms/cuda/Module.h"
+#include "platforms/cuda/Pins.h"
 #include "platforms/cuda/Properties.h"
 #include "platforms/cuda/Stream.h"
 #include "platforms/cuda/Transfers.h"
 
+#include <mutex>
 #include <shared_mutex>
 
 namespace streamexecutor::cuda {
@@ -55,9 +59,13 @@ Expected<std::unique_ptr<PlatformDevice>> CUDADevice::open(CUdevice Device,
       return E;
   Self->Context = Borrowed ? Borrowed : Self->Primary.get();
   Self->Properties = Description->Properties;
-  Self->Heap = std::make_unique<DeviceHeap>();
+  if (!Description->ReachesPageableMemory)
+    Self->Bounce.emplace();
+  Self->OtherGPUs.emplace(Device, Self->Context);
+  Self->Unloads.emplace(Self->Context);
   if (Error E = inContext(Self->Context, [&] {
-        return Self->Heap->open(Device, Description->HasPools);
+        return Heap::openOnDevice(Device, Description->HasPools)
+            .moveInto(Self->DeviceHeap);
       }))
     return E;
   return Self;
@@ -67,18 +75,24 @@ CUDADevice::~CUDADevice() {
   if (!Context)
     return;
   const ContextScope Scope(Context);
-  Heap.reset();
+  Bounce.reset();
+  HostHeap.reset();
+  DeviceHeap.reset();
 }
 
 Expected<void *> CUDADevice::allocate(SE_ObjectKind Kind, size_t Bytes) {
   return inContext(Context, [&]() -> Expected<void *> {
-    if (Kind == SE_OBJECT_DEVICE_MEMORY)
-      return Heap->allocate(Bytes);
+    if (Kind != SE_OBJECT_DEVICE_MEMORY)
+      return HostHeap->allocate(Bytes);
     void *Address = nullptr;
-    if (Error E =
-            Driver.cuMemHostAlloc(&Address, Bytes, CU_MEMHOSTALLOC_PORTABLE))
-      return E;
-    return Address;
+    Error Result = DeviceHeap->allocate(Bytes).moveInto(Address);
+    if (!Result)
+      return Address;
+    if (!hasKind(Result, ErrorKind::OutOfMemory) ||
+        !Unloads->waitForVariables())
+      return Result;
+    consumeError(std::move(Result));
+    return DeviceHeap->allocate(Bytes);
   });
 }
 
@@ -93,7 +107,12 @@ bool CUDADevice::isPinned(const void *Address) {
 }
 
 Expected<void *> CUDADevice::createStream() {
-  return create<Stream>(Context, [](Stream &S) { return S.create(); });
+  return create<Stream>(Context, [&](Stream &S) {
+    Error Result = S.create();
+    if (!Result)
+      Streams.insert(S);
+    return Result;
+  });
 }
 
 Expected<void *> CUDADevice::createEvent(uint32_t Flags) {
@@ -101,6 +120,13 @@ Expected<void *> CUDADevice::createEvent(uint32_t Flags) {
 }
 
 Error CUDADevice::loadModule(const SE_Image &Image, SE_ModuleInfo &Info) {
+  // A load waits for the whole context anyway, so whatever has been put off for
+  // fear of that wait is finished first, and cannot pile up.
+  if (Image.Format != SE_IMAGE_NATIVE_KERNEL) {
+    Unloads->waitForAll();
+    const ContextScope Scope(Context);
+    HostHeap->trim();
+  }
   return create<Module>(
              Context, [&](Module &M) { return M.load(Info); }, Context,
              Properties, Image)
@@ -128,20 +154,31 @@ Expected<uint32_t> CUDADevice::getOccupancy(void *Kernel, uint32_t Threads,
   return Blocks;
 }
 
+void CUDADevice::trimIfIdle() {
+  if (LLVM_UNLIKELY(HostHeap->hasSurplus()) && Streams.areAllKnownIdle())
+    HostHeap->trim();
+}
+
 void CUDADevice::destroy(SE_ObjectKind Kind, void *Handle) {
   const ContextScope Scope(Context);
   switch (Kind) {
   case SE_OBJECT_DEVICE_MEMORY:
-    return Heap->free(Handle);
+    // Only a device without pools has a surplus. Others may need that memory,
+    // so it goes back even at the price of a wait.
+    DeviceHeap->free(Handle);
+    return DeviceHeap->trim();
   case SE_OBJECT_HOST_MEMORY:
-    return Destroyer<&DriverAPI::cuMemFreeHost>()(Handle);
+    HostHeap->free(Handle);
+    return trimIfIdle();
   case SE_OBJECT_REGISTRATION:
     return unpin(Handle);
   case SE_OBJECT_STREAM:
+    Streams.erase(unwrap<Stream>(Handle));
     return delete &unwrap<Stream>(Handle);
   case SE_OBJECT_EVENT:
     return delete &unwrap<Event>(Handle);
   case SE_OBJECT_MODULE:
+    unwrap<Module>(Handle).unload(*Unloads);
     return delete &unwrap<Module>(Handle);
   case SE_OBJECT_GRAPH:
     return delete &unwrap<Graph>(Handle);
@@ -161,37 +198,28 @@ static CUresult launchKernel(const SE_Launch &Launch,
 // call, whichever context the thread has.
 Error CUDADevice::launch(void *Handle, const SE_Launch &Launch) {
   const auto &S = unwrap<Stream>(Handle);
-  auto &F = unwrap<Function>(Launch.Kernel);
-  const size_t SharedBytes = Launch.Arguments->SharedBytes;
-  CUlaunchConfig Config = {Launch.Grid[0],
-                           Launch.Grid[1],
-                           Launch.Grid[2],
-                           Launch.Block[0],
-                           Launch.Block[1],
-                           Launch.Block[2],
-                           static_cast<unsigned>(SharedBytes),
-                           S.get(),
-                           nullptr,
-                           0};
-  auto Submit = [&] {
-    const auto Submitting = beginSubmission(Handle);
-    const CUresult Result =
-        S.isDefault() || LaunchNeedsContext.load(std::memory_order_relaxed)
-            ? CUDA_ERROR_NOT_READY
-            : launchKernel(Launch, Config);
-    return LLVM_LIKELY(Result == CUDA_SUCCESS)
-               ? Error::success()
-               : launchInContext(Handle, Launch, Config, Result);
-  };
-  if (LLVM_LIKELY(!Launch.Attributes && F.allows(SharedBytes)))
-    return Submit();
-
-  if (Error E = F.prepare(Launch))
+  if (Error E = unwrap<Function>(Launch.Kernel).prepare(Launch))
     return E;
-  auto Attributes = translateAttributes(Launch.Attributes);
-  Config.attrs = Attributes.data();
-  Config.numAttrs = Attributes.size();
-  return Submit();
+  AttributeList Attributes(Launch.Attributes);
+  const CUlaunchConfig Config = {
+      Launch.Grid[0],
+      Launch.Grid[1],
+      Launch.Grid[2],
+      Launch.Block[0],
+      Launch.Block[1],
+      Launch.Block[2],
+      static_cast<unsigned>(Launch.Arguments->SharedBytes),
+      S.get(),
+      Attributes.begin(),
+      Attributes.size()};
+  const auto Submitting = beginSubmission(Handle);
+  const CUresult Result =
+      S.isDefault() || LaunchNeedsContext.load(std::memory_order_relaxed)
+          ? CUDA_ERROR_NOT_READY
+          : launchKernel(Launch, Config);
+  if (LLVM_LIKELY(Result == CUDA_SUCCESS))
+    return Error::success();
+  return launchInContext(Handle, Launch, Config, Result);
 }
 
 /// \p FirstTry is what the launch gave with no context, or "not ready" if it
@@ -227,10 +255,36 @@ Error CUDADevice::launchInContext(void *Handle, const SE_Launch &Launch,
   });
 }
 
+Error CUDADevice::copyOnDevice(void *Handle, const SE_Copy &Copy) {
+  return onStream(Handle, [&](CUstream S) -> Error {
+    Expected<std::optional<Route>> Ends = OtherGPUs->findRoute(Copy);
+    if (!Ends)
+      return Ends.takeError();
+    // A peer copy would invalidate a capture. An ordinary one may be captured,
+    // if the GPUs have peer access.
+    Expected<bool> IsOrdinary =
+        *Ends ? unwrap<Stream>(Handle).isCapturing() : true;
+    if (!IsOrdinary)
+      return IsOrdinary.takeError();
+    const auto Submitting = beginSubmission(Handle);
+    return *IsOrdinary ? submitCopy(S, Copy) : submitPeerCopy(S, Copy, **Ends);
+  });
+}
+
 Error CUDADevice::copy(void *Handle, const SE_Copy &Copy) {
+  if (Copy.Direction == SE_COPY_DEVICE_TO_DEVICE)
+    return copyOnDevice(Handle, Copy);
+  auto &On = unwrap<Stream>(Handle);
+  if (Bounce && BounceBuffers::suits(Copy)) {
+    const ContextScope Scope(Context);
+    if (Error E = Scope.getStatus())
+      return E;
+    if (Bounce->tryDownload(On, Copy))
+      return Error::success();
+  }
+
   const auto Submitting = beginSubmission(Handle);
   // A small copy takes microseconds, so a call that is not needed would show.
-  const auto &On = unwrap<Stream>(Handle);
   if (!On.isDefault() && isCurrent(Context))
     return submitCopy(On.get(), Copy);
   return onStream(Handle, [&](CUstream S) { return submitCopy(S, Copy); });
@@ -264,11 +318,20 @@ Error CUDADevice::wait(void *Handle, void *Target) {
 
 Error CUDADevice::synchronize(void *Handle) {
   auto &S = unwrap<Stream>(Handle);
-  return S.noteWait(inContext(Context, [&] { return S.synchronize(); }));
+  return S.noteWait(inContext(Context, [&] {
+    Error Result = S.synchronize();
+    trimIfIdle();
+    return Result;
+  }));
 }
 
 Expected<bool> CUDADevice::queryEvent(void *Handle, bool Block) {
-  return inContext(Context, [&] { return unwrap<Event>(Handle).query(Block); });
+  return inContext(Context, [&] {
+    Expected<bool> IsDone = unwrap<Event>(Handle).query(Block);
+    if (Block)
+      trimIfIdle();
+    return IsDone;
+  });
 }
 
 Expected<double> CUDADevice::getElapsedMilliseconds(void *Start, void *End) {
@@ -293,10 +356,12 @@ Error CUDADevice::updateGraph(void *Handle, size_t Index,
 }
 
 Error CUDADevice::launchGraph(void *Handle, void *Target) {
-  const std::lock_guard Alone(unwrap<Stream>(Handle).getLock());
   return onStream(Handle, [&](CUstream S) {
     if (Error E = unwrap<Stream>(Handle).checkNotCapturing("launch a graph"))
       return E;
+    if (Error E = unwrap<Graph>(Target).refreshPinnedCopies())
+      return E;
+    const std::lock_guard Alone(unwrap<Stream>(Handle).getLock());
     return Driver.cuGraphLaunch(unwrap<Graph>(Target).get(), S);
   });
 }
@@ -332,6 +397,26 @@ static Error checkBorrowable(const SE_Native &Memory, int Ordinal) {
   return Error::success();
 }
 
+/// A library that is given one of our streams is given our buffers too. NCCL
+/// enables peer access and then expects to reach them from other GPUs, but that
+/// does not cover a pool. Each peer makes mapping memory dearer, so programs
+/// that share no stream are spared this.
+void CUDADevice::shareWithAllPeers() {
+  if (IsSharedWithAllPeers.load(std::memory_order_acquire))
+    return;
+  const ContextScope Scope(Context);
+  const auto Self = static_cast<CUdevice>(Properties.Ordinal);
+  for (CUdevice Peer = 0; Peer < Driver.DeviceCount; ++Peer) {
+    int CanAccess = 0;
+    if (Peer != Self)
+      Driver.cuDeviceCanAccessPeer.Raw(&CanAccess, Peer, Self);
+    // The program may have no use for this peer, so a refusal is no error.
+    if (CanAccess)
+      consumeError(DeviceHeap->share(Peer));
+  }
+  IsSharedWithAllPeers.store(true, std::memory_order_release);
+}
+
 Expected<void *> CUDADevice::borrow(const SE_Native &Native) {
   return inContext(Context, [&]() -> Expected<void *> {
     if (Native.Kind == SE_OBJECT_BORROWED_MEMORY) {
@@ -350,6 +435,8 @@ Expected<void *> CUDADevice::borrow(const SE_Native &Native) {
     if (Owner != Context)
       return make_error(ErrorKind::DeviceMismatch,
                         "the stream belongs to another context");
+    shareWithAllPeers();
+    Streams.insert(*S);
     return S.release();
   });
 }
@@ -359,6 +446,7 @@ Expected<void *> CUDADevice::lend(SE_ObjectKind Kind, void *Handle) {
   case SE_OBJECT_CONTEXT:
     return Context;
   case SE_OBJECT_STREAM:
+    shareWithAllPeers();
     return unwrap<Stream>(Handle).lend();
   case SE_OBJECT_EVENT:
     return unwrap<Event>(Handle).lend();
@@ -384,7 +472,7 @@ Error CUDADevice::allowPeerAccess(void *PeerContext) {
     if (Result != CUDA_SUCCESS &&
         Result != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED)
       return makeError(Result, Driver.cuCtxEnablePeerAccess.Name);
-    return Heap->share(*PeerDevice);
+    return DeviceHeap->share(*PeerDevice);
   });
 }
 

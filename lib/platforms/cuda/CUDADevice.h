@@ -7,9 +7,16 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_CUDA_CUDADEVICE_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_CUDA_CUDADEVICE_H
 
-#include "platforms/cuda/Memory.h"
+#include "platforms/cuda/BounceBuffers.h"
+#include "platforms/cuda/Context.h"
+#include "platforms/cuda/Heap.h"
+#include "platforms/cuda/Peers.h"
+#include "platforms/cuda/StreamSet.h"
+#include "platforms/cuda/Unloader.h"
 #include "streamexecutor/PlatformDevice.h"
 #include <atomic>
+#include <memory>
+#include <optional>
 
 namespace streamexecutor::cuda {
 
@@ -59,13 +66,24 @@ private:
   template <typename F> Error onStream(void *Stream, F Body);
   Error launchInContext(void *Stream, const SE_Launch &Launch,
                         const CUlaunchConfig &Config, CUresult FirstTry);
+  Error copyOnDevice(void *Stream, const SE_Copy &Copy);
+  void shareWithAllPeers();
+  /// Gives back surplus pinned memory, if that need not wait for any stream.
+  /// Needs the context current.
+  void trimIfIdle();
 
   PrimaryContext Primary;
   CUcontext Context = nullptr;
   /// Set once the driver has refused a launch for want of a current context.
   std::atomic<bool> LaunchNeedsContext{false};
   SE_DeviceProperties Properties = {};
-  std::unique_ptr<DeviceHeap> Heap;
+  std::unique_ptr<Heap> DeviceHeap, HostHeap = Heap::openOnHost();
+  StreamSet Streams;
+  std::atomic<bool> IsSharedWithAllPeers{false};
+  /// Absent where the driver's own way with pageable memory is better.
+  std::optional<BounceBuffers> Bounce;
+  std::optional<Peers> OtherGPUs;
+  std::optional<Unloader> Unloads;
 };
 
 } // namespace streamexecutor::cuda

@@ -12,9 +12,7 @@ namespace {
 
 class CUDAPlatform final : public PlatformDriver {
 public:
-  explicit CUDAPlatform(size_t Count) : Count(Count) {}
-
-  size_t getDeviceCount() const override { return Count; }
+  size_t getDeviceCount() const override { return Driver.DeviceCount; }
 
   Expected<std::unique_ptr<PlatformDevice>> openDevice(size_t Index) override {
     return open(Index, nullptr);
@@ -72,8 +70,6 @@ private:
         return E;
     return Primary.get() == Context;
   }
-
-  const size_t Count;
 };
 
 } // namespace
@@ -81,10 +77,7 @@ private:
 Expected<std::unique_ptr<PlatformDriver>> createDriver() {
   if (Error E = loadDriver())
     return E;
-  int Count = 0;
-  if (Error E = Driver.cuDeviceGetCount(&Count))
-    return E;
-  return std::make_unique<CUDAPlatform>(Count);
+  return std::make_unique<CUDAPlatform>();
 }
 
 } // namespace streamexecutor::cuda

@@ -104,6 +104,8 @@ static Error startDriver() {
     return E;
   if (Error E = Driver.cuInit(0))
     return E;
+  if (Error E = Driver.cuDeviceGetCount(&Driver.DeviceCount))
+    return E;
   return Driver.cuDriverGetVersion(&Driver.Version);
 }
 

@@ -43,6 +43,7 @@ struct DriverAPI {
 
   /// Such as 12040 for 12.4.
   int Version = 0;
+  int DeviceCount = 0;
 };
 
 /// Never changes once loadDriver() has succeeded.
@@ -77,6 +78,7 @@ public:
   }
 };
 
+using OwnedModule = Owned<CUmodule, &DriverAPI::cuModuleUnload>;
 using OwnedStream = Owned<CUstream, &DriverAPI::cuStreamDestroy>;
 
 inline CUdeviceptr toDevicePointer(const void *Handle) {

@@ -5,35 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/cuda/Function.h"
-#include "Support/Structs.h"
+#include <algorithm>
 #include <mutex>
 
 namespace streamexecutor::cuda {
-
-llvm::SmallVector<CUlaunchAttribute, 5>
-translateAttributes(const SE_LaunchAttributes *Attributes) {
-  llvm::SmallVector<CUlaunchAttribute, 5> List;
-  const uint32_t Flags = Attributes ? Attributes->Flags : 0;
-  auto Add = [&](CUlaunchAttributeID Id) -> CUlaunchAttributeValue & {
-    List.push_back({});
-    List.back().id = Id;
-    return List.back().value;
-  };
-  if (Flags & SE_LAUNCH_COOPERATIVE)
-    Add(CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative = 1;
-  if (Flags & SE_LAUNCH_CLUSTER)
-    Add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {
-        Attributes->Cluster[0], Attributes->Cluster[1], Attributes->Cluster[2]};
-  if (Flags & SE_LAUNCH_CARVEOUT)
-    Add(CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
-        .sharedMemCarveout = Attributes->CarveoutPercent;
-  if (Flags & SE_LAUNCH_PROGRAMMATIC)
-    Add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
-        .programmaticStreamSerializationAllowed = 1;
-  if (Flags & SE_LAUNCH_PRIORITY)
-    Add(CU_LAUNCH_ATTRIBUTE_PRIORITY).priority = Attributes->Priority;
-  return List;
-}
 
 Error Function::raiseLimit(size_t SharedBytes) {
   // A borrowed CUfunction may have several Functions. Each reads the driver's
@@ -54,20 +29,14 @@ Error Function::raiseLimit(size_t SharedBytes) {
   });
 }
 
-Error Function::prepare(const SE_Launch &Launch) {
-  constexpr uint64_t LargestPortableCluster = 8;
-  if (const SE_LaunchAttributes *Attributes = Launch.Attributes;
-      Attributes && (Attributes->Flags & SE_LAUNCH_CLUSTER) &&
-      getVolume(Attributes->Cluster) > LargestPortableCluster &&
-      !AllowsLargeClusters) {
-    if (Error E = inContext(Context, [&] {
-          return Driver.cuFuncSetAttribute(
-              Handle, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
-        }))
-      return E;
-    AllowsLargeClusters = true;
-  }
-  return allow(Launch.Arguments->SharedBytes);
+Error Function::allowLargeClusters() {
+  if (Error E = inContext(Context, [&] {
+        return Driver.cuFuncSetAttribute(
+            Handle, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
+      }))
+    return E;
+  AllowsLargeClusters = true;
+  return Error::success();
 }
 
 } // namespace streamexecutor::cuda

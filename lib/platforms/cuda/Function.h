@@ -7,14 +7,11 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_CUDA_FUNCTION_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_CUDA_FUNCTION_H
 
+#include "Support/Structs.h"
 #include "platforms/cuda/Context.h"
 #include <atomic>
 
 namespace streamexecutor::cuda {
-
-/// A launch's attributes, as the driver takes them.
-llvm::SmallVector<CUlaunchAttribute, 5>
-translateAttributes(const SE_LaunchAttributes *Attributes);
 
 /// A CUfunction, and what is known of the limits that the driver keeps for it.
 /// Limits only grow, so that no thread's launch is refused for another's.
@@ -25,20 +22,32 @@ public:
 
   CUfunction get() const { return Handle; }
 
-  /// Whether the limit is known to allow this much dynamic shared memory.
-  bool allows(size_t SharedBytes) const {
-    return SharedBytes <= SharedLimit.load(std::memory_order_acquire);
-  }
+  /// Makes sure that the limit allows this much dynamic shared memory.
   Error allow(size_t SharedBytes) {
-    return allows(SharedBytes) ? Error::success() : raiseLimit(SharedBytes);
+    if (LLVM_LIKELY(SharedBytes <= SharedLimit.load(std::memory_order_acquire)))
+      return Error::success();
+    return raiseLimit(SharedBytes);
   }
   /// Asks the driver for the limit, and raises it if it is too low.
   Error raiseLimit(size_t SharedBytes);
 
   /// Raises whatever limits \p Launch needs.
-  Error prepare(const SE_Launch &Launch);
+  Error prepare(const SE_Launch &Launch) {
+    if (LLVM_UNLIKELY(needsLargeClusters(Launch.Attributes)))
+      if (Error E = allowLargeClusters())
+        return E;
+    return allow(Launch.Arguments->SharedBytes);
+  }
 
 private:
+  bool needsLargeClusters(const SE_LaunchAttributes *Attributes) const {
+    constexpr uint64_t LargestPortableCluster = 8;
+    return Attributes && (Attributes->Flags & SE_LAUNCH_CLUSTER) &&
+           getVolume(Attributes->Cluster) > LargestPortableCluster &&
+           !AllowsLargeClusters;
+  }
+  Error allowLargeClusters();
+
   const CUcontext Context;
   const CUfunction Handle;
   std::atomic<size_t> SharedLimit{0};

@@ -5,8 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/cuda/Graph.h"
+#include "platforms/cuda/AttributeList.h"
 #include "platforms/cuda/Function.h"
+#include "platforms/cuda/KnownRange.h"
 #include "platforms/cuda/Transfers.h"
+#include "llvm/ADT/STLExtras.h"
 
 namespace streamexecutor::cuda {
 
@@ -26,6 +29,53 @@ static Error translateLaunch(const SE_Launch &Launch,
   return Kernel.prepare(Launch);
 }
 
+/// The range of the host's side of \p Copy, if it has one that is pinned.
+static Expected<KnownRange> findHostRange(const SE_Copy &Copy) {
+  if (Copy.Direction == SE_COPY_DEVICE_TO_DEVICE)
+    return KnownRange();
+  return findRange(Copy.Direction == SE_COPY_HOST_TO_DEVICE
+                       ? Copy.Source.Handle
+                       : Copy.Destination.Handle);
+}
+
+Error Graph::setCopy(size_t Index, SE_Copy Copy,
+                     llvm::function_ref<Error(const CUDA_MEMCPY3D &)> SetNode) {
+  Expected<KnownRange> Host = findHostRange(Copy);
+  if (!Host)
+    return Host.takeError();
+  if (Error E = SetNode(translateCopy(Copy))) {
+    // A stream can take in pieces a copy that the driver refuses whole.
+    if (hasKind(E, ErrorKind::InvalidArgument))
+      return make_error(ErrorKind::Unsupported,
+                        consumeAndGetMessage(std::move(E)));
+    return E;
+  }
+  if (Host->Bytes)
+    PinnedCopies[Index] = {Copy, Host->Id};
+  else
+    PinnedCopies.erase(Index);
+  return Error::success();
+}
+
+Error Graph::updateCopy(size_t Index, const SE_Copy &Copy) {
+  return setCopy(Index, Copy, [&](const CUDA_MEMCPY3D &Box) {
+    return Driver.cuGraphExecMemcpyNodeSetParams(get(), Nodes[Index], &Box,
+                                                 Context);
+  });
+}
+
+Error Graph::refreshPinnedCopies() {
+  for (const auto &[Index, Pinned] : llvm::make_early_inc_range(PinnedCopies)) {
+    Expected<KnownRange> Host = findHostRange(Pinned.Copy);
+    if (!Host)
+      return Host.takeError();
+    if (!Host->Bytes || Host->Id != Pinned.RangeId)
+      if (Error E = updateCopy(Index, Pinned.Copy))
+        return E;
+  }
+  return Error::success();
+}
+
 Error Graph::addLaunch(const SE_Launch &Launch, bool FollowsLaunch,
                        CUgraphNode &Node) {
   CUDA_KERNEL_NODE_PARAMS Parameters;
@@ -42,7 +92,7 @@ Error Graph::addLaunch(const SE_Launch &Launch, bool FollowsLaunch,
     InstantiateFlags |= CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY;
 
   // In a graph, a programmatic launch is a kind of edge.
-  for (const CUlaunchAttribute &A : translateAttributes(Launch.Attributes))
+  for (const CUlaunchAttribute &A : AttributeList(Launch.Attributes))
     if (A.id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
       if (Error E = Driver.cuGraphKernelNodeSetAttribute(Node, A.id, &A.value))
         return E;
@@ -69,14 +119,9 @@ Error Graph::addNode(const SE_Command &Command, bool FollowsLaunch,
   if (const SE_Callback *Call = Command.Callback)
     return Add(Driver.cuGraphAddHostNode,
                CUDA_HOST_NODE_PARAMS{Call->Run, Call->Context});
-
-  // A stream can take in pieces a copy that the driver refuses whole.
-  Error E =
-      Add(Driver.cuGraphAddMemcpyNode, translateCopy(*Command.Copy), Context);
-  if (hasKind(E, ErrorKind::InvalidArgument))
-    return make_error(ErrorKind::Unsupported,
-                      consumeAndGetMessage(std::move(E)));
-  return E;
+  return setCopy(Nodes.size(), *Command.Copy, [&](const CUDA_MEMCPY3D &Box) {
+    return Add(Driver.cuGraphAddMemcpyNode, Box, Context);
+  });
 }
 
 Error Graph::build(llvm::ArrayRef<SE_Command> Commands) {
@@ -103,8 +148,7 @@ Error Graph::update(size_t Index, const SE_Command &Command) {
     return Set(Driver.cuGraphExecKernelNodeSetParams, Parameters);
   }
   if (Command.Copy)
-    return Set(Driver.cuGraphExecMemcpyNodeSetParams,
-               translateCopy(*Command.Copy), Context);
+    return updateCopy(Index, *Command.Copy);
   if (Command.Fill)
     return Set(Driver.cuGraphExecMemsetNodeSetParams,
                translateFill(*Command.Fill), Context);

@@ -10,6 +10,7 @@
 #include "PTX/Interface.h"
 #include "Support/Structs.h"
 #include "streamexecutor/platforms/cuda/detail/NativeVariants.h"
+#include "llvm/ADT/STLExtras.h"
 
 namespace streamexecutor::cuda {
 
@@ -64,6 +65,10 @@ Error Module::loadPTX(SE_ModuleInfo &Info) {
                                 describeDriverVersion(),
                             std::move(E))
                : std::move(E);
+  MayHaveVariables =
+      llvm::any_of(Parsed->Variables, [](const ptx::Variable &V) {
+        return V.Where == ptx::Space::Global;
+      });
   ptx::describeKernels(*Parsed, Kernels);
   Kernels.list(Info);
   return Error::success();

@@ -9,7 +9,9 @@
 
 #include "Support/KernelTable.h"
 #include "platforms/cuda/Function.h"
+#include "platforms/cuda/Unloader.h"
 #include <deque>
+#include <string>
 
 namespace streamexecutor::cuda {
 
@@ -26,6 +28,12 @@ public:
   Error exportBinary(SE_Image &Binary);
   CUmodule get() const { return Loaded.get(); }
 
+  /// Hands the driver's module, if there is one, to \p To.
+  void unload(Unloader &To) {
+    if (Loaded)
+      To.unload(std::move(Loaded), MayHaveVariables);
+  }
+
 private:
   Error loadImage(const void *Data);
   Error loadPTX(SE_ModuleInfo &Info);
@@ -39,7 +47,8 @@ private:
   const CUcontext Context;
   const SE_DeviceProperties &Device;
   const SE_Image Image;
-  Owned<CUmodule, &DriverAPI::cuModuleUnload> Loaded;
+  OwnedModule Loaded;
+  bool MayHaveVariables = true;
   CUfunction Borrowed = nullptr;
   KernelTable Kernels;
   /// What a binary's own sections say.

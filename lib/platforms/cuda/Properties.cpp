@@ -12,6 +12,7 @@ namespace streamexecutor::cuda {
 Expected<DeviceDescription> describeDevice(CUdevice Device) {
   auto P = makeStruct<SE_DeviceProperties>();
   uint32_t HasPools = 0, HasCooperative = 0, HasClusters = 0, HasPriorities = 0;
+  uint32_t ReachesPageableMemory = 0;
   const std::pair<CUdevice_attribute, uint32_t *> Questions[] = {
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &P.ComputeCapabilityMajor},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &P.ComputeCapabilityMinor},
@@ -27,6 +28,8 @@ Expected<DeviceDescription> describeDevice(CUdevice Device) {
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
        &P.MaxSharedBytesPerBlock},
       {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, &HasPools},
+      {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES,
+       &ReachesPageableMemory},
       {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, &HasCooperative},
       {CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, &HasClusters},
       {CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED, &HasPriorities}};
@@ -60,7 +63,7 @@ Expected<DeviceDescription> describeDevice(CUdevice Device) {
   P.MaxParameterBytes = Major >= 7 && Driver.Version >= 12010 ? 32764 : 4096;
   P.MaxFillPatternBytes = 4;
   P.DLPackDeviceType = 2; // kDLCUDA
-  return DeviceDescription{P, HasPools != 0};
+  return DeviceDescription{P, HasPools != 0, ReachesPageableMemory != 0};
 }
 
 } // namespace streamexecutor::cuda

@@ -14,6 +14,8 @@ namespace streamexecutor::cuda {
 struct DeviceDescription {
   SE_DeviceProperties Properties;
   bool HasPools;
+  /// Whether the GPU uses the host's page tables, and so needs nothing pinned.
+  bool ReachesPageableMemory;
 };
 
 Expected<DeviceDescription> describeDevice(CUdevice Device);

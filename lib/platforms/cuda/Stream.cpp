@@ -33,6 +33,17 @@ Stream::~Stream() {
     Driver.cuMemFree.Raw(Byte);
 }
 
+void Stream::allowCapture() {
+  std::lock_guard Lock(QueryMutex);
+  MayBeCaptured = true;
+}
+
+bool Stream::isKnownIdle() {
+  std::lock_guard Lock(QueryMutex);
+  return Created && !MayBeCaptured &&
+         Driver.cuStreamQuery.Raw(Handle) == CUDA_SUCCESS;
+}
+
 static Expected<bool> isBeingCaptured(CUstream Handle) {
   CUstreamCaptureStatus Status = CU_STREAM_CAPTURE_STATUS_NONE;
   const CUresult Result = Driver.cuStreamIsCapturing.Raw(Handle, &Status);

@@ -16,6 +16,7 @@
 #include "platforms/cuda/Driver.h"
 #include "platforms/cuda/SubmissionLock.h"
 #include <atomic>
+#include <mutex>
 #include <optional>
 #include <thread>
 
@@ -27,7 +28,7 @@ public:
   /// Borrows \p Handle.
   explicit Stream(CUstream Handle)
       : Handle(Handle), BornInCapture(getCaptureId()) {}
-  /// Waits for work that the core could not.
+  /// Waits for the stream's work, if the last wait or fence on it failed.
   ~Stream();
 
   Error create();
@@ -41,7 +42,10 @@ public:
   SubmissionLock &getLock() { return Submissions; }
 
   /// Notes that the stream may be captured, or drawn into a capture.
-  void allowCapture() { MayBeCaptured = true; }
+  void allowCapture();
+  /// False if the stream has work, or if it may be captured, since the question
+  /// would then invalidate the capture.
+  bool isKnownIdle();
 
   /// Whether the handle means a stream only in the current context.
   bool isDefault() const {
@@ -55,7 +59,7 @@ public:
   /// Fails as unsupported during a capture.
   Error checkNotCapturing(const char *Action);
 
-  /// Returns a stream whose progress stands for this one's, for all threads.
+  /// Returns a stream through which any thread can wait for this one's work.
   Expected<CUstream> getForWaiting();
   Error synchronize();
   /// Notes whether the latest wait or fence has failed.
@@ -66,12 +70,15 @@ private:
 
   CUstream Handle = nullptr;
   SubmissionLock Submissions;
-  /// While this capture lasts, no work of ours has reached the device.
+  /// The capture that was under way when the stream was borrowed. While it
+  /// lasts, all our work has gone into it, and there is none to wait for.
   std::optional<cuuint64_t> BornInCapture;
   OwnedStream Created;
   /// A stream of ours is safe from capture until it is lent, or waits for an
   /// event that may have been captured.
   std::atomic<bool> MayBeCaptured{false};
+  /// Keeps MayBeCaptured from being set during isKnownIdle().
+  std::mutex QueryMutex;
   /// The thread whose per-thread stream this stands for, once work is queued.
   mutable std::atomic<std::thread::id> User{std::thread::id()};
   std::atomic<bool> MayHaveWork{false};

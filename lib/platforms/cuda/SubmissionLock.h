@@ -10,44 +10,51 @@
 #include "llvm/Support/Compiler.h"
 
 #include <atomic>
+#include <condition_variable>
 #include <cstdint>
 #include <mutex>
-#include <thread>
 
 namespace streamexecutor::cuda {
 
-/// While one thread launches a graph on a stream, what another gives that
-/// stream now and then runs out of order. So a graph's launch holds this alone,
-/// and all other submissions share it. Sharing is two instructions, where
-/// std::shared_mutex would show in the time of a launch. It is not recursive.
+/// The driver has a race: if one thread launches a graph on a stream while
+/// another submits to that stream, the work sometimes runs out of order. The
+/// tests in unittests/platforms/cuda/GraphRaceTest.cpp show it with driver
+/// calls alone, and show that this lock prevents it.
+///
+/// A graph's launch holds the lock exclusively, and all other submissions share
+/// it. Sharing costs two atomic instructions, where std::shared_mutex would
+/// show in the time of a launch. The driver may block a submission for as long
+/// as the stream is full, so waiters sleep. The lock is not recursive.
 class SubmissionLock {
 public:
   void lock_shared() {
-    while (LLVM_UNLIKELY(State.fetch_add(1, std::memory_order_acquire) &
-                         Exclusive)) {
-      unlock_shared();
-      std::lock_guard Wait(Mutex);
-    }
+    if (LLVM_UNLIKELY(State.fetch_add(1, std::memory_order_acquire) &
+                      Exclusive))
+      waitToShare();
   }
-  void unlock_shared() { State.fetch_sub(1, std::memory_order_release); }
+  void unlock_shared() {
+    if (LLVM_UNLIKELY(State.fetch_sub(1, std::memory_order_release) ==
+                      Exclusive + 1))
+      wakeOwner();
+  }
 
-  void lock() {
-    Mutex.lock();
-    State.fetch_or(Exclusive, std::memory_order_relaxed);
-    while (State.load(std::memory_order_acquire) != Exclusive)
-      std::this_thread::yield();
-  }
-  void unlock() {
-    State.fetch_and(~Exclusive, std::memory_order_release);
-    Mutex.unlock();
-  }
+  void lock();
+  void unlock();
 
 private:
   static constexpr uint32_t Exclusive = 1U << 31;
 
-  /// The number of sharers, and whether Mutex has an owner who excludes them.
+  void waitToShare();
+  void wakeOwner();
+
+  /// The number of sharers, and the Exclusive bit.
   std::atomic<uint32_t> State{0};
-  std::mutex Mutex;
+  /// Held by the exclusive owner, from before it sets the bit until after it
+  /// clears it.
+  std::mutex OwnerMutex;
+  /// The owner sleeps on these until the last sharer has left.
+  std::mutex SleepMutex;
+  std::condition_variable SharersLeft;
 };
 
 } // namespace streamexecutor::cuda

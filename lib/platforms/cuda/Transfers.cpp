@@ -6,13 +6,15 @@
 
 #include "platforms/cuda/Transfers.h"
 #include "Support/Structs.h"
-#include "platforms/cuda/Memory.h"
+#include "platforms/cuda/KnownRange.h"
+#include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace streamexecutor::cuda {
 
-CUDA_MEMCPY3D translateCopy(const SE_Copy &Copy) {
-  CUDA_MEMCPY3D Box = {};
+template <typename BoxT> static BoxT makeBox(const SE_Copy &Copy) {
+  BoxT Box = {};
   Box.srcMemoryType = Copy.Direction == SE_COPY_HOST_TO_DEVICE
                           ? CU_MEMORYTYPE_HOST
                           : CU_MEMORYTYPE_DEVICE;
@@ -35,6 +37,10 @@ CUDA_MEMCPY3D translateCopy(const SE_Copy &Copy) {
   return Box;
 }
 
+CUDA_MEMCPY3D translateCopy(const SE_Copy &Copy) {
+  return makeBox<CUDA_MEMCPY3D>(Copy);
+}
+
 CUDA_MEMSET_NODE_PARAMS translateFill(const SE_Fill &Fill) {
   CUDA_MEMSET_NODE_PARAMS Set = {};
   Set.dst = toDevicePointer(Fill.Destination.Handle);
@@ -46,7 +52,7 @@ CUDA_MEMSET_NODE_PARAMS translateFill(const SE_Fill &Fill) {
 }
 
 static Error copyBytes(CUstream Stream, SE_CopyDirection Direction,
-                       const char *From, char *To, size_t Bytes) {
+                       const void *From, void *To, size_t Bytes) {
   if (Direction == SE_COPY_HOST_TO_DEVICE)
     return Driver.cuMemcpyHtoDAsync(toDevicePointer(To), From, Bytes, Stream);
   if (Direction == SE_COPY_DEVICE_TO_HOST)
@@ -74,28 +80,52 @@ static Error copyAcrossPinnedRanges(CUstream Stream, SE_CopyDirection Direction,
   return Error::success();
 }
 
-Error submitCopy(CUstream Stream, const SE_Copy &Copy) {
-  const auto *From = static_cast<const char *>(Copy.Source.Handle);
-  auto *To = static_cast<char *>(Copy.Destination.Handle);
-  auto CopyBox = [&] {
-    const CUDA_MEMCPY3D Box = translateCopy(Copy);
-    return Driver.cuMemcpy3DAsync(&Box, Stream);
-  };
-  Error Result = isStrided(Copy) ? CopyBox()
-                                 : copyBytes(Stream, Copy.Direction, From, To,
-                                             Copy.Extent[0]);
+/// Tries `CopyWhole()`, and if the driver refuses it, `CopyRow(From, To)` for
+/// each row. The core has checked the sizes, so a refusal means a pinned
+/// range's edge, or a pitch that is too long for the driver.
+template <typename WholeF, typename RowF>
+static Error copyWholeOrByRows(const SE_Copy &Copy, WholeF CopyWhole,
+                               RowF CopyRow) {
+  Error Result = CopyWhole();
   if (!hasKind(Result, ErrorKind::InvalidArgument))
     return Result;
-
-  // The core has checked the sizes, so this is a pinned range's edge, or a
-  // pitch that is too long for the driver.
   consumeError(std::exchange(Result, Error::success()));
   forEachRow(Copy, [&](size_t FromOffset, size_t ToOffset) {
     if (!Result)
-      Result = copyAcrossPinnedRanges(Stream, Copy.Direction, From + FromOffset,
-                                      To + ToOffset, Copy.Extent[0]);
+      Result =
+          CopyRow(static_cast<const char *>(Copy.Source.Handle) + FromOffset,
+                  static_cast<char *>(Copy.Destination.Handle) + ToOffset);
   });
   return Result;
+}
+
+Error submitCopy(CUstream Stream, const SE_Copy &Copy) {
+  auto CopyWhole = [&] {
+    if (!isStrided(Copy))
+      return copyBytes(Stream, Copy.Direction, Copy.Source.Handle,
+                       Copy.Destination.Handle, Copy.Extent[0]);
+    const CUDA_MEMCPY3D Box = translateCopy(Copy);
+    return Driver.cuMemcpy3DAsync(&Box, Stream);
+  };
+  return copyWholeOrByRows(Copy, CopyWhole, [&](const char *From, char *To) {
+    return copyAcrossPinnedRanges(Stream, Copy.Direction, From, To,
+                                  Copy.Extent[0]);
+  });
+}
+
+Error submitPeerCopy(CUstream Stream, const SE_Copy &Copy, Route Ends) {
+  auto CopyRow = [&](const void *From, void *To) {
+    return Driver.cuMemcpyPeerAsync(toDevicePointer(To), Ends.Destination,
+                                    toDevicePointer(From), Ends.Source,
+                                    Copy.Extent[0], Stream);
+  };
+  if (!isStrided(Copy))
+    return CopyRow(Copy.Source.Handle, Copy.Destination.Handle);
+  auto Box = makeBox<CUDA_MEMCPY3D_PEER>(Copy);
+  Box.srcContext = Ends.Source;
+  Box.dstContext = Ends.Destination;
+  return copyWholeOrByRows(
+      Copy, [&] { return Driver.cuMemcpy3DPeerAsync(&Box, Stream); }, CopyRow);
 }
 
 Error submitFill(CUstream Stream, const SE_Fill &Fill) {

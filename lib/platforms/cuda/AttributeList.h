@@ -1,0 +1,58 @@
+//===- AttributeList.h - A launch's attributes ------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_PLATFORMS_CUDA_ATTRIBUTELIST_H
+#define STREAMEXECUTOR_LIB_PLATFORMS_CUDA_ATTRIBUTELIST_H
+
+#include "platforms/cuda/Driver.h"
+#include <cassert>
+#include <iterator>
+
+namespace streamexecutor::cuda {
+
+/// A launch's attributes, as the driver takes them. An entry has 72 bytes, of
+/// which the driver reads a few, so only those are written.
+class AttributeList {
+public:
+  /// \p Attributes may be null.
+  explicit AttributeList(const SE_LaunchAttributes *Attributes) {
+    if (!Attributes)
+      return;
+    const uint32_t Flags = Attributes->Flags;
+    if (Flags & SE_LAUNCH_COOPERATIVE)
+      add(CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative = 1;
+    if (Flags & SE_LAUNCH_CLUSTER)
+      add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {
+          Attributes->Cluster[0], Attributes->Cluster[1],
+          Attributes->Cluster[2]};
+    if (Flags & SE_LAUNCH_CARVEOUT)
+      add(CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
+          .sharedMemCarveout = Attributes->CarveoutPercent;
+    if (Flags & SE_LAUNCH_PROGRAMMATIC)
+      add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+          .programmaticStreamSerializationAllowed = 1;
+    if (Flags & SE_LAUNCH_PRIORITY)
+      add(CU_LAUNCH_ATTRIBUTE_PRIORITY).priority = Attributes->Priority;
+  }
+
+  CUlaunchAttribute *begin() { return Entries; }
+  CUlaunchAttribute *end() { return Entries + Count; }
+  unsigned size() const { return Count; }
+
+private:
+  CUlaunchAttributeValue &add(CUlaunchAttributeID Id) {
+    assert(Count < std::size(Entries) && "no room for another attribute");
+    Entries[Count].id = Id;
+    return Entries[Count++].value;
+  }
+
+  unsigned Count = 0;
+  CUlaunchAttribute Entries[5];
+};
+
+} // namespace streamexecutor::cuda
+
+#endif // STREAMEXECUTOR_LIB_PLATFORMS_CUDA_ATTRIBUTELIST_H
