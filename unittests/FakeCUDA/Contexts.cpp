@@ -5,14 +5,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "FakeCUDA/Objects.h"
+#include "llvm/ADT/STLExtras.h"
 
 #include <cstdio>
 
 namespace fakecuda {
 
 namespace {
-
-constexpr int DeviceCount = 2;
 
 struct Primary {
   CUcontext Handle = nullptr;
@@ -41,7 +40,56 @@ static unsigned long long drawContextId() {
 
 Context::Context(int Device)
     : Device(Device), Id(drawContextId()),
-      DefaultStream(std::make_shared<Stream>(*this)) {}
+      LegacyStream(makeStream(/*IsBlocking=*/false)) {}
+
+std::shared_ptr<Stream> Context::makeStream(bool IsBlocking) {
+  auto Made = std::make_shared<Stream>(*this, IsBlocking);
+  std::lock_guard Lock(Mutex);
+  llvm::erase_if(Streams, [](const auto &S) { return S.expired(); });
+  Streams.push_back(Made);
+  return Made;
+}
+
+std::shared_ptr<Stream> Context::getPerThreadStream() {
+  const std::thread::id Self = std::this_thread::get_id();
+  if (std::lock_guard Lock(Mutex); PerThreadStreams.count(Self))
+    return PerThreadStreams[Self];
+  const auto Made = makeStream(/*IsBlocking=*/true);
+  std::lock_guard Lock(Mutex);
+  return PerThreadStreams[Self] = Made;
+}
+
+std::vector<std::shared_ptr<Stream>> Context::getStreams() {
+  std::vector<std::shared_ptr<Stream>> Live;
+  std::lock_guard Lock(Mutex);
+  for (const std::weak_ptr<Stream> &Known : Streams)
+    if (auto S = Known.lock())
+      Live.push_back(std::move(S));
+  return Live;
+}
+
+void Context::waitForWork() {
+  std::vector<std::shared_ptr<const Mark>> Ends;
+  for (const auto &S : getStreams())
+    Ends.push_back(S->Queue.mark());
+  for (const auto &End : Ends)
+    End->wait();
+}
+
+void Context::waitForWorkHoldingUpOthers() {
+  std::lock_guard Lock(HoldUpMutex);
+  waitForWork();
+}
+
+void Context::addPeer(const Context &Peer) {
+  std::lock_guard Lock(Mutex);
+  PeerIds.insert(Peer.Id);
+}
+
+bool Context::hasPeer(unsigned long long PeerId) const {
+  std::lock_guard Lock(Mutex);
+  return PeerIds.count(PeerId);
+}
 
 Context *getCurrentContext() {
   return Stack.Depth ? Stack.Entries[Stack.Depth - 1] : nullptr;
@@ -71,9 +119,10 @@ DRIVER_CALL(cuDeviceTotalMem, 3020, Anywhere, size_t *Bytes, CUdevice) {
 DRIVER_CALL(cuDeviceGetAttribute, 2000, Anywhere, int *Value,
             CUdevice_attribute Attribute, CUdevice Device) {
   const std::map<CUdevice_attribute, int> Answers = {
-      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9 + Device},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+       getComputeCapabilityMajor(Device)},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
-      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 4},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, MultiprocessorCount},
       {CU_DEVICE_ATTRIBUTE_WARP_SIZE, 32},
       {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
       {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 1024},
@@ -83,11 +132,18 @@ DRIVER_CALL(cuDeviceGetAttribute, 2000, Anywhere, int *Value,
       {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 65535},
       {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 65535},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, MaxSharedBytes},
-      {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, !isOld()},
+      {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, hasPools()},
+      {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, 0},
       {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1},
       {CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, 1},
       {CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED, 1}};
   *Value = Answers.at(Attribute);
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuDeviceCanAccessPeer, 4000, Anywhere, int *CanAccess,
+            CUdevice Device, CUdevice Peer) {
+  *CanAccess = Device != Peer;
   return CUDA_SUCCESS;
 }
 
@@ -159,9 +215,14 @@ DRIVER_CALL(cuCtxGetId, 12000, Anywhere, CUcontext Handle,
 
 DRIVER_CALL(cuCtxEnablePeerAccess, 4000, NeedsContext, CUcontext Handle,
             unsigned) {
-  return find<Context>(Handle)->Device == getCurrentContext()->Device
-             ? CUDA_ERROR_PEER_ACCESS_UNSUPPORTED
-             : CUDA_SUCCESS;
+  const auto Peer = find<Context>(Handle);
+  Context &Current = *getCurrentContext();
+  if (Peer->Device == Current.Device)
+    return CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
+  if (Current.hasPeer(Peer->Id))
+    return CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
+  Current.addPeer(*Peer);
+  return CUDA_SUCCESS;
 }
 
 } // namespace fakecuda

@@ -7,9 +7,13 @@
 /// \file
 /// The fake is a libcuda.so.1 that a test gets through LD_LIBRARY_PATH. It has
 /// two devices, and runs work on threads. It knows the conformance kernels by
-/// name, and runs no other. FAKE_CUDA_VERSION, such as 12000, makes it an old
-/// driver: one with no later entry points, no pools, and no launch without a
-/// current context.
+/// name, and runs no other. Where a driver may wait, refuse or reorder, the
+/// fake does. The tests in platforms/cuda/Driver*Test.cpp check what it claims
+/// against a GPU.
+///
+/// FAKE_CUDA_VERSION, such as 12000, makes it an old driver: one with no later
+/// entry points or PTX, no launch without a current
+/// context, and no growth of a graph's memset.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -36,6 +40,9 @@ public:
 
   /// How often a function's limit on dynamic shared memory was lowered.
   virtual size_t getLoweredLimits() = 0;
+
+  /// Whether devices say that they have memory pools, as they do at first.
+  virtual void setHasPools(bool HasPools) = 0;
 
   /// Fails call number \p Index from now with \p Result. With \p IsSticky, the
   /// devices are lost from that call on. A call that releases something does so

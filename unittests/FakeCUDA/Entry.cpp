@@ -7,7 +7,9 @@
 #include "FakeCUDA/Control.h"
 #include "FakeCUDA/Objects.h"
 
+#include <cstdlib>
 #include <shared_mutex>
+#include <utility>
 
 namespace fakecuda {
 
@@ -37,6 +39,8 @@ struct Driver final : Control {
 
   size_t getLoweredLimits() override { return LoweredLimits; }
 
+  void setHasPools(bool Value) override { HasPools = Value; }
+
   void failCall(size_t Index, int Result, bool Sticky) override {
     std::lock_guard Lock(Mutex);
     CallsToFailure = Index;
@@ -53,6 +57,7 @@ struct Driver final : Control {
 
   std::map<std::pair<std::string, int>, void *> EntryPoints;
   std::atomic<size_t> LoweredLimits{0};
+  std::atomic<bool> HasPools{true};
   std::atomic<CUresult> Lost{CUDA_SUCCESS};
   /// Shared by running work, so that none outlasts the loss of its device.
   std::shared_mutex Running;
@@ -76,6 +81,8 @@ int getVersion() {
   static const int Version = Setting ? std::stoi(Setting) : 13000;
   return Version;
 }
+
+bool hasPools() { return Driver::get().HasPools; }
 
 void reportViolation(const std::string &What) {
   std::lock_guard Lock(Driver::get().Mutex);
@@ -140,6 +147,8 @@ CUresult enterCall(const char *Name, unsigned Flags) {
   const Context *Current = getCurrentContext();
   if (!Current && (Flags & NeedsContext) == NeedsContext)
     return CUDA_ERROR_INVALID_CONTEXT;
+  if ((Flags & IsHeldUp) == IsHeldUp)
+    Current->waitIfHeldUp();
   if (!(Flags & ReportsFault))
     return CUDA_SUCCESS;
   return Current ? Current->getFault() : D.Lost.load();

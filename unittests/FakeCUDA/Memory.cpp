@@ -1,4 +1,4 @@
-//===- Memory.cpp - The fake driver's memory and copies -------------------===//
+//===- Memory.cpp - The fake driver's address space -----------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -10,24 +10,13 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "FakeCUDA/Objects.h"
+#include "FakeCUDA/Memory.h"
 
-#include <cstring>
+#include <cstdlib>
 
 namespace fakecuda {
 
 namespace {
-
-enum class RangeKind { Device, Pinned, Registered };
-
-struct Range : Object {
-  char *Begin;
-  size_t Bytes;
-  RangeKind Kind;
-  int Device;
-};
-
-struct Pool : Object {};
 
 struct RangeTable {
   static RangeTable &get() {
@@ -36,34 +25,24 @@ struct RangeTable {
   }
 
   std::mutex Mutex;
-  /// Both guarded by Mutex.
+  /// All guarded by Mutex.
   std::map<const char *, const Range *> ByEnd;
-  size_t DeviceBytes[2] = {};
+  size_t DeviceBytes[DeviceCount] = {};
+  unsigned long long LastId = 0;
 };
 
-char *toAddress(CUdeviceptr Pointer) {
-  return reinterpret_cast<char *>(Pointer);
-}
-
-/// The first range that overlaps the bytes at \p Address.
-std::optional<Range> findOverlap(const void *Address, size_t Bytes = 1) {
-  RangeTable &Table = RangeTable::get();
-  std::lock_guard Lock(Table.Mutex);
-  const auto *Begin = static_cast<const char *>(Address);
-  const auto Found = Table.ByEnd.upper_bound(Begin);
-  if (Found == Table.ByEnd.end() || Found->second->Begin >= Begin + Bytes)
-    return std::nullopt;
-  return *Found->second;
-}
-
 /// Allocates, unless \p Address is the user's.
-CUresult addRange(void *&Address, size_t Bytes, RangeKind Kind) {
+CUresult addRange(void *&Address, size_t Bytes, RangeKind Kind,
+                  std::shared_ptr<const Pool> Source = nullptr) {
   if (!Bytes)
     return CUDA_ERROR_INVALID_VALUE;
   if (const CUresult Result = checkUnsafeCall())
     return Result;
   auto Made = std::make_shared<Range>();
   Made->Device = getCurrentContext()->Device;
+  Made->Owner = reinterpret_cast<CUcontext>(getCurrentContext());
+  Made->OwnerId = getCurrentContext()->Id;
+  Made->Source = std::move(Source);
   RangeTable &Table = RangeTable::get();
   std::lock_guard Lock(Table.Mutex);
   size_t &Used = Table.DeviceBytes[Made->Device];
@@ -75,6 +54,7 @@ CUresult addRange(void *&Address, size_t Bytes, RangeKind Kind) {
   Made->Begin = static_cast<char *>(Address);
   Made->Bytes = Bytes;
   Made->Kind = Kind;
+  Made->Id = ++Table.LastId;
   return publish(&Table.ByEnd[Made->Begin + Bytes], Made);
 }
 
@@ -94,62 +74,30 @@ CUresult removeRange(void *Address, RangeKind Kind) {
   return checkUnsafeCall();
 }
 
-/// What starts in a range must end in it, and only the host's side may be in
-/// none.
-bool isAccessible(const char *Address, size_t Bytes, bool IsOnDevice) {
-  const std::optional<Range> Found = findOverlap(Address);
-  return Found ? Bytes <= size_t(Found->Begin + Found->Bytes - Address)
-               : !IsOnDevice;
-}
-
-CUresult copyBox(const CUDA_MEMCPY3D &Box, CUstream Handle) {
-  Work Task;
-  const CUresult Result = makeCopy(Box, Task);
-  return Result ? Result : findStream(Handle)->submit(std::move(Task));
-}
-
-CUresult copyBytes(CUmemorytype ToType, void *To, CUmemorytype FromType,
-                   const void *From, size_t Bytes, CUstream Handle) {
-  CUDA_MEMCPY3D Box = {};
-  Box.srcMemoryType = FromType;
-  Box.dstMemoryType = ToType;
-  Box.srcDevice = reinterpret_cast<CUdeviceptr>(Box.srcHost = From);
-  Box.dstDevice = reinterpret_cast<CUdeviceptr>(Box.dstHost = To);
-  Box.WidthInBytes = Bytes;
-  Box.Height = Box.Depth = 1;
-  return copyBox(Box, Handle);
-}
-
-template <typename T>
-CUresult fill(CUdeviceptr To, T Value, size_t Count, CUstream Handle) {
-  Work Task;
-  const CUresult Result = makeFill({To, 0, Value, sizeof(T), Count, 1}, Task);
-  return Result ? Result : findStream(Handle)->submit(std::move(Task));
+/// Giving back memory that is not a pool's waits for the whole context.
+CUresult waitAndRemoveRange(void *Address, RangeKind Kind) {
+  if (Context *Current = getCurrentContext())
+    Current->waitForWorkHoldingUpOthers();
+  return removeRange(Address, Kind);
 }
 
 } // namespace
 
-CUresult makeCopy(const CUDA_MEMCPY3D &Box, Work &Task) {
-  const bool IsFromDevice = Box.srcMemoryType == CU_MEMORYTYPE_DEVICE,
-             IsToDevice = Box.dstMemoryType == CU_MEMORYTYPE_DEVICE;
-  const auto *From = IsFromDevice ? toAddress(Box.srcDevice)
-                                  : static_cast<const char *>(Box.srcHost);
-  auto *To =
-      IsToDevice ? toAddress(Box.dstDevice) : static_cast<char *>(Box.dstHost);
-  auto GetSpan = [&](size_t Pitch, size_t Rows) {
-    return ((Box.Depth - 1) * Rows + Box.Height - 1) * Pitch + Box.WidthInBytes;
-  };
-  if (!isAccessible(From, GetSpan(Box.srcPitch, Box.srcHeight), IsFromDevice) ||
-      !isAccessible(To, GetSpan(Box.dstPitch, Box.dstHeight), IsToDevice))
-    return CUDA_ERROR_INVALID_VALUE;
-  Task = [=] {
-    for (size_t Z = 0; Z < Box.Depth; ++Z)
-      for (size_t Y = 0; Y < Box.Height; ++Y)
-        std::memcpy(To + (Z * Box.dstHeight + Y) * Box.dstPitch,
-                    From + (Z * Box.srcHeight + Y) * Box.srcPitch,
-                    Box.WidthInBytes);
-  };
-  return CUDA_SUCCESS;
+bool Range::isMappedIn(const Context &User) const {
+  if (Source)
+    return Source->IsMapped[User.Device];
+  return Kind != RangeKind::Device || Device == User.Device ||
+         User.hasPeer(OwnerId);
+}
+
+std::optional<Range> findOverlap(const void *Address, size_t Bytes) {
+  RangeTable &Table = RangeTable::get();
+  std::lock_guard Lock(Table.Mutex);
+  const auto *Begin = static_cast<const char *>(Address);
+  const auto Found = Table.ByEnd.upper_bound(Begin);
+  if (Found == Table.ByEnd.end() || Found->second->Begin >= Begin + Bytes)
+    return std::nullopt;
+  return *Found->second;
 }
 
 std::shared_ptr<char> allocateVariable(size_t Bytes) {
@@ -158,18 +106,6 @@ std::shared_ptr<char> allocateVariable(size_t Bytes) {
     return nullptr;
   return {static_cast<char *>(Address),
           [](char *Begin) { removeRange(Begin, RangeKind::Device); }};
-}
-
-CUresult makeFill(const CUDA_MEMSET_NODE_PARAMS &Fill, Work &Task) {
-  if (Fill.dst % Fill.elementSize ||
-      !isAccessible(toAddress(Fill.dst), Fill.width * Fill.elementSize, true))
-    return CUDA_ERROR_INVALID_VALUE;
-  Task = [=] {
-    for (size_t I = 0; I < Fill.width; ++I)
-      std::memcpy(toAddress(Fill.dst) + I * Fill.elementSize, &Fill.value,
-                  Fill.elementSize);
-  };
-  return CUDA_SUCCESS;
 }
 
 DRIVER_CALL(cuMemAlloc, 3020, NeedsContext, CUdeviceptr *Pointer,
@@ -181,13 +117,16 @@ DRIVER_CALL(cuMemAlloc, 3020, NeedsContext, CUdeviceptr *Pointer,
 }
 
 DRIVER_CALL(cuMemFree, 3020, Releases, CUdeviceptr Pointer) {
-  return removeRange(toAddress(Pointer), RangeKind::Device);
+  return waitAndRemoveRange(toAddress(Pointer), RangeKind::Device);
 }
 
 DRIVER_CALL(cuMemPoolCreate, 11020, NeedsContext, CUmemoryPool *Result,
-            const CUmemPoolProps *) {
-  return isOld() ? CUDA_ERROR_NOT_SUPPORTED
-                 : publish(Result, std::make_shared<Pool>());
+            const CUmemPoolProps *Properties) {
+  if (!hasPools())
+    return CUDA_ERROR_NOT_SUPPORTED;
+  auto Made = std::make_shared<Pool>();
+  Made->IsMapped[Properties->location.id] = true;
+  return publish(Result, std::move(Made));
 }
 DRIVER_CALL(cuMemPoolDestroy, 11020, Releases, CUmemoryPool Handle) {
   return retire<Pool>(Handle);
@@ -196,36 +135,44 @@ DRIVER_CALL(cuMemPoolSetAttribute, 11020, NeedsContext, CUmemoryPool,
             CUmemPool_attribute, void *) {
   return CUDA_SUCCESS;
 }
-DRIVER_CALL(cuMemPoolSetAccess, 11020, NeedsContext, CUmemoryPool,
-            const CUmemAccessDesc *, size_t) {
+DRIVER_CALL(cuMemPoolSetAccess, 11020, NeedsContext, CUmemoryPool Handle,
+            const CUmemAccessDesc *List, size_t Count) {
+  for (size_t I = 0; I < Count; ++I)
+    find<Pool>(Handle)->IsMapped[List[I].location.id] =
+        List[I].flags != CU_MEM_ACCESS_FLAGS_PROT_NONE;
   return CUDA_SUCCESS;
 }
 
 DRIVER_CALL(cuMemAllocFromPoolAsync, 11020, NeedsContext, CUdeviceptr *Pointer,
             size_t Bytes, CUmemoryPool Handle, CUstream) {
-  return find<Pool>(Handle) ? cuMemAllocBody(Pointer, Bytes)
-                            : CUDA_ERROR_INVALID_VALUE;
+  const auto Source = find<Pool>(Handle);
+  void *Address = nullptr;
+  const CUresult Result =
+      Source ? addRange(Address, Bytes, RangeKind::Device, Source)
+             : CUDA_ERROR_INVALID_VALUE;
+  *Pointer = reinterpret_cast<CUdeviceptr>(Address);
+  return Result;
 }
 DRIVER_CALL(cuMemFreeAsync, 11020, Releases, CUdeviceptr Pointer, CUstream) {
-  return cuMemFreeBody(Pointer);
+  return removeRange(toAddress(Pointer), RangeKind::Device);
 }
 
-DRIVER_CALL(cuMemHostAlloc, 2020, NeedsContext, void **Address, size_t Bytes,
+DRIVER_CALL(cuMemHostAlloc, 2020, IsHeldUp, void **Address, size_t Bytes,
             unsigned) {
   return addRange(*Address, Bytes, RangeKind::Pinned);
 }
 DRIVER_CALL(cuMemFreeHost, 2000, Releases, void *Address) {
-  return removeRange(Address, RangeKind::Pinned);
+  return waitAndRemoveRange(Address, RangeKind::Pinned);
 }
 
-DRIVER_CALL(cuMemHostRegister, 6050, NeedsContext, void *Address, size_t Bytes,
+DRIVER_CALL(cuMemHostRegister, 6050, IsHeldUp, void *Address, size_t Bytes,
             unsigned) {
   return Bytes && findOverlap(Address, Bytes)
              ? CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED
              : addRange(Address, Bytes, RangeKind::Registered);
 }
 DRIVER_CALL(cuMemHostUnregister, 4000, Releases, void *Address) {
-  return removeRange(Address, RangeKind::Registered);
+  return waitAndRemoveRange(Address, RangeKind::Registered);
 }
 
 DRIVER_CALL(cuPointerGetAttributes, 7000, NeedsContext, unsigned Count,
@@ -244,41 +191,13 @@ DRIVER_CALL(cuPointerGetAttributes, 7000, NeedsContext, unsigned Count,
       *static_cast<size_t *>(Answers[I]) = Found->Bytes;
     else if (Questions[I] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
       *static_cast<int *>(Answers[I]) = Found->Device;
+    else if (Questions[I] == CU_POINTER_ATTRIBUTE_CONTEXT)
+      *static_cast<CUcontext *>(Answers[I]) =
+          Found->Source ? nullptr : Found->Owner;
+    else if (Questions[I] == CU_POINTER_ATTRIBUTE_BUFFER_ID)
+      *static_cast<unsigned long long *>(Answers[I]) = Found->Id;
   }
   return CUDA_SUCCESS;
-}
-
-DRIVER_CALL(cuMemcpyHtoDAsync, 3020, NeedsContext, CUdeviceptr To,
-            const void *From, size_t Bytes, CUstream Handle) {
-  return copyBytes(CU_MEMORYTYPE_DEVICE, toAddress(To), CU_MEMORYTYPE_HOST,
-                   From, Bytes, Handle);
-}
-DRIVER_CALL(cuMemcpyDtoHAsync, 3020, NeedsContext, void *To, CUdeviceptr From,
-            size_t Bytes, CUstream Handle) {
-  return copyBytes(CU_MEMORYTYPE_HOST, To, CU_MEMORYTYPE_DEVICE,
-                   toAddress(From), Bytes, Handle);
-}
-DRIVER_CALL(cuMemcpyDtoDAsync, 3020, NeedsContext, CUdeviceptr To,
-            CUdeviceptr From, size_t Bytes, CUstream Handle) {
-  return copyBytes(CU_MEMORYTYPE_DEVICE, toAddress(To), CU_MEMORYTYPE_DEVICE,
-                   toAddress(From), Bytes, Handle);
-}
-DRIVER_CALL(cuMemcpy3DAsync, 3020, NeedsContext, const CUDA_MEMCPY3D *Box,
-            CUstream Handle) {
-  return copyBox(*Box, Handle);
-}
-
-DRIVER_CALL(cuMemsetD8Async, 3020, NeedsContext, CUdeviceptr To,
-            unsigned char Value, size_t Count, CUstream Handle) {
-  return fill(To, Value, Count, Handle);
-}
-DRIVER_CALL(cuMemsetD16Async, 3020, NeedsContext, CUdeviceptr To,
-            unsigned short Value, size_t Count, CUstream Handle) {
-  return fill(To, Value, Count, Handle);
-}
-DRIVER_CALL(cuMemsetD32Async, 3020, NeedsContext, CUdeviceptr To,
-            unsigned Value, size_t Count, CUstream Handle) {
-  return fill(To, Value, Count, Handle);
 }
 
 } // namespace fakecuda

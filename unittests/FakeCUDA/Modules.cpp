@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conformance/HostKernels.h"
+#include "FakeCUDA/Memory.h"
 #include "FakeCUDA/Objects.h"
 #include "Image/Image.h"
 #include "PTX/Body.h"
@@ -12,6 +13,7 @@
 #include "Support/Structs.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include <cmath>
 #include <cstring>
 #include <list>
 #include <thread>
@@ -41,11 +43,11 @@ struct Function {
   const std::string Name;
   const int StaticBytes;
   std::atomic<int> SharedLimit;
+  std::atomic<bool> AllowsLargeClusters{false};
   detail::HostCallable Body;
 };
 
 struct Module : Object {
-
   Context *Owner = getCurrentContext();
   std::string Text;
   ptx::Module Parsed;
@@ -72,6 +74,15 @@ struct FatbinPrefix {
   uint32_t Details[12] = {};
 };
 
+/// The latest PTX that this version of the driver takes, as in 84 for 8.4.
+int getLatestPTXVersion() {
+  if (getVersion() >= 13000)
+    return 90 + (getVersion() - 13000) / 10;
+  // 12.6 brought no PTX of its own.
+  const int Minor = getVersion() % 1000 / 10;
+  return 80 + Minor - (Minor >= 6);
+}
+
 CUresult parse(Module &M, std::string &Log) {
   const StringRef Text = M.Text;
   if (Text.take_front(3) == "\xEF\xBB\xBF")
@@ -85,8 +96,12 @@ CUresult parse(Module &M, std::string &Log) {
     Log = "ptxas " + consumeAndGetDetails(std::move(E)).Cause;
     return CUDA_ERROR_INVALID_PTX;
   }
-  if (std::stod(M.Parsed.Version.str()) > 9.0)
+  if (std::lround(std::stod(M.Parsed.Version.str()) * 10) >
+      getLatestPTXVersion())
     return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+  if (llvm::errorToBool(M.Parsed.TheTarget.checkRunsOn(
+          getComputeCapabilityMajor(M.Owner->Device), 0)))
+    return CUDA_ERROR_INVALID_PTX;
 
   SE_DeviceProperties Device = {};
   Device.MaxSharedBytesPerBlock = DefaultSharedBytes;
@@ -102,6 +117,24 @@ CUresult parse(Module &M, std::string &Log) {
   return CUDA_SUCCESS;
 }
 
+int getOccupancy(const Function &F, int Threads, int SharedBytes) {
+  if (SharedBytes > F.SharedLimit)
+    return 0;
+  return std::min(
+      {32, 2048 / Threads,
+       (MaxSharedBytes + 1024) / (SharedBytes + F.StaticBytes + 1024)});
+}
+
+/// Whether an argument is the address of memory that \p User has no access to.
+bool isUnmappedAddress(const std::string &Value, const Context &User) {
+  const void *Address = nullptr;
+  if (Value.size() != sizeof(Address))
+    return false;
+  std::memcpy(&Address, Value.data(), sizeof(Address));
+  const std::optional<Range> Known = findOverlap(Address);
+  return Known && !Known->isMappedIn(User);
+}
+
 /// Runs the host's form of a kernel, with the shared memory as its last
 /// argument.
 void run(const Function &F, SE_Block Block, size_t SharedBytes,
@@ -110,6 +143,9 @@ void run(const Function &F, SE_Block Block, size_t SharedBytes,
     return F.Owner.Owner->Fault.store(CUDA_ERROR_LAUNCH_FAILED);
   if (!F.Body.Run)
     return;
+  for (const std::string &Value : Values)
+    if (isUnmappedAddress(Value, *F.Owner.Owner))
+      return F.Owner.Owner->Fault.store(CUDA_ERROR_ILLEGAL_ADDRESS);
   std::vector<std::vector<std::max_align_t>> Aligned;
   llvm::SmallVector<const void *> Arguments;
   for (const std::string &Value : Values)
@@ -126,25 +162,71 @@ void run(const Function &F, SE_Block Block, size_t SharedBytes,
 
 } // namespace
 
-CUresult makeLaunch(const CUDA_KERNEL_NODE_PARAMS &Launch, const Context &On,
-                    Work &Task) {
+CUresult LaunchAttributes::set(CUlaunchAttributeID Id,
+                               const CUlaunchAttributeValue &Value) {
+  switch (Id) {
+  case CU_LAUNCH_ATTRIBUTE_COOPERATIVE:
+    IsCooperative = Value.cooperative;
+    return CUDA_SUCCESS;
+  case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
+    Cluster[0] = Value.clusterDim.x;
+    Cluster[1] = Value.clusterDim.y;
+    Cluster[2] = Value.clusterDim.z;
+    return CUDA_SUCCESS;
+  case CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
+    return getVersion() >= 12050 && Value.sharedMemCarveout <= 100
+               ? CUDA_SUCCESS
+               : CUDA_ERROR_INVALID_VALUE;
+  case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
+  case CU_LAUNCH_ATTRIBUTE_PRIORITY:
+    return CUDA_SUCCESS;
+  default:
+    return CUDA_ERROR_INVALID_VALUE;
+  }
+}
+
+static SE_Block getShape(const CUDA_KERNEL_NODE_PARAMS &Launch) {
+  return {sizeof(SE_Block),
+          {},
+          {Launch.gridDimX, Launch.gridDimY, Launch.gridDimZ},
+          {Launch.blockDimX, Launch.blockDimY, Launch.blockDimZ}};
+}
+
+CUresult checkLaunch(const CUDA_KERNEL_NODE_PARAMS &Launch,
+                     const LaunchAttributes &Attributes, const Context &On) {
   const Function &F = unwrap(Launch.func);
   if (F.Owner.Owner != &On)
     return CUDA_ERROR_INVALID_HANDLE;
-  const SE_Block Block = {
-      sizeof(SE_Block),
-      {},
-      {Launch.gridDimX, Launch.gridDimY, Launch.gridDimZ},
-      {Launch.blockDimX, Launch.blockDimY, Launch.blockDimZ}};
-  if (!getVolume(Block.Grid) || getVolume(Block.Block) - 1 >= 1024 ||
-      static_cast<int>(Launch.sharedMemBytes) > F.SharedLimit)
+  const SE_Block Shape = getShape(Launch);
+  const uint64_t Blocks = getVolume(Shape.Grid),
+                 Threads = getVolume(Shape.Block);
+  const auto SharedBytes = static_cast<int>(Launch.sharedMemBytes);
+  if (!Blocks || !Threads || Threads > 1024 || SharedBytes > F.SharedLimit)
     return CUDA_ERROR_INVALID_VALUE;
+  if (getVolume(Attributes.Cluster) > (F.AllowsLargeClusters ? 16U : 8U))
+    return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+  for (int I = 0; I < 3; ++I)
+    if (!Attributes.Cluster[I] || Shape.Grid[I] % Attributes.Cluster[I])
+      return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+  if (Attributes.IsCooperative &&
+      Blocks > uint64_t(MultiprocessorCount) *
+                   getOccupancy(F, static_cast<int>(Threads), SharedBytes))
+    return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
+  return CUDA_SUCCESS;
+}
+
+CUresult makeLaunch(const CUDA_KERNEL_NODE_PARAMS &Launch,
+                    const LaunchAttributes &Attributes, const Context &On,
+                    Work &Task) {
+  if (const CUresult Failure = checkLaunch(Launch, Attributes, On))
+    return Failure;
+  const Function &F = unwrap(Launch.func);
   std::vector<std::string> Values;
   for (const ptx::Variable &Parameter : F.Code.Parameters)
     Values.emplace_back(
         static_cast<const char *>(Launch.kernelParams[Values.size()]),
         Parameter.getBytes());
-  Task = [&F, Block, Bytes = Launch.sharedMemBytes,
+  Task = [&F, Block = getShape(Launch), Bytes = Launch.sharedMemBytes,
           Values = std::move(Values)] { run(F, Block, Bytes, Values); };
   return CUDA_SUCCESS;
 }
@@ -154,12 +236,17 @@ DRIVER_CALL(cuLaunchKernelEx, 11060, ReportsFault, const CUlaunchConfig *C,
   const auto S = findStream(C->hStream);
   if (!S || (isOld() && getCurrentContext() != &S->Owner))
     return CUDA_ERROR_INVALID_CONTEXT;
+  LaunchAttributes Attributes;
+  for (unsigned I = 0; I < C->numAttrs; ++I)
+    if (const CUresult Failure =
+            Attributes.set(C->attrs[I].id, C->attrs[I].value))
+      return Failure;
   Work Task;
   const CUresult Result =
       makeLaunch({Handle, C->gridDimX, C->gridDimY, C->gridDimZ, C->blockDimX,
                   C->blockDimY, C->blockDimZ, C->sharedMemBytes, Parameters,
                   nullptr, nullptr, nullptr},
-                 S->Owner, Task);
+                 Attributes, S->Owner, Task);
   return Result ? Result : S->submit(std::move(Task));
 }
 
@@ -174,10 +261,15 @@ DRIVER_CALL(cuModuleLoadDataEx, 2010, NeedsContext, CUmodule *Result,
   if (Count && Options[0] == CU_JIT_ERROR_LOG_BUFFER)
     std::snprintf(static_cast<char *>(Values[0]),
                   reinterpret_cast<uintptr_t>(Values[1]), "%s", Log.c_str());
-  return Status ? Status : publish(Result, std::move(M));
+  if (Status)
+    return Status;
+  M->Owner->waitForWorkHoldingUpOthers();
+  return publish(Result, std::move(M));
 }
 
 DRIVER_CALL(cuModuleUnload, 2000, Releases, CUmodule Handle) {
+  if (const auto M = find<Module>(Handle))
+    M->Owner->waitForWork();
   return retire<Module>(Handle);
 }
 
@@ -283,6 +375,8 @@ DRIVER_CALL(cuFuncGetAttribute, 2020, ReportsFault, int *Value,
 DRIVER_CALL(cuFuncSetAttribute, 9000, ReportsFault, CUfunction Handle,
             CUfunction_attribute Attribute, int Value) {
   Function &F = unwrap(Handle);
+  if (Attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)
+    F.AllowsLargeClusters = Value;
   if (Attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
     return CUDA_SUCCESS;
   if (Value + F.StaticBytes > MaxSharedBytes)
@@ -312,13 +406,8 @@ DRIVER_CALL(cuFuncGetParamInfo, 12040, ReportsFault, CUfunction Handle,
 
 DRIVER_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050, NeedsContext,
             int *Blocks, CUfunction Handle, int Threads, size_t SharedBytes) {
-  const Function &F = unwrap(Handle);
-  const auto Bytes = static_cast<int>(SharedBytes);
-  *Blocks = Bytes > F.SharedLimit
-                ? 0
-                : std::min({32, 2048 / Threads,
-                            (MaxSharedBytes + 1024) /
-                                (Bytes + F.StaticBytes + 1024)});
+  *Blocks =
+      getOccupancy(unwrap(Handle), Threads, static_cast<int>(SharedBytes));
   return CUDA_SUCCESS;
 }
 

@@ -10,10 +10,18 @@
 #include "CPU/WorkQueue.h"
 #include "llvm/ADT/StringRef.h"
 
+#include <atomic>
 #include <cudaTypedefs.h>
+#include <deque>
 #include <functional>
 #include <map>
+#include <memory>
+#include <mutex>
 #include <optional>
+#include <set>
+#include <string>
+#include <thread>
+#include <vector>
 
 namespace fakecuda {
 
@@ -23,37 +31,108 @@ struct Object {
 
 struct Stream;
 
+using streamexecutor::cpu::Mark;
+
 struct Context : Object {
   explicit Context(int Device);
 
   /// The result of every call, once a kernel has faulted.
   CUresult getFault() const;
 
+  /// A blocking stream takes turns with the legacy default stream.
+  std::shared_ptr<Stream> makeStream(bool IsBlocking);
+  std::shared_ptr<Stream> getPerThreadStream();
+  std::vector<std::shared_ptr<Stream>> getStreams();
+
+  /// Waits for the work that has been queued so far, on every stream.
+  void waitForWork();
+  /// The same, while other threads' waitIfHeldUp() waits too.
+  void waitForWorkHoldingUpOthers();
+  void waitIfHeldUp() const { const std::lock_guard Wait(HoldUpMutex); }
+
+  void addPeer(const Context &Peer);
+  /// Whether cuCtxEnablePeerAccess has let this use the context of that id.
+  bool hasPeer(unsigned long long PeerId) const;
+
   const int Device;
   const unsigned long long Id;
   std::atomic<CUresult> Fault{CUDA_SUCCESS};
-  std::shared_ptr<Stream> DefaultStream;
+  /// Held by the one host function that is running.
+  std::mutex HostFunctionMutex;
+
+private:
+  mutable std::mutex HoldUpMutex, Mutex;
+  /// These three are guarded by Mutex.
+  std::vector<std::weak_ptr<Stream>> Streams;
+  std::set<unsigned long long> PeerIds;
+  std::map<std::thread::id, std::shared_ptr<Stream>> PerThreadStreams;
+
+public:
+  const std::shared_ptr<Stream> LegacyStream;
 };
 
 using Work = std::function<void()>;
 
+/// Those of a launch's attributes that decide whether it is allowed.
+struct LaunchAttributes {
+  /// Fails if there is no such attribute, or no such value.
+  CUresult set(CUlaunchAttributeID Id, const CUlaunchAttributeValue &Value);
+
+  bool IsCooperative = false;
+  uint32_t Cluster[3] = {1, 1, 1};
+};
+
+struct Node {
+  Work Task;
+  /// The positions in the graph of the nodes that must run first.
+  std::set<size_t> Dependencies;
+  /// Present in a kernel node. Its arguments are gone, and only Task has them.
+  std::optional<CUDA_KERNEL_NODE_PARAMS> Launch;
+  LaunchAttributes Attributes;
+  /// Present in a memset node.
+  std::optional<CUDA_MEMSET_NODE_PARAMS> Fill;
+  /// Whether it is a copy of more than one row.
+  bool IsStrided = false;
+  size_t Position = 0;
+};
+
 struct Graph : Object {
-  std::vector<Work> Nodes;
+  Node &add() {
+    Node &Added = Nodes.emplace_back();
+    Added.Position = Nodes.size() - 1;
+    return Added;
+  }
+
+  /// A node's handle is its address.
+  std::deque<Node> Nodes;
 };
 
 struct Stream : Object {
-  explicit Stream(Context &Owner) : Owner(Owner) {
+  Stream(Context &Owner, bool IsBlocking)
+      : Owner(Owner), IsBlocking(IsBlocking) {
     streamexecutor::dieIfError(Queue.start());
   }
 
   /// Queues \p Task, or adds it to the capture.
   CUresult submit(Work Task);
+  /// Queues \p Task, and counts it in Unfinished.
+  void push(Work Task);
+  /// A mark after all the work that a task queued now would follow.
+  std::shared_ptr<const Mark> mark();
+  /// Invalidates the capture, and returns the error of the call that did so.
+  CUresult spoilCapture();
 
   Context &Owner;
+  const bool IsBlocking;
+  std::atomic<size_t> Unfinished{0};
   streamexecutor::cpu::WorkQueue Queue;
   std::shared_ptr<Graph> Capture;
   CUstreamCaptureStatus CaptureStatus = CU_STREAM_CAPTURE_STATUS_NONE;
   cuuint64_t CaptureId = 0;
+
+private:
+  /// Makes the legacy stream wait for the blocking ones, or one of them for it.
+  void takeTurn();
 };
 
 /// \name The table of live handles
@@ -85,6 +164,10 @@ template <typename T> CUresult retire(const void *Handle) {
 
 int getVersion();
 inline bool isOld() { return getVersion() < 12040; }
+bool hasPools();
+constexpr int DeviceCount = 2;
+constexpr int MultiprocessorCount = 4;
+inline int getComputeCapabilityMajor(int Device) { return 9 + Device; }
 constexpr size_t TotalMemoryBytes = size_t(256) << 20;
 constexpr int DefaultSharedBytes = 48 << 10;
 constexpr int MaxSharedBytes = 227 << 10;
@@ -94,10 +177,8 @@ Context *getCurrentContext();
 /// Resolves the default streams too.
 std::shared_ptr<Stream> findStream(CUstream Handle);
 
-/// Device memory that goes with the result, or null.
-std::shared_ptr<char> allocateVariable(size_t Bytes);
-
-/// Fails, and spoils the capture, if another call's capture forbids allocating.
+/// Fails, and spoils the capture, if another call's capture forbids allocating
+/// and waiting.
 CUresult checkUnsafeCall();
 void reportViolation(const std::string &What);
 void noteLoweredLimit();
@@ -109,11 +190,16 @@ inline thread_local bool IsInHostFunction = false;
 
 /// \name The work that streams and graphs share
 /// @{
-CUresult makeLaunch(const CUDA_KERNEL_NODE_PARAMS &Launch, const Context &On,
+CUresult checkLaunch(const CUDA_KERNEL_NODE_PARAMS &Launch,
+                     const LaunchAttributes &Attributes, const Context &On);
+CUresult makeLaunch(const CUDA_KERNEL_NODE_PARAMS &Launch,
+                    const LaunchAttributes &Attributes, const Context &On,
                     Work &Task);
-CUresult makeCopy(const CUDA_MEMCPY3D &Box, Work &Task);
-CUresult makeFill(const CUDA_MEMSET_NODE_PARAMS &Fill, Work &Task);
-Work makeHostCall(CUhostFn Function, void *Data);
+/// A graph's copy faults if its pinned memory has been unpinned when it runs.
+CUresult makeGraphCopy(const CUDA_MEMCPY3D &Box, Context &On, Work &Task);
+CUresult makeFill(const CUDA_MEMSET_NODE_PARAMS &Fill, const Context &On,
+                  Work &Task);
+Work makeHostCall(CUhostFn Function, void *Data, Context &On);
 /// @}
 
 enum CallFlags {
@@ -122,6 +208,8 @@ enum CallFlags {
   ReportsFault = 1,
   NeedsContext = 2 | ReportsFault,
   Releases = 4,
+  /// It waits while another thread's call holds up the current context.
+  IsHeldUp = 8 | NeedsContext,
 };
 
 /// Counts a call, and returns the failure that it is to have, if any.

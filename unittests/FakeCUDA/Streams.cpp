@@ -6,11 +6,12 @@
 
 #include "FakeCUDA/Objects.h"
 
+#include <chrono>
+#include <utility>
+
 namespace fakecuda {
 
 namespace {
-
-using streamexecutor::cpu::Mark;
 
 struct Event : Object {
   std::shared_ptr<const Mark> get() {
@@ -27,43 +28,82 @@ thread_local CUstreamCaptureMode ThreadMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 /// The fake has one capture at a time.
 std::atomic<Stream *> Capturing{nullptr};
 
-CUresult spoilCapture(Stream &S) {
-  S.CaptureStatus = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
+} // namespace
+
+CUresult Stream::spoilCapture() {
+  CaptureStatus = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
   return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
 }
 
-} // namespace
-
 CUresult checkUnsafeCall() {
   Stream *S = Capturing;
-  return S && ThreadMode != CU_STREAM_CAPTURE_MODE_RELAXED ? spoilCapture(*S)
+  return S && ThreadMode != CU_STREAM_CAPTURE_MODE_RELAXED ? S->spoilCapture()
                                                            : CUDA_SUCCESS;
 }
 
 std::shared_ptr<Stream> findStream(CUstream Handle) {
   if (Handle && Handle != CU_STREAM_LEGACY && Handle != CU_STREAM_PER_THREAD)
     return find<Stream>(Handle);
-  return getCurrentContext() ? getCurrentContext()->DefaultStream : nullptr;
+  Context *Current = getCurrentContext();
+  if (!Current)
+    return nullptr;
+  return Handle == CU_STREAM_PER_THREAD ? Current->getPerThreadStream()
+                                        : Current->LegacyStream;
+}
+
+void Stream::push(Work Task) {
+  ++Unfinished;
+  Queue.push([this, Task = std::move(Task)] {
+    Task();
+    --Unfinished;
+  });
+}
+
+void Stream::takeTurn() {
+  auto Follow = [&](Stream &Other) {
+    Queue.push([End = Other.Queue.mark()] { End->wait(); });
+  };
+  if (IsBlocking)
+    Follow(*Owner.LegacyStream);
+  else if (this == Owner.LegacyStream.get())
+    for (const auto &Other : Owner.getStreams())
+      if (Other->IsBlocking)
+        Follow(*Other);
 }
 
 CUresult Stream::submit(Work Task) {
-  if (Capture)
-    Capture->Nodes.push_back(std::move(Task));
-  else
-    Queue.push([this, Task = std::move(Task)] { runUnlessLost(Owner, Task); });
-  return Owner.getFault();
+  Owner.waitIfHeldUp();
+  if (const CUresult Fault = Owner.getFault())
+    return Fault;
+  if (Capture) {
+    Node &Added = Capture->add();
+    Added.Task = std::move(Task);
+    if (Added.Position)
+      Added.Dependencies = {Added.Position - 1};
+  } else {
+    takeTurn();
+    push([this, Task = std::move(Task)] { runUnlessLost(Owner, Task); });
+  }
+  return CUDA_SUCCESS;
 }
 
-Work makeHostCall(CUhostFn Function, void *Data) {
-  return [=] {
+std::shared_ptr<const Mark> Stream::mark() {
+  takeTurn();
+  return Queue.mark();
+}
+
+Work makeHostCall(CUhostFn Function, void *Data, Context &On) {
+  return [Function, Data, &On] {
+    std::lock_guard OneAtATime(On.HostFunctionMutex);
     IsInHostFunction = true;
     Function(Data);
     IsInHostFunction = false;
   };
 }
 
-DRIVER_CALL(cuStreamCreate, 2000, NeedsContext, CUstream *Result, unsigned) {
-  return publish(Result, std::make_shared<Stream>(*getCurrentContext()));
+DRIVER_CALL(cuStreamCreate, 2000, IsHeldUp, CUstream *Result, unsigned Flags) {
+  return publish(Result, getCurrentContext()->makeStream(
+                             !(Flags & CU_STREAM_NON_BLOCKING)));
 }
 
 DRIVER_CALL(cuStreamDestroy, 4000, Releases, CUstream Handle) {
@@ -80,14 +120,26 @@ DRIVER_CALL(cuStreamGetCtx, 9020, Anywhere, CUstream Handle,
 DRIVER_CALL(cuStreamSynchronize, 2000, NeedsContext, CUstream Handle) {
   const auto S = findStream(Handle);
   if (S->Capture)
-    return spoilCapture(*S);
-  S->Queue.mark()->wait();
+    return S->spoilCapture();
+  if (const CUresult Result = checkUnsafeCall())
+    return Result;
+  S->mark()->wait();
   return S->Owner.getFault();
+}
+
+DRIVER_CALL(cuStreamQuery, 2000, NeedsContext, CUstream Handle) {
+  const auto S = findStream(Handle);
+  if (S->Capture)
+    return S->spoilCapture();
+  if (const CUresult Result = checkUnsafeCall())
+    return Result;
+  return S->Unfinished ? CUDA_ERROR_NOT_READY : S->Owner.getFault();
 }
 
 DRIVER_CALL(cuLaunchHostFunc, 10000, NeedsContext, CUstream Handle,
             CUhostFn Function, void *Data) {
-  return findStream(Handle)->submit(makeHostCall(Function, Data));
+  const auto S = findStream(Handle);
+  return S->submit(makeHostCall(Function, Data, S->Owner));
 }
 
 DRIVER_CALL(cuThreadExchangeStreamCaptureMode, 10010, Anywhere,
@@ -130,20 +182,20 @@ DRIVER_CALL(cuStreamGetCaptureInfo, 11030, NeedsContext, CUstream Handle,
   return cuStreamIsCapturingBody(Handle, Status);
 }
 
-DRIVER_CALL(cuEventCreate, 2000, NeedsContext, CUevent *Result, unsigned) {
+DRIVER_CALL(cuEventCreate, 2000, IsHeldUp, CUevent *Result, unsigned) {
   return publish(Result, std::make_shared<Event>());
 }
 DRIVER_CALL(cuEventDestroy, 4000, Releases, CUevent Handle) {
   return retire<Event>(Handle);
 }
 
-DRIVER_CALL(cuEventRecord, 2000, NeedsContext, CUevent Handle, CUstream On) {
+DRIVER_CALL(cuEventRecord, 2000, IsHeldUp, CUevent Handle, CUstream On) {
   const auto E = find<Event>(Handle);
   const auto S = findStream(On);
   if (!E || !S || E->Owner != &S->Owner)
     return CUDA_ERROR_INVALID_HANDLE;
   std::lock_guard Lock(E->Mutex);
-  E->Latest = S->Capture ? nullptr : S->Queue.mark();
+  E->Latest = S->Capture ? nullptr : S->mark();
   return CUDA_SUCCESS;
 }
 
@@ -152,9 +204,9 @@ DRIVER_CALL(cuStreamWaitEvent, 3020, NeedsContext, CUstream Waiter,
   const auto S = findStream(Waiter);
   const auto Awaited = find<Event>(Handle)->get();
   if (Awaited && S->Capture && Flags != CU_EVENT_WAIT_EXTERNAL)
-    return spoilCapture(*S);
+    return S->spoilCapture();
   if (Awaited)
-    S->Queue.push([Awaited] { Awaited->wait(); });
+    S->push([Awaited] { Awaited->wait(); });
   return CUDA_SUCCESS;
 }
 

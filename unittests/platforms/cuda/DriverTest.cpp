@@ -6,6 +6,10 @@
 
 #include "platforms/cuda/Context.h"
 #include "platforms/cuda/Fixture.h"
+#include "platforms/cuda/KnownRange.h"
+
+#include <map>
+#include <set>
 
 namespace streamexecutor::conformance {
 namespace {
@@ -40,6 +44,63 @@ TEST_F(CUDADriver, RefusesTextAsPeopleSaveIt) {
   EXPECT_EQ(Load(makePTX("// \xC3\xA9\n")), CUDA_ERROR_INVALID_PTX);
   EXPECT_EQ(Load(makePTX("", "sm_50", "99.9")),
             CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
+}
+
+TEST_F(CUDADriver, TakesPTXUpToItsOwnVersion) {
+  const std::map<int, std::pair<const char *, const char *>> Edges = {
+      {12000, {"8.0", "8.1"}},
+      {12040, {"8.4", "8.5"}},
+      {12080, {"8.7", "8.8"}},
+      {13000, {"9.0", "9.1"}}};
+  if (!Edges.count(Driver.Version))
+    GTEST_SKIP() << "this driver's latest PTX is not known";
+  const auto [Latest, Next] = Edges.at(Driver.Version);
+  EXPECT_OK(Dev->loadModule(makePTX("", "sm_50", Latest)));
+  EXPECT_FAILURE(Dev->loadModule(makePTX("", "sm_50", Next)), Unsupported,
+                 "cuModuleLoadDataEx", Next);
+}
+
+TEST_F(CUDADriver, RefusesPTXForALaterGPU) {
+  if (Driver.Version < 12080 ||
+      Dev->getProperties().ComputeCapabilityMajor >= 10)
+    GTEST_SKIP() << "it needs a driver that knows a later GPU than this";
+  CUmodule Loaded = nullptr;
+  EXPECT_EQ(Driver.cuModuleLoadDataEx.Raw(
+                &Loaded,
+                makePTX(".entry a() { ret; }", "sm_100", "8.7").c_str(), 0,
+                nullptr, nullptr),
+            CUDA_ERROR_INVALID_PTX);
+}
+
+TEST_F(CUDADriver, PinnedAgainIsAnotherRange) {
+  std::vector<char> Bytes(256);
+  std::set<unsigned long long> Ids;
+  for (int I = 0; I < 2; ++I) {
+    ASSERT_OK(Driver.cuMemHostRegister(Bytes.data(), Bytes.size(), 0));
+    Ids.insert(must(cuda::findRange(Bytes.data())).Id);
+    ASSERT_OK(Driver.cuMemHostUnregister(Bytes.data()));
+  }
+  EXPECT_EQ(Ids.size(), 2U);
+}
+
+TEST_F(CUDADriver, WaitsAndPeerCopiesSpoilACapture) {
+  const OwnContext Other;
+  const auto Data = upload(*Dev, Words(2));
+  cuda::OwnedStream Idle;
+  ASSERT_OK(Idle.create(Driver.cuStreamCreate, CU_STREAM_NON_BLOCKING));
+  CUgraph Captured = nullptr;
+  for (const bool Copies : {true, false}) {
+    ASSERT_EQ(SE_DRIVER(cuStreamBeginCapture,
+                        10010)(RawStream, CU_STREAM_CAPTURE_MODE_GLOBAL),
+              CUDA_SUCCESS);
+    EXPECT_EQ(Copies ? Driver.cuMemcpyPeerAsync.Raw(
+                           getPointer(Data), getCurrentContext(),
+                           getPointer(Data) + 4, Other.get(), 4, RawStream)
+                     : Driver.cuStreamSynchronize.Raw(Idle.get()),
+              CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    EXPECT_EQ(SE_DRIVER(cuStreamEndCapture, 10000)(RawStream, &Captured),
+              CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+  }
 }
 
 TEST_F(CUDADriver, RefusesWhatIsEmpty) {

@@ -49,6 +49,7 @@ void useMemory(const Device &Dev, const Device &Peer, Stream &S) {
   const auto Far = need(Peer.allocateDeviceMemory<uint32_t>(4));
   auto Pinned = need(Dev.allocateHostMemory<uint32_t>(4));
   auto Registered = need(Dev.registerHostMemory<uint32_t>(Small));
+  S.thenFill(Data, 0).thenCopyPeer(Data, Far, 4);
   need(S.enablePeerAccess(Peer));
   S.thenCopyH2D(Large, Data, 8)
       .thenFill(Far, 0x01020304)
@@ -107,9 +108,11 @@ protected:
   void failEachCall(CUresult Result, bool IsSticky, ErrorKind Kind) {
     SKIP_WITHOUT_FAKE();
     fakecuda::Control &Fake = *getFake();
+    // The run on an old driver also covers the heaps that are not pools.
+    Fake.setHasPools(Driver.Version >= 12040);
     size_t Reported = 0;
     for (size_t Index = 0; !HasFailure(); ++Index) {
-      const OwnContext First, Second;
+      const OwnContext First, Second(1);
       const size_t Handles = Fake.getLiveHandles();
       CUcontext Current = getCurrentContext();
       std::optional<ErrorDetails> Failure;
@@ -132,6 +135,7 @@ protected:
         break;
       }
     }
+    Fake.setHasPools(true);
     EXPECT_GT(Reported, 100U);
   }
 };

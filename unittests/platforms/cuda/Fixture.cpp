@@ -6,6 +6,12 @@
 
 #include "platforms/cuda/Fixture.h"
 #include "Support/SharedLibrary.h"
+#include "platforms/cuda/Context.h"
+#include "platforms/cuda/Transfers.h"
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
 
 namespace streamexecutor::conformance {
 
@@ -33,8 +39,51 @@ CUcontext getCurrentContext() {
   return Current;
 }
 
-OwnContext::OwnContext() {
-  must(cuda::check(SE_DRIVER(cuCtxCreate, 3020)(&Handle, 0, 0), "cuCtxCreate"));
+bool hasPeerGPUs() {
+  int CanAccess = 0;
+  if (Driver.DeviceCount > 1)
+    must(Driver.cuDeviceCanAccessPeer(&CanAccess, 0, 1));
+  return CanAccess;
+}
+
+std::future<void> startInContext(std::function<void()> Call) {
+  return std::async(std::launch::async,
+                    [Context = getCurrentContext(), Call = std::move(Call)] {
+                      const cuda::ContextScope Scope(Context);
+                      Call();
+                    });
+}
+
+bool staysBlocked(const std::future<void> &Call) {
+  return Call.wait_for(std::chrono::milliseconds(30)) ==
+         std::future_status::timeout;
+}
+
+void expectInChild(CUresult Result, const std::function<CUresult()> &Body) {
+  // The child of a plain fork could not use the driver.
+  testing::GTEST_FLAG(death_test_style) = "threadsafe";
+  auto Report = [&] {
+    std::fprintf(stderr, "result %d.", Body());
+    std::_Exit(0);
+  };
+  EXPECT_EXIT(Report(), testing::ExitedWithCode(0),
+              "result " + std::to_string(Result) + "\\.");
+}
+
+CUDA_MEMCPY3D makeRawCopy(SE_CopyDirection Direction, void *From, void *To,
+                          size_t Bytes) {
+  return cuda::translateCopy({sizeof(SE_Copy),
+                              Direction,
+                              {From, 0, Bytes},
+                              {To, 0, Bytes},
+                              {Bytes, 1, 1},
+                              {},
+                              {}});
+}
+
+OwnContext::OwnContext(CUdevice Device) {
+  must(cuda::check(SE_DRIVER(cuCtxCreate, 3020)(&Handle, 0, Device),
+                   "cuCtxCreate"));
   must(Driver.cuCtxPopCurrent(&Handle));
 }
 

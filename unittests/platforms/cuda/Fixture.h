@@ -20,6 +20,11 @@
 #include "platforms/cuda/Driver.h"
 #include "streamexecutor/platforms/cuda/CUDAInterop.h"
 
+#include <functional>
+#include <future>
+#include <optional>
+#include <vector>
+
 namespace streamexecutor::conformance {
 
 using cuda::Driver;
@@ -41,12 +46,43 @@ fakecuda::Control *getFake();
   if (getFake())                                                               \
   GTEST_SKIP() << "it needs a GPU"
 
+#define SKIP_WITHOUT_PEERS()                                                   \
+  if (!hasPeerGPUs())                                                          \
+  GTEST_SKIP() << "it needs two GPUs that can reach each other"
+
+/// Whether devices 0 and 1 exist, and can be given access to each other.
+bool hasPeerGPUs();
+
 CUcontext getCurrentContext();
 
-/// A context of the test's own on device 0. It is not current.
+/// Runs \p Call on another thread, in this thread's context.
+std::future<void> startInContext(std::function<void()> Call);
+
+/// Gives a call that should be blocked the time to show that it is not. A slow
+/// machine cannot make this false.
+bool staysBlocked(const std::future<void> &Call);
+
+/// Runs \p Body in a new process, since it may lose the device, and expects it
+/// to return \p Result.
+void expectInChild(CUresult Result, const std::function<CUresult()> &Body);
+
+using OwnedEvent = cuda::Owned<CUevent, &cuda::DriverAPI::cuEventDestroy>;
+using OwnedGraph = cuda::Owned<CUgraph, &cuda::DriverAPI::cuGraphDestroy>;
+using OwnedExecutable =
+    cuda::Owned<CUgraphExec, &cuda::DriverAPI::cuGraphExecDestroy>;
+
+template <typename T> CUdeviceptr getPointer(const Global<T> &Memory) {
+  return cuda::toDevicePointer(must(cuda::getNative(Memory)));
+}
+
+/// A copy of one row between any two addresses.
+CUDA_MEMCPY3D makeRawCopy(SE_CopyDirection Direction, void *From, void *To,
+                          size_t Bytes);
+
+/// A context of the test's own. It is not current.
 class OwnContext {
 public:
-  OwnContext();
+  explicit OwnContext(CUdevice Device = 0);
   OwnContext(const OwnContext &) = delete;
   OwnContext &operator=(const OwnContext &) = delete;
   ~OwnContext();

@@ -47,6 +47,19 @@ TEST_F(CUDALaunch, SteadyStateMakesOneCall) {
   EXPECT_EQ(getFake()->takeCalls(), (Calls{{"cuLaunchKernelEx", 100}}));
 }
 
+TEST_F(CUDALaunch, AttributesAddNoCall) {
+  SKIP_WITHOUT_FAKE();
+  const auto K = load<Nothing>("nothing");
+  auto CountCalls = [&](const LaunchConfig &Config) {
+    S.thenLaunch(Config, K);
+    getFake()->takeCalls();
+    EXPECT_OK(S.thenLaunch(Config, K));
+    return getFake()->takeCalls();
+  };
+  EXPECT_EQ(CountCalls(LaunchConfig(1, 16).setClusterSize(16).setPriority(-1)),
+            CountCalls(LaunchConfig(1, 16)));
+}
+
 TEST_F(CUDALaunch, SharedLimitNeverShrinks) {
   const size_t Lowered = getFake() ? getFake()->getLoweredLimits() : 0;
   CUfunction Function = loadRaw("nothing");
@@ -124,15 +137,19 @@ TEST_F(CUDALaunch, OldDriverLacksOnlyTheListOfABinarysKernels) {
 
 TEST_F(CUDALaunch, ImageIsLoadedOnceAndUnloadedAfterItsLastLaunch) {
   SKIP_WITHOUT_FAKE();
+  const Module Previous = must(Dev->loadModule(makePTX("// Previous\n")));
   getFake()->takeCalls();
+  std::optional<Nothing> First = load<Nothing>("nothing");
   Gate Closed(S);
-  S.thenLaunch(1, 1, load<Nothing>("nothing"))
-      .thenLaunch(1, 1, load<Nothing>("nothing"));
+  S.thenLaunch(1, 1, *First).thenLaunch(1, 1, load<Nothing>("nothing"));
+  First.reset();
   Calls Made = getFake()->takeCalls();
   EXPECT_EQ(Made["cuModuleLoadDataEx"], 1U);
   EXPECT_EQ(Made["cuModuleUnload"], 0U);
   Closed.open();
   EXPECT_OK(S.blockHostUntilDone());
+  // A load lets the unloads before it finish.
+  const Module Next = must(Dev->loadModule(makePTX("")));
   EXPECT_EQ(getFake()->takeCalls()["cuModuleUnload"], 1U);
 }
 
