@@ -69,11 +69,11 @@ std::vector<std::shared_ptr<Stream>> Context::getStreams() {
 }
 
 void Context::waitForWork() {
-  std::vector<std::shared_ptr<const Mark>> Ends;
+  std::vector<Mark> Ends;
   for (const auto &S : getStreams())
     Ends.push_back(S->Queue.mark());
-  for (const auto &End : Ends)
-    End->wait();
+  for (const Mark &End : Ends)
+    End.wait();
 }
 
 void Context::waitForWorkHoldingUpOthers() {

@@ -7,13 +7,11 @@
 #ifndef STREAMEXECUTOR_UNITTESTS_FAKECUDA_OBJECTS_H
 #define STREAMEXECUTOR_UNITTESTS_FAKECUDA_OBJECTS_H
 
-#include "CPU/WorkQueue.h"
-#include "llvm/ADT/StringRef.h"
+#include "FakeCUDA/TaskQueue.h"
 
 #include <atomic>
 #include <cudaTypedefs.h>
 #include <deque>
-#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -30,8 +28,6 @@ struct Object {
 };
 
 struct Stream;
-
-using streamexecutor::cpu::Mark;
 
 struct Context : Object {
   explicit Context(int Device);
@@ -71,8 +67,6 @@ public:
   const std::shared_ptr<Stream> LegacyStream;
 };
 
-using Work = std::function<void()>;
-
 /// Those of a launch's attributes that decide whether it is allowed.
 struct LaunchAttributes {
   /// Fails if there is no such attribute, or no such value.
@@ -109,23 +103,18 @@ struct Graph : Object {
 
 struct Stream : Object {
   Stream(Context &Owner, bool IsBlocking)
-      : Owner(Owner), IsBlocking(IsBlocking) {
-    streamexecutor::dieIfError(Queue.start());
-  }
+      : Owner(Owner), IsBlocking(IsBlocking) {}
 
   /// Queues \p Task, or adds it to the capture.
   CUresult submit(Work Task);
-  /// Queues \p Task, and counts it in Unfinished.
-  void push(Work Task);
   /// A mark after all the work that a task queued now would follow.
-  std::shared_ptr<const Mark> mark();
+  Mark mark();
   /// Invalidates the capture, and returns the error of the call that did so.
   CUresult spoilCapture();
 
   Context &Owner;
   const bool IsBlocking;
-  std::atomic<size_t> Unfinished{0};
-  streamexecutor::cpu::WorkQueue Queue;
+  TaskQueue Queue;
   std::shared_ptr<Graph> Capture;
   CUstreamCaptureStatus CaptureStatus = CU_STREAM_CAPTURE_STATUS_NONE;
   cuuint64_t CaptureId = 0;

@@ -14,14 +14,14 @@ namespace fakecuda {
 namespace {
 
 struct Event : Object {
-  std::shared_ptr<const Mark> get() {
+  Mark get() {
     std::lock_guard Lock(Mutex);
     return Latest;
   }
 
   const Context *Owner = getCurrentContext();
   std::mutex Mutex;
-  std::shared_ptr<const Mark> Latest;
+  Mark Latest;
 };
 
 thread_local CUstreamCaptureMode ThreadMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
@@ -51,17 +51,9 @@ std::shared_ptr<Stream> findStream(CUstream Handle) {
                                         : Current->LegacyStream;
 }
 
-void Stream::push(Work Task) {
-  ++Unfinished;
-  Queue.push([this, Task = std::move(Task)] {
-    Task();
-    --Unfinished;
-  });
-}
-
 void Stream::takeTurn() {
   auto Follow = [&](Stream &Other) {
-    Queue.push([End = Other.Queue.mark()] { End->wait(); });
+    Queue.push([End = Other.Queue.mark()] { End.wait(); });
   };
   if (IsBlocking)
     Follow(*Owner.LegacyStream);
@@ -82,12 +74,12 @@ CUresult Stream::submit(Work Task) {
       Added.Dependencies = {Added.Position - 1};
   } else {
     takeTurn();
-    push([this, Task = std::move(Task)] { runUnlessLost(Owner, Task); });
+    Queue.push([this, Task = std::move(Task)] { runUnlessLost(Owner, Task); });
   }
   return CUDA_SUCCESS;
 }
 
-std::shared_ptr<const Mark> Stream::mark() {
+Mark Stream::mark() {
   takeTurn();
   return Queue.mark();
 }
@@ -123,7 +115,7 @@ DRIVER_CALL(cuStreamSynchronize, 2000, NeedsContext, CUstream Handle) {
     return S->spoilCapture();
   if (const CUresult Result = checkUnsafeCall())
     return Result;
-  S->mark()->wait();
+  S->mark().wait();
   return S->Owner.getFault();
 }
 
@@ -133,7 +125,7 @@ DRIVER_CALL(cuStreamQuery, 2000, NeedsContext, CUstream Handle) {
     return S->spoilCapture();
   if (const CUresult Result = checkUnsafeCall())
     return Result;
-  return S->Unfinished ? CUDA_ERROR_NOT_READY : S->Owner.getFault();
+  return S->Queue.isIdle() ? S->Owner.getFault() : CUDA_ERROR_NOT_READY;
 }
 
 DRIVER_CALL(cuLaunchHostFunc, 10000, NeedsContext, CUstream Handle,
@@ -195,7 +187,7 @@ DRIVER_CALL(cuEventRecord, 2000, IsHeldUp, CUevent Handle, CUstream On) {
   if (!E || !S || E->Owner != &S->Owner)
     return CUDA_ERROR_INVALID_HANDLE;
   std::lock_guard Lock(E->Mutex);
-  E->Latest = S->Capture ? nullptr : S->mark();
+  E->Latest = S->Capture ? Mark() : S->mark();
   return CUDA_SUCCESS;
 }
 
@@ -203,36 +195,36 @@ DRIVER_CALL(cuStreamWaitEvent, 3020, NeedsContext, CUstream Waiter,
             CUevent Handle, unsigned Flags) {
   const auto S = findStream(Waiter);
   const auto Awaited = find<Event>(Handle)->get();
-  if (Awaited && S->Capture && Flags != CU_EVENT_WAIT_EXTERNAL)
+  if (Awaited.valid() && S->Capture && Flags != CU_EVENT_WAIT_EXTERNAL)
     return S->spoilCapture();
-  if (Awaited)
-    S->push([Awaited] { Awaited->wait(); });
+  if (Awaited.valid())
+    S->Queue.push([Awaited] { Awaited.wait(); });
   return CUDA_SUCCESS;
 }
 
 DRIVER_CALL(cuEventQuery, 2000, NeedsContext, CUevent Handle) {
   const auto E = find<Event>(Handle);
-  return E->get() && !E->get()->isReached() ? CUDA_ERROR_NOT_READY
-                                            : E->Owner->getFault();
+  const Mark Latest = E->get();
+  return Latest.valid() && !isReached(Latest) ? CUDA_ERROR_NOT_READY
+                                              : E->Owner->getFault();
 }
 
 DRIVER_CALL(cuEventSynchronize, 2000, NeedsContext, CUevent Handle) {
   const auto E = find<Event>(Handle);
-  if (const auto Awaited = E->get())
-    Awaited->wait();
+  if (const Mark Awaited = E->get(); Awaited.valid())
+    Awaited.wait();
   return E->Owner->getFault();
 }
 
 DRIVER_CALL(cuEventElapsedTime, 2000, NeedsContext, float *Time, CUevent Start,
             CUevent End) {
   const auto From = find<Event>(Start)->get(), To = find<Event>(End)->get();
-  if (!From || !To)
+  if (!From.valid() || !To.valid())
     return CUDA_ERROR_INVALID_HANDLE;
-  if (!From->isReached() || !To->isReached())
+  if (!isReached(From) || !isReached(To))
     return CUDA_ERROR_NOT_READY;
   *Time =
-      std::chrono::duration<float, std::milli>(To->getTime() - From->getTime())
-          .count();
+      std::chrono::duration<float, std::milli>(To.get() - From.get()).count();
   return CUDA_SUCCESS;
 }
 

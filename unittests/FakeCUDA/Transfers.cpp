@@ -74,7 +74,7 @@ CUresult copyBox(const CUDA_MEMCPY3D &Box, CUstream Handle) {
   const CUresult Result = S->submit(std::move(Task));
   // A download to pageable memory is over when the call returns.
   if (!getDestination(Box).Known && !S->Capture)
-    S->mark()->wait();
+    S->mark().wait();
   return Result;
 }
 

@@ -21,7 +21,7 @@
 namespace streamexecutor::cuda {
 
 /// The driver finishes a download to pageable memory before it returns. Doing
-/// the same through a pinned buffer takes a tenth to a fifth less time.
+/// the same through a pinned buffer takes up to a third less time.
 class BounceBuffers {
 public:
   static constexpr size_t MaxBytes = 64 << 10;
