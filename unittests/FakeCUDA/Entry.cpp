@@ -142,6 +142,8 @@ CUresult enterCall(const char *Name, unsigned Flags) {
     Lock.unlock();
     const std::lock_guard NothingRuns(D.Running);
     D.Lost = Failure;
+  } else {
+    Lock.unlock();
   }
 
   const Context *Current = getCurrentContext();

@@ -104,6 +104,23 @@ TEST_F(CUDADriverWaits, AWaitingFreeHoldsUpOtherThreads) {
   EXPECT_TRUE(IsHeldUp);
 }
 
+TEST_F(CUDADriverWaits, AWaitingFreeHoldsUpNoQuestion) {
+  void *Pinned = nullptr;
+  ASSERT_OK(Driver.cuMemHostAlloc(&Pinned, 64, 0));
+  OwnedEvent Asked, Created;
+  ASSERT_OK(Asked.create(Driver.cuEventCreate, 0U));
+  Gate Closed(S);
+  const auto Freeing =
+      startInContext([&] { must(Driver.cuMemFreeHost(Pinned)); });
+  EXPECT_TRUE(staysBlocked(Freeing));
+  // Nor does a call that the free holds up.
+  const auto Creating =
+      startInContext([&] { must(Created.create(Driver.cuEventCreate, 0U)); });
+  staysBlocked(Creating);
+  EXPECT_OK(Driver.cuEventQuery(Asked.get()));
+  Closed.open();
+}
+
 TEST_F(CUDADriverWaits, HostFunctionsRunOneAtATime) {
   Stream Other = must(Dev->createStream());
   std::promise<void> Started, Opener, Ran;
