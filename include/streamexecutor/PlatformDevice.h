@@ -106,7 +106,8 @@ public:
   virtual Error updateGraph(void *Graph, size_t Index,
                             const SE_Command &Command);
   /// If this or createGraph() fails as unsupported, the core submits the
-  /// commands one by one.
+  /// commands one by one. Ordinary memory that a command copies may have been
+  /// pinned or unpinned since the last launch.
   virtual Error launchGraph(void *Stream, void *Graph);
   /// @}
 

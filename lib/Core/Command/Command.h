@@ -67,10 +67,13 @@ struct Command {
           llvm::ArrayRef<Resource *> Resources)
       : Tag(Kind::Callback), HasUnknownUses(true), Callback(Callback), Op(Op),
         Resources(Resources) {}
-  /// \p Resources is the graph, and all that its commands need.
+  /// \p Resources is the graph, and all that its commands need. Of their uses,
+  /// only those of ordinary memory are listed again.
   Command(const Operation &Op, const GraphLaunch &Replay,
-          llvm::ArrayRef<Resource *> Resources)
-      : Tag(Kind::Replay), Replay(Replay), Op(Op), Resources(Resources) {}
+          llvm::ArrayRef<Resource *> Resources,
+          llvm::ArrayRef<BufferUse> OrdinaryUses)
+      : Tag(Kind::Replay), Replay(Replay), Op(Op), Uses(OrdinaryUses),
+        Resources(Resources) {}
 
   /// Gives the command to a platform.
   Error queueOn(PlatformDevice &Backend, void *Stream) const;

@@ -74,7 +74,6 @@ Error GraphImpl::checkResources(const Queue &On) const {
 }
 
 Error GraphImpl::prepareGraph(Discarded &Old) {
-  Commands->notePinnedMemory(*Device);
   auto *Match = Graphs.begin();
   if (Commands->hasNewTopology())
     Match = llvm::find_if(Graphs, [&](const Ref<PlatformGraph> &G) {
@@ -122,8 +121,8 @@ Error GraphImpl::launch(Queue &On, const Operation &Op, Discarded &Old) {
   if (Graph) {
     llvm::SmallVector<Resource *, 32> Needed = {Graph};
     llvm::append_range(Needed, Commands->getResources());
-    Error E =
-        On.submit({Op, Commands->getLaunchOf(Graph->getHandle()), Needed});
+    Error E = On.submit({Op, Commands->getLaunchOf(Graph->getHandle()), Needed,
+                         Commands->getOrdinaryUses()});
     if (!hasKind(E, ErrorKind::Unsupported))
       return E;
     consumeError(std::move(E));

@@ -16,7 +16,7 @@ Expected<Ref<PlatformGraph>> PlatformGraph::build(DeviceImpl &Device,
   for (const auto &E : Commands.getEntries()) {
     const Command &C = E->Stored.get();
     List.push_back(C.getNode());
-    Self->Nodes.push_back({C.getKey(), E->IsPinned,
+    Self->Nodes.push_back({C.getKey(),
                            C.getKey().Kernel ? &C.getKernel() : nullptr,
                            E->Stored.getValues()});
   }
@@ -35,30 +35,17 @@ Expected<Ref<PlatformGraph>> PlatformGraph::build(DeviceImpl &Device,
 }
 
 bool PlatformGraph::hasTopologyOf(const Script &Commands) const {
-  return std::equal(
-      Nodes.begin(), Nodes.end(), Commands.getEntries().begin(),
-      Commands.getEntries().end(), [](const Node &N, const auto &E) {
-        return N.Key == E->Stored.get().getKey() && N.IsPinned == E->IsPinned;
-      });
+  return std::equal(Nodes.begin(), Nodes.end(), Commands.getEntries().begin(),
+                    Commands.getEntries().end(),
+                    [](const Node &N, const auto &E) {
+                      return N.Key == E->Stored.get().getKey();
+                    });
 }
 
 Expected<size_t> PlatformGraph::patch(const Script &Commands, bool IsCurrent) {
   size_t Patched = 0;
-  if (!getHandle())
+  if (!getHandle() || (IsCurrent && !Commands.hasNewValues()))
     return Patched;
-  auto Update = [&](size_t I) {
-    return getDevice().getBackend().updateGraph(
-        getHandle(), I, Commands.getCommands()[I]->getNode());
-  };
-
-  // Memory that is pinned at both replays may have been unpinned in between.
-  for (const size_t I : Commands.getOrdinaryCopies())
-    if (IsCurrent && Nodes[I].IsPinned && !Commands.getEntries()[I]->IsChanged)
-      if (Error Failure = Update(I))
-        return Failure;
-  if (IsCurrent && !Commands.hasNewValues())
-    return Patched;
-
   for (size_t I = 0; I < Nodes.size(); ++I) {
     const Script::Entry &E = *Commands.getEntries()[I];
     // A graph that lay unused has kept no memory alive, and a driver remembers
@@ -66,7 +53,8 @@ Expected<size_t> PlatformGraph::patch(const Script &Commands, bool IsCurrent) {
     if (IsCurrent ? !E.IsChanged
                   : Nodes[I].Kernel && Nodes[I].Values == E.Stored.getValues())
       continue;
-    if (Error Failure = Update(I))
+    if (Error Failure = getDevice().getBackend().updateGraph(
+            getHandle(), I, E.Stored.get().getNode()))
       return Failure;
     // Values that change at each replay are not worth keeping to compare.
     Nodes[I].Values.clear();

@@ -31,7 +31,6 @@ public:
 private:
   struct Node {
     Command::Key Key;
-    bool IsPinned;
     /// Keeps the key's handle from coming to mean another kernel.
     Ref<Resource> Kernel;
     /// Empty if they are not known.

@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Core/Replay/Script.h"
-#include "Core/Memory/Registration.h"
 #include "llvm/ADT/SmallPtrSet.h"
 
 namespace streamexecutor::detail {
@@ -32,10 +31,6 @@ void Script::add(const Command &C) {
   HasNewResources |= Change.Resources;
   if (Change.Resources)
     C.forEachResource([&](Resource &R) { Held.emplace_back(&R); });
-  if (E.IsPinned && !findOrdinaryUse(C)) {
-    E.IsPinned = false;
-    HasNewTopology = true;
-  }
 }
 
 bool Script::tryReuseScratch(size_t Bytes, const Timeline &On,
@@ -95,7 +90,7 @@ void Script::end(Leftovers &Released) {
   for (const std::unique_ptr<Entry> &E : Entries) {
     const Command &C = E->Stored.get();
     if (findOrdinaryUse(C))
-      OrdinaryCopies.push_back(Commands.size());
+      OrdinaryCopies.push_back(&C);
     Commands.push_back(&C);
     if (const Command *Launch = C.getLastLaunch())
       LastLaunch = Launch;
@@ -103,15 +98,11 @@ void Script::end(Leftovers &Released) {
   }
 }
 
-void Script::notePinnedMemory(DeviceImpl &Device) {
-  for (const size_t Index : OrdinaryCopies) {
-    const BufferUse &Host = *findOrdinaryUse(*Commands[Index]);
-    undoStalePins(Host.Offset, Host.Bytes);
-    const bool IsPinned =
-        Device.getBackend().isPinned(reinterpret_cast<void *>(Host.Offset));
-    HasNewTopology |=
-        std::exchange(Entries[Index]->IsPinned, IsPinned) != IsPinned;
-  }
+llvm::SmallVector<BufferUse> Script::getOrdinaryUses() const {
+  llvm::SmallVector<BufferUse> Uses;
+  for (const Command *C : OrdinaryCopies)
+    Uses.push_back(*findOrdinaryUse(*C));
+  return Uses;
 }
 
 Error Script::checkEach(PlatformDevice &Backend) {

@@ -30,10 +30,6 @@ public:
     /// Whether the platform has said that it takes the command, since it last
     /// changed.
     bool IsAccepted = false;
-    /// Whether the command copies ordinary memory that someone has pinned. A
-    /// graph that is built for pinned memory fails on other memory, so this is
-    /// part of the topology.
-    bool IsPinned = false;
     StoredCommand Stored;
   };
 
@@ -67,9 +63,6 @@ public:
   void end(Leftovers &Released);
   /// @}
 
-  /// Asks \p Device which of the ordinary memory is pinned now.
-  void notePinnedMemory(DeviceImpl &Device);
-
   /// Fails if \p Backend would refuse any of the commands.
   Error checkEach(PlatformDevice &Backend);
 
@@ -78,8 +71,8 @@ public:
 
   llvm::ArrayRef<std::unique_ptr<Entry>> getEntries() const { return Entries; }
   llvm::ArrayRef<const Command *> getCommands() const { return Commands; }
-  /// The entries that copy ordinary memory.
-  llvm::ArrayRef<size_t> getOrdinaryCopies() const { return OrdinaryCopies; }
+  /// The uses of ordinary memory, which no resource stands for.
+  llvm::SmallVector<BufferUse> getOrdinaryUses() const;
   bool hasNewTopology() const { return HasNewTopology; }
   bool hasNewValues() const { return HasNewValues; }
 
@@ -111,7 +104,7 @@ private:
   /// These are brought up to date by end().
   std::vector<Resource *> Resources;
   std::vector<const Command *> Commands;
-  std::vector<size_t> OrdinaryCopies;
+  std::vector<const Command *> OrdinaryCopies;
   const Command *LastLaunch = nullptr;
   bool HasCallbacks = false;
 };
