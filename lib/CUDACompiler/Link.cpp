@@ -9,6 +9,7 @@
 #include "Image/Image.h"
 #include "PTX/Interface.h"
 #include "Support/Errors.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <deque>
 #include <nvJitLink.h>

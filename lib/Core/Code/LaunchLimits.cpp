@@ -15,7 +15,10 @@ LaunchLimits::LaunchLimits(const SE_DeviceProperties &Device,
     : MaxDynamicSharedBytes(
           Device.MaxSharedBytesPerBlock -
           std::min(Device.MaxSharedBytesPerBlock, Kernel.StaticSharedBytes)),
-      MaxThreads(Device.MaxThreadsPerBlock), Device(Device), Kernel(Kernel) {
+      MaxThreads(Device.MaxThreadsPerBlock),
+      Hints(Device.Capabilities &
+            (SE_LAUNCH_CARVEOUT | SE_LAUNCH_PROGRAMMATIC | SE_LAUNCH_PRIORITY)),
+      Device(Device), Kernel(Kernel) {
   if (Kernel.MaxThreadsPerBlock)
     MaxThreads = std::min(MaxThreads, Kernel.MaxThreadsPerBlock);
   const bool HasRequiredBlock = Kernel.RequiredBlock[0];

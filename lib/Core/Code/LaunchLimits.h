@@ -34,9 +34,7 @@ public:
   /// Whether these attributes are all hints that the device takes, which need
   /// no other check.
   bool admits(const SE_LaunchAttributes &Attributes) const {
-    constexpr uint32_t Hints =
-        SE_LAUNCH_CARVEOUT | SE_LAUNCH_PROGRAMMATIC | SE_LAUNCH_PRIORITY;
-    return !(Attributes.Flags & ~(Hints & Device.Capabilities)) &&
+    return !(Attributes.Flags & ~Hints) &&
            static_cast<uint32_t>(Attributes.CarveoutPercent) <= 100;
   }
 
@@ -58,6 +56,8 @@ private:
   uint64_t MinThreads = 1;
   size_t MaxDynamicSharedBytes;
   uint32_t MaxThreads;
+  /// The attributes that the device has, and that never change a result.
+  uint32_t Hints;
   const SE_DeviceProperties &Device;
   const SE_KernelInfo &Kernel;
 };

@@ -79,20 +79,28 @@ void Resource::forgetOtherStamps() {
 }
 
 Error Resource::stampSlowly(Timeline &On, Ticket Now) {
-  if (Error E = isUsed(findNode(On)) ? Error::success() : prepareFirstUse(On))
-    return E;
-  setStamp(On, Now);
+  // A stamp of zero says that the stream has not used this since it was made or
+  // renewed.
+  Node *Known = findNode(On);
+  if (!Known || !Known->Last.load(std::memory_order_relaxed))
+    if (Error E = prepareFirstUse(On))
+      return E;
+  raise(Known ? *Known : addNode(On), Now);
   return Error::success();
 }
 
-bool Resource::tryStampSlowly(Timeline &On, Ticket Now) {
+LLVM_ATTRIBUTE_NOINLINE bool Resource::tryStampSlowly(Timeline &On,
+                                                      Ticket Now) {
+  return !llvm::errorToBool(stampSlowly(On, Now));
+}
+
+bool Resource::tryStampBelowRoot(Timeline &On, Ticket Now) {
   if (Device.get() != &On.getDevice())
     return false;
-  if (Node *Known = findNode(On); isUsed(Known)) {
-    raise(*Known, Now);
-    return true;
-  }
-  return !llvm::errorToBool(stampSlowly(On, Now));
+  const Node *Known = findNode(On);
+  return (Known && Known->Last.load(std::memory_order_relaxed) == Now &&
+          Known->IsRecent) ||
+         tryStampSlowly(On, Now);
 }
 
 StampList Resource::getStamps() {

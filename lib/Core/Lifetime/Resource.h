@@ -36,7 +36,7 @@ public:
   /// comparison, and writes nothing.
   bool tryStamp(Timeline &On, Ticket Now) {
     return LLVM_LIKELY(First.Last.load(std::memory_order_relaxed) == Now) ||
-           tryStampSlowly(On, Now);
+           tryStampBelowRoot(On, Now);
   }
 
   /// Notes a use that needs nothing queued before it.
@@ -107,14 +107,11 @@ private:
   };
 
   Error stampSlowly(Timeline &On, Ticket Now);
+  bool tryStampBelowRoot(Timeline &On, Ticket Now);
   bool tryStampSlowly(Timeline &On, Ticket Now);
   Node *findNode(const Timeline &On);
   Node &addNode(Timeline &On);
   void raise(Node &N, Ticket Now);
-  /// Whether the stream has used this since it was made or renewed.
-  static bool isUsed(const Node *N) {
-    return N && N->Last.load(std::memory_order_relaxed);
-  }
 
   /// The root. It is never given to a stream of another device, so that a
   /// matching ticket here stands in for the check of the device.

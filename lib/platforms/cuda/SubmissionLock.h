@@ -22,20 +22,30 @@ namespace streamexecutor::cuda {
 /// calls alone, and show that this lock prevents it.
 ///
 /// A graph's launch holds the lock exclusively, and all other submissions share
-/// it. Sharing costs two atomic instructions, where std::shared_mutex would
-/// show in the time of a launch. The driver may block a submission for as long
-/// as the stream is full, so waiters sleep. The lock is not recursive.
+/// it. The driver may block a submission for as long as the stream is full, so
+/// waiters sleep. The lock is not recursive.
+///
+/// Even two atomic instructions show in the time of a launch. So the first
+/// thread to share the lock, its *resident*, uses plain stores instead. That
+/// ends for good when another thread first takes the lock exclusively.
 class SubmissionLock {
 public:
   void lock_shared() {
-    if (LLVM_UNLIKELY(State.fetch_add(1, std::memory_order_acquire) &
-                      Exclusive))
-      waitToShare();
+    if (LLVM_LIKELY(isResident())) {
+      IsResidentInside.store(true, std::memory_order_relaxed);
+      // evictResident() makes this a full fence, when one is needed.
+      std::atomic_signal_fence(std::memory_order_seq_cst);
+      if (LLVM_LIKELY(!IsResidentEvicted.load(std::memory_order_relaxed)))
+        return;
+      IsResidentInside.store(false, std::memory_order_release);
+    }
+    shareByCounting();
   }
   void unlock_shared() {
-    if (LLVM_UNLIKELY(State.fetch_sub(1, std::memory_order_release) ==
-                      Exclusive + 1))
-      wakeOwner();
+    if (LLVM_LIKELY(isResident() &&
+                    IsResidentInside.load(std::memory_order_relaxed)))
+      return IsResidentInside.store(false, std::memory_order_release);
+    leaveByCounting();
   }
 
   void lock();
@@ -44,10 +54,20 @@ public:
 private:
   static constexpr uint32_t Exclusive = 1U << 31;
 
-  void waitToShare();
-  void wakeOwner();
+  bool isResident() const {
+    return Resident.load(std::memory_order_relaxed) ==
+           __builtin_thread_pointer();
+  }
+  void shareByCounting();
+  void leaveByCounting();
+  void evictResident();
 
-  /// The number of sharers, and the Exclusive bit.
+  /// The resident's thread pointer. It is set once.
+  std::atomic<void *> Resident{nullptr};
+  /// Only the resident writes this.
+  std::atomic<bool> IsResidentInside{false};
+  std::atomic<bool> IsResidentEvicted{false};
+  /// The number of other sharers, and the Exclusive bit.
   std::atomic<uint32_t> State{0};
   /// Held by the exclusive owner, from before it sets the bit until after it
   /// clears it.

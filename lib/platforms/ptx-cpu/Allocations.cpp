@@ -7,6 +7,8 @@
 #include "platforms/ptx-cpu/Allocations.h"
 #include "llvm/Support/Alignment.h"
 
+#include <algorithm>
+
 #include <cstring>
 #include <mutex>
 #include <set>

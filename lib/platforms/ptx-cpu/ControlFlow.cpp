@@ -12,6 +12,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/Emitter.h"
+#include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 
 namespace streamexecutor::ptxcpu {

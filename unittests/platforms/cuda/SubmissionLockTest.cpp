@@ -45,6 +45,30 @@ bool isAsleep(long Thread) {
   return Status && (*Status)->getBuffer().contains("(sleeping)");
 }
 
+TEST(CUDASubmissionLock, TheFirstOwnerExcludesTheResident) {
+  for (int Round = 0; Round < 200; ++Round) {
+    cuda::SubmissionLock Lock;
+    std::atomic<int> Shares{0};
+    std::atomic<bool> IsInside{false}, IsOver{false};
+    runOnThreads(2, [&](unsigned IsOwner) {
+      while (!IsOwner && !IsOver) {
+        std::shared_lock Shared(Lock);
+        IsInside = true;
+        ++Shares;
+        std::this_thread::yield();
+        IsInside = false;
+      }
+      while (IsOwner && Shares < 3)
+        std::this_thread::yield();
+      if (IsOwner) {
+        std::lock_guard Alone(Lock);
+        EXPECT_FALSE(IsInside);
+        IsOver = true;
+      }
+    });
+  }
+}
+
 TEST(CUDASubmissionLock, AnOwnerSleepsBehindABlockedSharer) {
   cuda::SubmissionLock Lock;
   std::shared_lock Sharing(Lock);
