@@ -63,6 +63,7 @@ function(se_add_platform Name Platform)
 
   streamexecutor_add_plugin(${Library}Plugin NAME ${Platform}
                             SOURCES Plugin.cpp LINK ${Library})
+  target_link_libraries(${Library}Plugin PRIVATE StreamExecutorInternal)
   set_target_properties(${Library}Plugin PROPERTIES
                         LIBRARY_OUTPUT_DIRECTORY ${SE_PLUGIN_DIR})
   add_dependencies(StreamExecutorPlugins ${Library}Plugin)

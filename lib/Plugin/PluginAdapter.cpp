@@ -9,8 +9,8 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "Plugin/PluginAdapter.h"
 #include "Support/Structs.h"
-#include "streamexecutor/Plugin.h"
 #include <cstring>
 
 struct SE_Error {
@@ -18,13 +18,16 @@ struct SE_Error {
 };
 
 namespace streamexecutor::detail {
+
+SE_Error *exportFailure(Error E) {
+  return new SE_Error{consumeAndGetDetails(std::move(E))};
+}
+
 namespace {
 
 DriverFactory ExportedFactory;
 
-SE_Error *report(Error E) {
-  return E ? new SE_Error{consumeAndGetDetails(std::move(E))} : nullptr;
-}
+SE_Error *report(Error E) { return exportError(std::move(E)); }
 
 template <typename T, typename U> SE_Error *report(Expected<T> Result, U *Out) {
   if (Result)
@@ -113,9 +116,7 @@ void addObjects(SE_Plugin &P) {
 }
 
 void addWork(SE_Plugin &P) {
-  P.Launch = [](void *D, void *S, const SE_Launch *Launch) {
-    return report(device(D).launch(S, *Launch));
-  };
+  P.Launch = launchOn<PlatformDevice>;
   P.Copy = [](void *D, void *S, const SE_Copy *Copy) {
     return report(device(D).copy(S, *Copy));
   };

@@ -22,19 +22,19 @@ public:
     if (!Attributes)
       return;
     const uint32_t Flags = Attributes->Flags;
-    if (Flags & SE_LAUNCH_COOPERATIVE)
+    if (LLVM_UNLIKELY(Flags & SE_LAUNCH_COOPERATIVE))
       add(CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative = 1;
-    if (Flags & SE_LAUNCH_CLUSTER)
+    if (LLVM_UNLIKELY(Flags & SE_LAUNCH_CLUSTER))
       add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {
           Attributes->Cluster[0], Attributes->Cluster[1],
           Attributes->Cluster[2]};
-    if (Flags & SE_LAUNCH_CARVEOUT)
+    if (LLVM_UNLIKELY(Flags & SE_LAUNCH_CARVEOUT))
       add(CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
           .sharedMemCarveout = Attributes->CarveoutPercent;
-    if (Flags & SE_LAUNCH_PROGRAMMATIC)
+    if (LLVM_UNLIKELY(Flags & SE_LAUNCH_PROGRAMMATIC))
       add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
           .programmaticStreamSerializationAllowed = 1;
-    if (Flags & SE_LAUNCH_PRIORITY)
+    if (LLVM_UNLIKELY(Flags & SE_LAUNCH_PRIORITY))
       add(CU_LAUNCH_ATTRIBUTE_PRIORITY).priority = Attributes->Priority;
   }
 

@@ -1,4 +1,5 @@
 se_add_platform(CUDA cuda)
-target_include_directories(StreamExecutorCUDA SYSTEM
-                           PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+foreach(Target StreamExecutorCUDA StreamExecutorCUDAPlugin)
+  target_include_directories(${Target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endforeach()
 se_export(StreamExecutorCUDA CUDA)

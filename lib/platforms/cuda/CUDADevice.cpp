@@ -5,13 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/cuda/CUDADevice.h"
-#include "platforms/cuda/AttributeList.h"
 #include "platforms/cuda/Graph.h"
 #include "platforms/cuda/KnownRange.h"
 #include "platforms/cuda/Module.h"
 #include "platforms/cuda/Pins.h"
 #include "platforms/cuda/Properties.h"
-#include "platforms/cuda/Stream.h"
 #include "platforms/cuda/Transfers.h"
 
 #include <mutex>
@@ -185,41 +183,6 @@ void CUDADevice::destroy(SE_ObjectKind Kind, void *Handle) {
   default:
     return;
   }
-}
-
-static CUresult launchKernel(const SE_Launch &Launch,
-                             const CUlaunchConfig &Config) {
-  return Driver.cuLaunchKernelEx.Raw(
-      &Config, unwrap<Function>(Launch.Kernel).get(),
-      const_cast<void **>(Launch.Arguments->Parameters), nullptr);
-}
-
-// An explicit stream knows its context, so the common launch is one driver
-// call, whichever context the thread has.
-Error CUDADevice::launch(void *Handle, const SE_Launch &Launch) {
-  const auto &S = unwrap<Stream>(Handle);
-  if (Error E = unwrap<Function>(Launch.Kernel).prepare(Launch))
-    return E;
-  AttributeList Attributes(Launch.Attributes);
-  const CUlaunchConfig Config = {
-      Launch.Grid[0],
-      Launch.Grid[1],
-      Launch.Grid[2],
-      Launch.Block[0],
-      Launch.Block[1],
-      Launch.Block[2],
-      static_cast<unsigned>(Launch.Arguments->SharedBytes),
-      S.get(),
-      Attributes.begin(),
-      Attributes.size()};
-  const auto Submitting = beginSubmission(Handle);
-  const CUresult Result =
-      S.isDefault() || LaunchNeedsContext.load(std::memory_order_relaxed)
-          ? CUDA_ERROR_NOT_READY
-          : launchKernel(Launch, Config);
-  if (LLVM_LIKELY(Result == CUDA_SUCCESS))
-    return Error::success();
-  return launchInContext(Handle, Launch, Config, Result);
 }
 
 /// \p FirstTry is what the launch gave with no context, or "not ready" if it

@@ -7,16 +7,20 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_CUDA_CUDADEVICE_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_CUDA_CUDADEVICE_H
 
+#include "platforms/cuda/AttributeList.h"
 #include "platforms/cuda/BounceBuffers.h"
 #include "platforms/cuda/Context.h"
+#include "platforms/cuda/Function.h"
 #include "platforms/cuda/Heap.h"
 #include "platforms/cuda/Peers.h"
+#include "platforms/cuda/Stream.h"
 #include "platforms/cuda/StreamSet.h"
 #include "platforms/cuda/Unloader.h"
 #include "streamexecutor/PlatformDevice.h"
 #include <atomic>
 #include <memory>
 #include <optional>
+#include <shared_mutex>
 
 namespace streamexecutor::cuda {
 
@@ -64,6 +68,12 @@ private:
 
   /// Calls \p Body on the CUstream, with the context current.
   template <typename F> Error onStream(void *Stream, F Body);
+  static CUresult launchKernel(const SE_Launch &Launch,
+                               const CUlaunchConfig &Config) {
+    return Driver.cuLaunchKernelEx.Raw(
+        &Config, static_cast<Function *>(Launch.Kernel)->get(),
+        const_cast<void **>(Launch.Arguments->Parameters), nullptr);
+  }
   Error launchInContext(void *Stream, const SE_Launch &Launch,
                         const CUlaunchConfig &Config, CUresult FirstTry);
   Error copyOnDevice(void *Stream, const SE_Copy &Copy);
@@ -85,6 +95,36 @@ private:
   std::optional<Peers> OtherGPUs;
   std::optional<Unloader> Unloads;
 };
+
+// An explicit stream knows its context, so the common launch is one driver
+// call, whichever context the thread has. Plugin.cpp inlines this.
+LLVM_ATTRIBUTE_ALWAYS_INLINE Error CUDADevice::launch(void *Handle,
+                                                      const SE_Launch &Launch) {
+  auto &S = *static_cast<Stream *>(Handle);
+  if (Error E = static_cast<Function *>(Launch.Kernel)->prepare(Launch))
+    return E;
+  AttributeList Attributes(Launch.Attributes);
+  const CUlaunchConfig Config = {
+      Launch.Grid[0],
+      Launch.Grid[1],
+      Launch.Grid[2],
+      Launch.Block[0],
+      Launch.Block[1],
+      Launch.Block[2],
+      static_cast<unsigned>(Launch.Arguments->SharedBytes),
+      S.get(),
+      Attributes.begin(),
+      Attributes.size()};
+  const std::shared_lock Submitting(S.getLock());
+  const CUresult Result =
+      LLVM_UNLIKELY(S.isDefault() ||
+                    LaunchNeedsContext.load(std::memory_order_relaxed))
+          ? CUDA_ERROR_NOT_READY
+          : launchKernel(Launch, Config);
+  if (LLVM_LIKELY(Result == CUDA_SUCCESS))
+    return Error::success();
+  return launchInContext(Handle, Launch, Config, Result);
+}
 
 } // namespace streamexecutor::cuda
 

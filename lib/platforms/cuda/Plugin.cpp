@@ -4,7 +4,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "streamexecutor/Plugin.h"
+#include "Plugin/PluginAdapter.h"
+#include "platforms/cuda/CUDADevice.h"
 #include "streamexecutor/platforms/cuda/CUDAPlatform.h"
 
-SE_DEFINE_PLUGIN("cuda", streamexecutor::cuda::createDriver)
+using namespace streamexecutor;
+
+const SE_Plugin *SE_getPlugin() {
+  return detail::exportPlatformOf<cuda::CUDADevice>("cuda", cuda::createDriver);
+}
