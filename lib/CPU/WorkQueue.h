@@ -7,7 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_CPU_WORKQUEUE_H
 #define STREAMEXECUTOR_LIB_CPU_WORKQUEUE_H
 
-#include "CPU/BacklogLimits.h"
+#include "CPU/QueueLimits.h"
 #include "CPU/TaskList.h"
 #include "streamexecutor/Error.h"
 
@@ -43,7 +43,7 @@ private:
 /// Runs tasks in order on a thread of its own, which sleeps when there is none.
 ///
 /// Producers fill one list of tasks while the thread runs another, and the two
-/// are swapped when the thread is done. The limits on a backlog apply to the
+/// are swapped when the thread is done. The limits on queued work apply to the
 /// list that is being filled.
 class WorkQueue {
 public:
@@ -83,8 +83,8 @@ public:
 
 private:
   bool isFull() const {
-    return CommandCount >= MaxBacklogCommands ||
-           Filling->getBytes() >= MaxBacklogBytes;
+    return CommandCount >= MaxQueuedCommands ||
+           Filling->getBytes() >= MaxQueuedBytes;
   }
   void waitForRoom(std::unique_lock<std::mutex> &Lock);
   void wakeWorker(std::unique_lock<std::mutex> &Lock);

@@ -142,7 +142,7 @@ BENCHMARK(hostIdle)->Name("host/idle")->Iterations(1);
 
 /// How much the process grows while a producer outruns the device for two
 /// seconds.
-void backlog(benchmark::State &State, const char *Platform) {
+void outrun(benchmark::State &State, const char *Platform) {
   const std::optional<Device> Dev = openOrSkip(State, Platform);
   if (!Dev)
     return;
@@ -161,12 +161,12 @@ void backlog(benchmark::State &State, const char *Platform) {
   dieIfError(S.blockHostUntilDone());
   State.counters["MiB"] = static_cast<double>(Peak - Before) / (1 << 20);
 }
-BENCHMARK_CAPTURE(backlog, Host, "host")->Name("host/backlog")->Iterations(1);
-BENCHMARK_CAPTURE(backlog, PTX, "ptx-cpu")
-    ->Name("ptx-cpu/backlog")
+BENCHMARK_CAPTURE(outrun, Host, "host")->Name("host/outrun")->Iterations(1);
+BENCHMARK_CAPTURE(outrun, PTX, "ptx-cpu")
+    ->Name("ptx-cpu/outrun")
     ->Iterations(1);
-BENCHMARK_CAPTURE(backlog, OpenCL, "opencl")
-    ->Name("opencl/backlog")
+BENCHMARK_CAPTURE(outrun, OpenCL, "opencl")
+    ->Name("opencl/outrun")
     ->Iterations(1);
 
 /// Sizes are spread evenly in their logarithm, from 256 bytes to 64 MiB. The

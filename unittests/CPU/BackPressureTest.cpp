@@ -120,7 +120,9 @@ TEST_P(BackPressure, HoldsFills) {
 
 TEST_P(BackPressure, HoldsCallbacks) {
   size_t Run = 0;
-  const size_t Calls = expectHeld([&] { S.thenCallback([&] { ++Run; }); });
+  // NVIDIA's OpenCL holds the producer itself, after a few hundred callbacks.
+  const size_t Calls = expectHeld([&] { S.thenCallback([&] { ++Run; }); },
+                                  GetParam() == "opencl" ? 100 : Generous);
   EXPECT_EQ(Run, Calls);
 }
 

@@ -36,7 +36,7 @@ TEST(WorkQueue, KeepsOrderAndEachTasksStorage) {
   EXPECT_EQ(Order, makeSequence<size_t>(300));
 }
 
-TEST(WorkQueue, AcceptsAFullBacklogAndThenMarksThatMayNotWait) {
+TEST(WorkQueue, AcceptsItsLimitAndThenMarksThatMayNotWait) {
   cpu::WorkQueue Queue;
   ASSERT_OK(Queue.start());
   std::promise<void> Entered, Opener;
@@ -46,13 +46,13 @@ TEST(WorkQueue, AcceptsAFullBacklogAndThenMarksThatMayNotWait) {
   }));
   Entered.get_future().wait();
   size_t Run = 0;
-  for (size_t I = 0; I < cpu::MaxBacklogCommands; ++I)
+  for (size_t I = 0; I < cpu::MaxQueuedCommands; ++I)
     must(Queue.push([&] { ++Run; }));
   const auto Last = must(Queue.mark(cpu::WhenFull::Proceed));
   EXPECT_FALSE(Last->isReached());
   Opener.set_value();
   Last->wait();
-  EXPECT_EQ(Run, cpu::MaxBacklogCommands);
+  EXPECT_EQ(Run, cpu::MaxQueuedCommands);
 }
 
 TEST(WorkQueue, GoesOnAfterRunningOutOfMemory) {

@@ -254,6 +254,14 @@ TEST_P(LaunchCheck, CooperativeGridMustBeResident) {
                  InvalidArgument, "has " + std::to_string(Most));
   EXPECT_OK(S.thenLaunch(LaunchConfig(64, Most).setCooperative(), K)
                 .blockHostUntilDone());
+
+  // What was learnt of one block must not admit a larger one.
+  const unsigned Widest = K.getMaxThreadsPerBlock();
+  const unsigned Fewer = must(K.getMaxCooperativeGridSize(Widest));
+  EXPECT_EQ(must(K.getMaxCooperativeGridSize(64)), Most);
+  EXPECT_FAILURE(
+      S.thenLaunch(LaunchConfig(Widest, Fewer + 1).setCooperative(), K),
+      InvalidArgument, "has " + std::to_string(Fewer));
 }
 
 TEST_P(LaunchCheck, ClusterMustDivideTheGrid) {

@@ -95,7 +95,9 @@ std::optional<Range> findOverlap(const void *Address, size_t Bytes) {
   std::lock_guard Lock(Table.Mutex);
   const auto *Begin = static_cast<const char *>(Address);
   const auto Found = Table.ByEnd.upper_bound(Begin);
-  if (Found == Table.ByEnd.end() || Found->second->Begin >= Begin + Bytes)
+  if (Found == Table.ByEnd.end() ||
+      reinterpret_cast<uintptr_t>(Found->second->Begin) >=
+          reinterpret_cast<uintptr_t>(Begin) + Bytes)
     return std::nullopt;
   return *Found->second;
 }

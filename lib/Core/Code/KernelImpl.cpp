@@ -56,7 +56,9 @@ Error KernelImpl::checkLaunch(const SE_Launch &Launch) const {
 Error KernelImpl::checkAttributes(const SE_Launch &Launch) const {
   if (Error E = Limits.checkAttributes(Launch))
     return E;
-  if (!Launch.Attributes || !(Launch.Attributes->Flags & SE_LAUNCH_COOPERATIVE))
+  if (!Launch.Attributes ||
+      !(Launch.Attributes->Flags & SE_LAUNCH_COOPERATIVE) ||
+      Resident.admits(Launch))
     return Error::success();
 
   Expected<uint32_t> MaxBlocks =
@@ -75,20 +77,8 @@ Expected<uint32_t> KernelImpl::getOccupancy(const uint32_t (&Block)[3],
                                             size_t SharedBytes) const {
   if (Error E = Limits.checkBlock(Block, SharedBytes))
     return E;
-
-  // The word holds 32 bits of shared bytes, 16 of threads and 16 of answer.
-  constexpr uint64_t FieldMask = 0xFFFF;
-  const uint64_t Threads = getVolume(Block);
-  const uint64_t Question = uint64_t(SharedBytes) << 32 | Threads << 16;
-  const uint64_t Last = LastOccupancy.load(std::memory_order_relaxed);
-  if (Threads <= FieldMask && (Last & ~FieldMask) == Question)
-    return Last & FieldMask;
-
-  Expected<uint32_t> Blocks =
-      getDevice().getBackend().getOccupancy(Info.Handle, Threads, SharedBytes);
-  if (Blocks && Threads <= FieldMask && *Blocks <= FieldMask)
-    LastOccupancy.store(Question | *Blocks, std::memory_order_relaxed);
-  return Blocks;
+  return getDevice().getBackend().getOccupancy(Info.Handle, getVolume(Block),
+                                               SharedBytes);
 }
 
 Expected<uint32_t> KernelImpl::getMaxCooperativeGrid(const uint32_t (&Block)[3],
@@ -96,8 +86,10 @@ Expected<uint32_t> KernelImpl::getMaxCooperativeGrid(const uint32_t (&Block)[3],
   if (!getDevice().has(SE_CAPABILITY_COOPERATIVE_LAUNCH))
     return unsupported("{0} has no cooperative launch", getDevice().describe());
   Expected<uint32_t> Blocks = getOccupancy(Block, SharedBytes);
-  if (Blocks)
+  if (Blocks) {
     *Blocks *= getDevice().getProperties().MultiprocessorCount;
+    Resident.remember(getVolume(Block), SharedBytes, *Blocks);
+  }
   return Blocks;
 }
 

@@ -9,6 +9,7 @@
 
 #include "Core/Code/LaunchLimits.h"
 #include "Core/Code/ModuleImpl.h"
+#include "Core/Code/ResidentGrid.h"
 #include "Core/Lifetime/Resource.h"
 #include "streamexecutor/Kernel.h"
 
@@ -45,6 +46,14 @@ public:
   Error checkLaunch(const SE_Launch &Launch) const;
   /// The part of that which follows the check of the dimensions.
   Error checkAttributes(const SE_Launch &Launch) const;
+  /// Whether a few comparisons show that the launch's attributes pass that
+  /// check, and that the device takes them all.
+  bool admitsAttributes(const SE_Launch &Launch) const {
+    const uint64_t Rest = Limits.getFlagsToCheck(*Launch.Attributes);
+    return static_cast<uint32_t>(Launch.Attributes->CarveoutPercent) <= 100 &&
+           (!Rest ||
+            (Rest == SE_LAUNCH_COOPERATIVE && Resident.admits(Launch)));
+  }
 
   Expected<uint32_t> getOccupancy(const uint32_t (&Block)[3],
                                   size_t SharedBytes) const;
@@ -57,13 +66,10 @@ private:
   const bool IsHostCode = Module->isHostCode();
   const SE_KernelInfo Info;
   const LaunchLimits Limits;
+  mutable ResidentGrid Resident;
   const std::string Name;
   const std::string DemangledName;
   std::vector<KernelParameter> Parameters;
-
-  /// The latest question about occupancy and its answer, in one word, so that
-  /// repeating a cooperative launch does not ask the driver again.
-  mutable std::atomic<uint64_t> LastOccupancy{0};
 };
 
 /// Spells one argument's type as errors do, such as "float" or "int32".

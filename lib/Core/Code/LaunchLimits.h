@@ -31,11 +31,9 @@ public:
            Grid.Z - 1 < MaxGrid[2] && SharedBytes <= MaxDynamicSharedBytes;
   }
 
-  /// Whether these attributes are all hints that the device takes, which need
-  /// no other check.
-  bool admits(const SE_LaunchAttributes &Attributes) const {
-    return !(Attributes.Flags & ~Hints) &&
-           static_cast<uint32_t>(Attributes.CarveoutPercent) <= 100;
+  /// Leaves out the hints that the device takes, since those cannot fail.
+  uint64_t getFlagsToCheck(const SE_LaunchAttributes &Attributes) const {
+    return Attributes.Flags & ~Hints;
   }
 
   Error checkDimensions(const SE_Launch &Launch) const;

@@ -109,10 +109,10 @@ handleFailure(Stream &S, const LaunchRequest &Request, const KernelBase &K,
   return launchCarefully(S, Request, K, Arguments);
 }
 
-/// Whether a launch that is valid without its attributes, which are not all
-/// hints, can go to the platform with them.
-LLVM_ATTRIBUTE_NOINLINE static bool admitsAttributes(const KernelImpl &Kernel,
-                                                     const SE_Launch &Launch) {
+/// Whether a launch that is valid without its attributes can go to the platform
+/// with them.
+LLVM_ATTRIBUTE_NOINLINE static bool checkAttributes(const KernelImpl &Kernel,
+                                                    const SE_Launch &Launch) {
   return !(Launch.Attributes->Flags &
            ~Kernel.getDevice().getProperties().Capabilities) &&
          !llvm::errorToBool(Kernel.checkAttributes(Launch));
@@ -129,8 +129,8 @@ launchQuickly(Stream &Self, const LaunchRequest &Request, const KernelBase &K,
                         Request, Access::getPacked(Arguments).SharedBytes)))
     return launchCarefully(Self, Request, K, Arguments);
   const SE_Launch Launch = describeLaunch(Request, *Kernel, Arguments);
-  if (Launch.Attributes && !Kernel->getLimits().admits(*Launch.Attributes) &&
-      !admitsAttributes(*Kernel, Launch))
+  if (Launch.Attributes && !Kernel->admitsAttributes(Launch) &&
+      !checkAttributes(*Kernel, Launch))
     return launchCarefully(Self, Request, K, Arguments);
 
   auto &Target = static_cast<Queue &>(*Access::getImpl(Self));

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/opencl/NativeQueue.h"
-#include "CPU/BacklogLimits.h"
+#include "CPU/QueueLimits.h"
 #include "platforms/opencl/Flusher.h"
 #include "llvm/ADT/DenseMap.h"
 
@@ -57,11 +57,11 @@ std::vector<std::shared_ptr<NativeQueue>> NativeQueue::listAll() {
 }
 
 Error NativeQueue::admit(size_t ArgumentBytes) {
-  // An event for each command would slow launches, so the backlog is measured
+  // An event for each command would slow launches, so queued work is measured
   // in steps. Counting each command as a least number of bytes makes the one
   // total serve for both limits.
-  constexpr size_t StepCount = 64, StepBytes = cpu::MaxBacklogBytes / StepCount,
-                   LeastBytes = cpu::MaxBacklogBytes / cpu::MaxBacklogCommands;
+  constexpr size_t StepCount = 64, StepBytes = cpu::MaxQueuedBytes / StepCount,
+                   LeastBytes = cpu::MaxQueuedBytes / cpu::MaxQueuedCommands;
   const size_t Bytes = std::max(ArgumentBytes, LeastBytes);
   const uint64_t Before =
       AdmittedBytes.fetch_add(Bytes, std::memory_order_relaxed);

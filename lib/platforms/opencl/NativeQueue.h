@@ -34,8 +34,8 @@ public:
 
   cl_command_queue get() const { return Handle.get(); }
 
-  /// Counts a command that is about to be queued, and waits while the backlog
-  /// is at the limits of CPU/BacklogLimits.h. The caller must hold no lock.
+  /// Counts a command that is about to be queued, and waits while the queue
+  /// is at the limits of CPU/QueueLimits.h. The caller must hold no lock.
   Error admit(size_t ArgumentBytes = 0);
 
   /// Gives an event that completes after the commands queued so far, and

@@ -47,7 +47,7 @@ private:
   SharedEvent Latest;
 };
 
-/// A stream. Queueing work on it waits while its backlog is at the limit.
+/// A stream. Queueing work on it waits while it is full.
 class Queue {
 public:
   Queue(const Target &Where, BufferTable &Buffers)

@@ -15,6 +15,8 @@ namespace streamexecutor::conformance {
 namespace {
 
 TEST(Fork, ChildIsNotHeldUpByTheParentsThreads) {
+  if (LLVM_ADDRESS_SANITIZER_BUILD || LLVM_THREAD_SANITIZER_BUILD)
+    GTEST_SKIP() << "the sanitizer's allocator may be locked in the child";
   streamexecutor::host::HostPlatformDevice Backend;
   const Device Dev(&Backend);
   Stream Failed = must(Dev.createStream()), Sound = must(Dev.createStream());

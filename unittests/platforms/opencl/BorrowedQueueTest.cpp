@@ -1,4 +1,4 @@
-//===- BorrowedQueueTest.cpp - The backlog of a borrowed queue ------------===//
+//===- BorrowedQueueTest.cpp - The limit of a borrowed queue --------------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -14,7 +14,7 @@ namespace {
 
 using OpenCLBorrowedQueue = OpenCLTest;
 
-TEST_F(OpenCLBorrowedQueue, HasOneBacklogForAllItsWrappers) {
+TEST_F(OpenCLBorrowedQueue, HasOneLimitForAllItsWrappers) {
   PlatformDevice &Backend = Dev->getPlatformDevice();
   const auto Data = upload(*Dev, std::vector<int>(1));
   const int Value = 5;
