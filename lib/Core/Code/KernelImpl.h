@@ -30,9 +30,9 @@ public:
   /// Unlike the object's address, this is never used again.
   uint64_t getId() const { return Id; }
   void *getHandle() const { return Info.Handle; }
-  /// Whether the kernel is the user's C++, which may drop the runtime's
-  /// objects.
-  bool isHostCode() const { return IsHostCode; }
+  /// The device's count of calls that may be running the user's C++, which may
+  /// drop the runtime's objects. Null unless this is a host kernel.
+  std::atomic<uint32_t> *getHostCallCount() const { return HostCalls; }
   const SE_KernelInfo &getInfo() const { return Info; }
   const LaunchLimits &getLimits() const { return Limits; }
   const std::string &getName() const { return Name; }
@@ -63,7 +63,9 @@ public:
 private:
   const uint64_t Id = drawId<KernelImpl>();
   const Ref<ModuleImpl> Module;
-  const bool IsHostCode = Module->isHostCode();
+  std::atomic<uint32_t> *const HostCalls =
+      Module->isHostCode() ? &getDevice().DroppedByKernels.getCallCount()
+                           : nullptr;
   const SE_KernelInfo Info;
   const LaunchLimits Limits;
   mutable ResidentGrid Resident;

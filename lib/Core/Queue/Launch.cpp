@@ -129,7 +129,7 @@ launchQuickly(Stream &Self, const LaunchRequest &Request, const KernelBase &K,
                         Request, Access::getPacked(Arguments).SharedBytes)))
     return launchCarefully(Self, Request, K, Arguments);
   const SE_Launch Launch = describeLaunch(Request, *Kernel, Arguments);
-  if (Launch.Attributes && !Kernel->admitsAttributes(Launch) &&
+  if (LLVM_UNLIKELY(Launch.Attributes) && !Kernel->admitsAttributes(Launch) &&
       !checkAttributes(*Kernel, Launch))
     return launchCarefully(Self, Request, K, Arguments);
 
@@ -147,7 +147,8 @@ launchQuickly(Stream &Self, const LaunchRequest &Request, const KernelBase &K,
   if (LLVM_UNLIKELY(!Kernel->tryStamp(On, Call.getTicket())))
     return launchCarefully(Self, Request, K, Arguments);
 
-  if (Error E = Target.getBackend().launch(On.getStream(), Launch))
+  if (Error E = Target.getBackend().launch(On.getStream(), Launch);
+      LLVM_UNLIKELY(!!E))
     return handleFailure(Self, Request, K, Arguments, std::move(E));
   Call.stampAgainIfOvertaken([&](auto Visit) {
     Visit(*Kernel);

@@ -22,9 +22,7 @@ public:
   /// \p Kernel is that of a launch, or null.
   Submission(Timeline &On, const KernelImpl *Kernel)
       : On(On), Before(On.now()),
-        HostCalls(Kernel && Kernel->isHostCode()
-                      ? &On.getDevice().DroppedByKernels.getCallCount()
-                      : nullptr) {
+        HostCalls(Kernel ? Kernel->getHostCallCount() : nullptr) {
     if (HostCalls)
       ++*HostCalls;
   }
