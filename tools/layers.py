@@ -67,7 +67,9 @@ def check(lib: Path) -> list[str]:
             if fault := find_fault(str(name.parent), str(other.parent)):
                 faults.append(f"{name} includes {other}: {fault}")
             if other.suffix == ".h":
-                needs.setdefault(unit, set()).update({str(other.with_suffix(""))} - {unit})
+                needs.setdefault(unit, set()).update(
+                    {str(other.with_suffix(""))} - {unit}
+                )
     try:
         graphlib.TopologicalSorter(needs).prepare()
     except graphlib.CycleError as cycle:
