@@ -52,7 +52,8 @@ public:
     const uint64_t Rest = Limits.getFlagsToCheck(*Launch.Attributes);
     return static_cast<uint32_t>(Launch.Attributes->CarveoutPercent) <= 100 &&
            (!Rest ||
-            (Rest == SE_LAUNCH_COOPERATIVE && Resident.admits(Launch)));
+            (Rest == SE_LAUNCH_COOPERATIVE && Resident.admits(Launch)) ||
+            (Rest == SE_LAUNCH_CLUSTER && Limits.admitsCluster(Launch)));
   }
 
   Expected<uint32_t> getOccupancy(const uint32_t (&Block)[3],

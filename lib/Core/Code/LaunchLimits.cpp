@@ -6,7 +6,6 @@
 
 #include "Core/Code/LaunchLimits.h"
 #include "Support/Errors.h"
-#include "Support/Structs.h"
 
 namespace streamexecutor::detail {
 
@@ -38,6 +37,8 @@ LaunchLimits::LaunchLimits(const SE_DeviceProperties &Device,
   ThreadChoices = Kernel.RequiredCluster[0] || MinThreads > MaxThreads
                       ? 0
                       : MaxThreads - MinThreads + 1;
+  if ((Device.Capabilities & SE_LAUNCH_CLUSTER) && !Kernel.RequiredCluster[0])
+    ClusterChoices = Device.MaxBlocksPerCluster;
 }
 
 static Error checkExtents(const char *What, const uint32_t (&Extents)[3],

@@ -7,6 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_CORE_CODE_LAUNCHLIMITS_H
 #define STREAMEXECUTOR_LIB_CORE_CODE_LAUNCHLIMITS_H
 
+#include "Support/Structs.h"
 #include "streamexecutor/Error.h"
 #include "streamexecutor/detail/Located.h"
 
@@ -36,6 +37,15 @@ public:
     return Attributes.Flags & ~Hints;
   }
 
+  /// Whether the cluster in a launch's attributes is valid. If not,
+  /// checkAttributes() decides.
+  bool admitsCluster(const SE_Launch &Launch) const {
+    const uint32_t(&Cluster)[3] = Launch.Attributes->Cluster;
+    return getVolume(Cluster) - 1 < ClusterChoices &&
+           Launch.Grid[0] % Cluster[0] == 0 &&
+           Launch.Grid[1] % Cluster[1] == 0 && Launch.Grid[2] % Cluster[2] == 0;
+  }
+
   Error checkDimensions(const SE_Launch &Launch) const;
   Error checkAttributes(const SE_Launch &Launch) const;
   Error checkBlock(const uint32_t (&Block)[3], size_t SharedBytes) const;
@@ -56,6 +66,8 @@ private:
   uint32_t MaxThreads;
   /// The attributes that the device has, and that never change a result.
   uint32_t Hints;
+  /// admitsCluster() takes from one to this many blocks.
+  uint32_t ClusterChoices = 0;
   const SE_DeviceProperties &Device;
   const SE_KernelInfo &Kernel;
 };

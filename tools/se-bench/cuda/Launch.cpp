@@ -9,6 +9,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 namespace streamexecutor::bench {
@@ -62,72 +63,92 @@ SE_CUDA_BENCHMARK(cudaLaunch) {
               Parameters, nullptr);
     });
   };
-  auto WithDriverEx = [&](CUlaunchAttribute *Attribute) {
-    return Repeat([&, Attribute](int I) {
+  auto WithDriverEx = [&](unsigned Blocks,
+                          std::optional<CUlaunchAttribute> Attribute) {
+    return Repeat([&, Blocks, Attribute](int I) {
       float Two = 2;
       void *Parameters[] = {&RawA, &RawB, &Two, &I};
-      const CUlaunchConfig Config = {
-          1, 1, 1, 32, 1, 1, 0, GPU.Raw, Attribute, Attribute != nullptr};
+      CUlaunchConfig Config = {Blocks, 1, 1, 32, 1, 1, 0, GPU.Raw, nullptr, 0};
+      if (Attribute) {
+        // The driver only reads it.
+        Config.attrs = const_cast<CUlaunchAttribute *>(&*Attribute);
+        Config.numAttrs = 1;
+      }
       SE_CUDA(cuLaunchKernelEx, &Config, Function, Parameters, nullptr);
     });
   };
-  auto WithConfig = [&](LaunchConfig Config) {
-    return Repeat(
-        [&, Config](int I) { GPU.S.thenLaunch(Config, Plain, A, B, 2, I); });
-  };
-  CUlaunchAttribute Priority = {}, Programmatic = {}, Cooperative = {};
-  Priority.id = CU_LAUNCH_ATTRIBUTE_PRIORITY;
-  Priority.value.priority = -1;
-  Programmatic.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
-  Programmatic.value.programmaticStreamSerializationAllowed = 1;
-  Cooperative.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
-  Cooperative.value.cooperative = 1;
 
-  compare(State,
-          {{"driver", WithDriver(0)},
-           {"driver-ex", WithDriverEx(nullptr), "driver"},
-           {"driver-priority", WithDriverEx(&Priority)},
-           {"priority", WithConfig(LaunchConfig(32, 1).setPriority(-1)),
-            "driver-priority"},
-           {"driver-programmatic", WithDriverEx(&Programmatic)},
-           {"programmatic",
-            WithConfig(LaunchConfig(32, 1).setProgrammaticDependentLaunch()),
-            "driver-programmatic"},
-           {"driver-cooperative", WithDriverEx(&Cooperative)},
-           {"cooperative", WithConfig(LaunchConfig(32, 1).setCooperative()),
-            "driver-cooperative"},
-           {"driver-three", Repeat([&](int I) {
-              void *Parameters[] = {&RawA, &RawB, &RawA, &I};
-              SE_CUDA(cuLaunchKernel, RawThree, 1, 1, 1, 32, 1, 1, 0, GPU.Raw,
-                      Parameters, nullptr);
-            })},
-           {"fresh", Repeat([&](int I) {
-              GPU.S.thenLaunch(32, 1, Three,
-                               getOrDie(GPU.S.allocate<float>(1 << 10)),
-                               getOrDie(GPU.S.allocate<float>(1 << 12)),
-                               getOrDie(GPU.S.allocate<float>(1 << 14)), I);
-            }),
-            "driver-three"},
-           {"driver-shared", WithDriver(1024)},
-           {"runtime",
-            Repeat([&](int I) { launchWithRuntime(GPU.Raw, RawA, RawB, I); }),
-            "driver"},
-           {"typed",
-            Repeat([&](int I) { GPU.S.thenLaunch(32, 1, Plain, A, B, 2, I); }),
-            "driver"},
-           {"shared", Repeat([&](int I) {
-              GPU.S.thenLaunch(32, 1, WithShared, A,
-                               Scratch::makeFromElementCount(1024), B, 2, I);
-            }),
-            "driver-shared"},
-           {"dynamic", Repeat([&](int I) {
-              GPU.S.thenLaunch(32, 1, Dynamic, List.set(3, I));
-            }),
-            "driver"},
-           {"borrowed", Repeat([&](int I) {
-              Borrowed.thenLaunch(32, 1, Plain, A, B, 2, I);
-            }),
-            "driver"}});
+  std::vector<Rival> Rivals = {
+      {"driver", WithDriver(0)},
+      {"driver-ex", WithDriverEx(1, std::nullopt), "driver"},
+      {"driver-three", Repeat([&](int I) {
+         void *Parameters[] = {&RawA, &RawB, &RawA, &I};
+         SE_CUDA(cuLaunchKernel, RawThree, 1, 1, 1, 32, 1, 1, 0, GPU.Raw,
+                 Parameters, nullptr);
+       })},
+      {"fresh", Repeat([&](int I) {
+         GPU.S.thenLaunch(32, 1, Three,
+                          getOrDie(GPU.S.allocate<float>(1 << 10)),
+                          getOrDie(GPU.S.allocate<float>(1 << 12)),
+                          getOrDie(GPU.S.allocate<float>(1 << 14)), I);
+       }),
+       "driver-three"},
+      {"driver-shared", WithDriver(1024)},
+      {"runtime",
+       Repeat([&](int I) { launchWithRuntime(GPU.Raw, RawA, RawB, I); }),
+       "driver"},
+      {"typed",
+       Repeat([&](int I) { GPU.S.thenLaunch(32, 1, Plain, A, B, 2, I); }),
+       "driver"},
+      {"shared", Repeat([&](int I) {
+         GPU.S.thenLaunch(32, 1, WithShared, A,
+                          Scratch::makeFromElementCount(1024), B, 2, I);
+       }),
+       "driver-shared"},
+      {"dynamic",
+       Repeat([&](int I) { GPU.S.thenLaunch(32, 1, Dynamic, List.set(3, I)); }),
+       "driver"},
+      {"borrowed",
+       Repeat([&](int I) { Borrowed.thenLaunch(32, 1, Plain, A, B, 2, I); }),
+       "driver"}};
+
+  auto AddAttribute = [&](const std::string &Name, Capability Needed,
+                          LaunchConfig Config, CUlaunchAttributeID Id,
+                          auto SetValue) {
+    if (!GPU.Dev.supports(Needed))
+      return;
+    CUlaunchAttribute Attribute = {};
+    Attribute.id = Id;
+    SetValue(Attribute.value);
+    Rivals.push_back({"driver-" + Name, WithDriverEx(2, Attribute)});
+    Rivals.push_back({Name, Repeat([&, Config](int I) {
+                        GPU.S.thenLaunch(Config, Plain, A, B, 2, I);
+                      }),
+                      "driver-" + Name});
+  };
+  AddAttribute(
+      "priority", Capability::Priority, LaunchConfig(32, 2).setPriority(-1),
+      CU_LAUNCH_ATTRIBUTE_PRIORITY, [](auto &Value) { Value.priority = -1; });
+  AddAttribute("carveout", Capability::SharedMemoryCarveout,
+               LaunchConfig(32, 2).setSharedMemoryCarveout(50),
+               CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+               [](auto &Value) { Value.sharedMemCarveout = 50; });
+  AddAttribute(
+      "programmatic", Capability::ProgrammaticDependentLaunch,
+      LaunchConfig(32, 2).setProgrammaticDependentLaunch(),
+      CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+      [](auto &Value) { Value.programmaticStreamSerializationAllowed = 1; });
+  AddAttribute("cluster", Capability::Clusters,
+               LaunchConfig(32, 2).setClusterSize(2),
+               CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, [](auto &Value) {
+                 Value.clusterDim = {2, 1, 1};
+               });
+  AddAttribute("cooperative", Capability::CooperativeLaunch,
+               LaunchConfig(32, 2).setCooperative(),
+               CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+               [](auto &Value) { Value.cooperative = 1; });
+
+  compare(State, Rivals);
   dieIfError(Borrowed.getStatus());
   State.counters["allocations"] = static_cast<double>(Allocations);
 }

@@ -61,9 +61,10 @@ std::string launchAtRandom() {
   const auto Near = must(Dev.allocateDeviceMemory<char>(1)),
              Far = must(Device(&OtherBackend).allocateDeviceMemory<char>(1));
   std::mt19937 Random(1);
-  for (int I = 0; I < 3000; ++I) {
-    const unsigned Threads = Random() % 6 * 256, Blocks = Random() % 5;
-    LaunchConfig Config(Threads, Blocks);
+  for (int I = 0; I < 10000; ++I) {
+    const unsigned Threads = Random() % 6 * 256;
+    LaunchConfig Config(Threads,
+                        {Random() % 5, 1 + Random() % 2, 1 + Random() % 2});
     Config.setCooperative(Random() % 4 == 0)
         .setProgrammaticDependentLaunch(Random() % 4 == 0);
     if (Random() % 4 == 0)
@@ -71,7 +72,7 @@ std::string launchAtRandom() {
     if (Random() % 4 == 0)
       Config.setSharedMemoryCarveout(static_cast<int>(Random() % 150) - 20);
     if (Random() % 4 == 0)
-      Config.setClusterSize(Random() % 4);
+      Config.setClusterSize({Random() % 4, 1 + Random() % 2, 1 + Random() % 2});
     if (Random() % 8 == 0)
       S.thenCopyPeer(Far, Near);
     const GlobalDeviceMemorySlice<char> Choices[] = {
