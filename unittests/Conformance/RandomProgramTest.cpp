@@ -218,7 +218,8 @@ private:
   /// The device lacks room for all of its memory, since the arrays have some. A
   /// platform that takes it on trust is not asked to provide it.
   void failToAllocate(size_t On) {
-    if (draw(8))
+    // A GPU is slow to refuse so much, so this gets rarer in a long run.
+    if (draw(8 + Steps / 32))
       return;
     const size_t All = Dev.getProperties().TotalMemoryBytes - draw(256);
     if (Error E = draw(2) ? getStream(On).allocate<char>(All).takeError()
