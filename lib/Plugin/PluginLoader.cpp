@@ -20,29 +20,36 @@ static Error reject(const char *Format, const Ts &...Values) {
   return formatError(ErrorKind::DriverUnavailable, Format, Values...);
 }
 
+/// Returns the value at \p Offset of a file, with zeros for what cannot be
+/// read.
+///
+/// It must not map the file. The system's loader would reuse the address unseen
+/// by ThreadSanitizer, which would then report a race with the old mapping.
+template <typename T>
+static T readAt(const std::string &Path, uint64_t Offset) {
+  T Value = {};
+  if (const auto Bytes = llvm::MemoryBuffer::getFileSlice(
+          Path, sizeof(T), Offset, /*IsVolatile=*/true))
+    std::memcpy(&Value, (*Bytes)->getBufferStart(), sizeof(T));
+  return Value;
+}
+
 /// The system's loader maps a library that was cut short, and the process then
-/// dies on the first page that is missing.
+/// dies on the first page that is missing. Other flaws are left for it to name.
 static Error checkIsWhole(const std::string &Path) {
-  auto File = llvm::MemoryBuffer::getFile(Path, /*IsText=*/false,
-                                          /*RequiresNullTerminator=*/false);
-  if (!File)
-    return reject("cannot load {0}: {1}", Path, File.getError().message());
-  const llvm::StringRef Bytes = (*File)->getBuffer();
-  auto Read = [&](uint64_t Offset, auto &Value) {
-    const llvm::StringRef Part = Bytes.substr(Offset, sizeof(Value));
-    std::memcpy(&Value, Part.data(), Part.size());
-  };
-  ElfW(Ehdr) Header = {};
-  Read(0, Header);
-  if (Bytes.take_front(SELFMAG) != ELFMAG ||
+  uint64_t Size = 0;
+  if (const std::error_code Failure = llvm::sys::fs::file_size(Path, Size))
+    return reject("cannot load {0}: {1}", Path, Failure.message());
+  const auto Header = readAt<ElfW(Ehdr)>(Path, 0);
+  if (std::memcmp(Header.e_ident, ELFMAG, SELFMAG) != 0 ||
       Header.e_phentsize != sizeof(ElfW(Phdr)))
     return Error::success();
   for (uint64_t I = 0; I < Header.e_phnum; ++I) {
-    ElfW(Phdr) Segment = {};
-    Read(Header.e_phoff + I * sizeof(Segment), Segment);
-    if (Bytes.substr(Segment.p_offset).size() < Segment.p_filesz)
+    const auto Segment =
+        readAt<ElfW(Phdr)>(Path, Header.e_phoff + I * sizeof(ElfW(Phdr)));
+    if (Size - std::min<uint64_t>(Size, Segment.p_offset) < Segment.p_filesz)
       return reject("cannot load {0}: it is truncated at {1} bytes", Path,
-                    Bytes.size());
+                    Size);
   }
   return Error::success();
 }
