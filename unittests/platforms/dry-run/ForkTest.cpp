@@ -32,6 +32,8 @@ bool succeedsInForkedChild(const std::function<void()> &Body) {
 }
 
 TEST(DryRunFork, ChildGetsAReportThoughAnotherThreadWasReadingIt) {
+  if (LLVM_ADDRESS_SANITIZER_BUILD || LLVM_THREAD_SANITIZER_BUILD)
+    GTEST_SKIP() << "the sanitizer's allocator may be locked in the child";
   auto Backend = dryrun::createDevice();
   const Device Dev(Backend.get());
   Stream S = must(Dev.createStream());
