@@ -9,9 +9,9 @@
 #include "Support/Errors.h"
 #include "Support/SharedLibrary.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include <cstring>
 #include <link.h>
+#include <vector>
 
 namespace streamexecutor::plugin {
 
@@ -20,18 +20,31 @@ static Error reject(const char *Format, const Ts &...Values) {
   return formatError(ErrorKind::DriverUnavailable, Format, Values...);
 }
 
-/// Returns the value at \p Offset of a file, with zeros for what cannot be
-/// read.
-///
-/// It must not map the file. The system's loader would reuse the address unseen
-/// by ThreadSanitizer, which would then report a race with the old mapping.
-template <typename T>
-static T readAt(const std::string &Path, uint64_t Offset) {
-  T Value = {};
-  if (const auto Bytes = llvm::MemoryBuffer::getFileSlice(
-          Path, sizeof(T), Offset, /*IsVolatile=*/true))
-    std::memcpy(&Value, (*Bytes)->getBufferStart(), sizeof(T));
-  return Value;
+/// This must not map the file. The system's loader would reuse the address
+/// unseen by ThreadSanitizer, which would then report a race with the mapping.
+static Error checkSegments(llvm::sys::fs::file_t File, uint64_t Size) {
+  // Whatever would come from past the file's end stays zero.
+  auto Read = [&](uint64_t Offset, void *Into, size_t Bytes) {
+    return llvm::sys::fs::readNativeFileSlice(
+               File, {static_cast<char *>(Into), Bytes}, std::min(Offset, Size))
+        .takeError();
+  };
+  ElfW(Ehdr) Header = {};
+  if (Error E = Read(0, &Header, sizeof(Header)))
+    return E;
+  if (std::memcmp(Header.e_ident, ELFMAG, SELFMAG) != 0 ||
+      Header.e_phentsize != sizeof(ElfW(Phdr)))
+    return Error::success();
+  std::vector<ElfW(Phdr)> Segments(Header.e_phnum);
+  if (Error E = Read(Header.e_phoff, Segments.data(),
+                     Segments.size() * sizeof(ElfW(Phdr))))
+    return E;
+  for (const auto &Segment : Segments)
+    if (Size - std::min<uint64_t>(Size, Segment.p_offset) < Segment.p_filesz)
+      return llvm::createStringError(llvm::inconvertibleErrorCode(),
+                                     "it is truncated at " + Twine(Size) +
+                                         " bytes");
+  return Error::success();
 }
 
 /// The system's loader maps a library that was cut short, and the process then
@@ -39,19 +52,14 @@ static T readAt(const std::string &Path, uint64_t Offset) {
 static Error checkIsWhole(const std::string &Path) {
   uint64_t Size = 0;
   if (const std::error_code Failure = llvm::sys::fs::file_size(Path, Size))
-    return reject("cannot load {0}: {1}", Path, Failure.message());
-  const auto Header = readAt<ElfW(Ehdr)>(Path, 0);
-  if (std::memcmp(Header.e_ident, ELFMAG, SELFMAG) != 0 ||
-      Header.e_phentsize != sizeof(ElfW(Phdr)))
-    return Error::success();
-  for (uint64_t I = 0; I < Header.e_phnum; ++I) {
-    const auto Segment =
-        readAt<ElfW(Phdr)>(Path, Header.e_phoff + I * sizeof(ElfW(Phdr)));
-    if (Size - std::min<uint64_t>(Size, Segment.p_offset) < Segment.p_filesz)
-      return reject("cannot load {0}: it is truncated at {1} bytes", Path,
-                    Size);
-  }
-  return Error::success();
+    return llvm::errorCodeToError(Failure);
+  Expected<llvm::sys::fs::file_t> File =
+      llvm::sys::fs::openNativeFileForRead(Path);
+  if (!File)
+    return File.takeError();
+  Error Result = checkSegments(*File, Size);
+  llvm::sys::fs::closeFile(*File);
+  return Result;
 }
 
 /// Returns the table at this runtime's size, with nulls for what it lacks.
@@ -86,7 +94,7 @@ Expected<LoadedPlugin> load(const std::string &Path) {
   if (const std::error_code Failure = llvm::sys::fs::make_absolute(Absolute))
     return reject("cannot load {0}: {1}", Path, Failure.message());
   if (Error E = checkIsWhole(Path))
-    return E;
+    return reject("cannot load {0}: {1}", Path, llvm::toString(std::move(E)));
   Expected<SharedLibrary> Library = SharedLibrary::open(Absolute.c_str());
   if (!Library)
     return Library.takeError();
