@@ -13,6 +13,7 @@
 #include <functional>
 #include <gtest/gtest.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 namespace streamexecutor::conformance {
@@ -36,6 +37,19 @@ inline void expectInFreshProcess(const std::function<void()> &Body) {
   };
   useFreshProcesses();
   EXPECT_EXIT(RunAndExit(), testing::ExitedWithCode(0), "");
+}
+
+/// Whether a child that runs \p Body exits with a status of zero.
+inline bool succeedsInForkedChild(const std::function<void()> &Body) {
+  const pid_t Child = fork();
+  if (Child == 0) {
+    // This turns a deadlock into a failure.
+    alarm(20);
+    Body();
+    _exit(0);
+  }
+  int Status = -1;
+  return waitpid(Child, &Status, 0) == Child && Status == 0;
 }
 
 /// Lets this process map only \p SpareBytes more than it has.

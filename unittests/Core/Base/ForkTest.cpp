@@ -4,10 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CPU/Processes.h"
 #include "Conformance/Testing.h"
 #include "streamexecutor/platforms/host/HostPlatformDevice.h"
 
-#include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
 
@@ -39,16 +39,8 @@ TEST(Fork, ChildIsNotHeldUpByTheParentsThreads) {
     while (!IsOver)
       Call();
   });
-  for (int Round = 0; Round < 50 && !HasFailure(); ++Round) {
-    const pid_t Child = fork();
-    if (Child == 0) {
-      alarm(60);
-      _exit(!Call());
-    }
-    int Status = -1;
-    waitpid(Child, &Status, 0);
-    EXPECT_EQ(Status, 0);
-  }
+  for (int Round = 0; Round < 50 && !HasFailure(); ++Round)
+    EXPECT_TRUE(succeedsInForkedChild([&] { _exit(!Call()); }));
   IsOver = true;
   Busy.join();
 }

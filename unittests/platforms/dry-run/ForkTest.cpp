@@ -10,26 +10,11 @@
 
 #include <atomic>
 #include <cstdlib>
-#include <functional>
-#include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
 
 namespace streamexecutor::conformance {
 namespace {
-
-/// Whether a child that runs \p Body exits with a status of zero.
-bool succeedsInForkedChild(const std::function<void()> &Body) {
-  const pid_t Child = fork();
-  if (Child == 0) {
-    // This turns a deadlock into a failure.
-    alarm(20);
-    Body();
-    _exit(0);
-  }
-  int Status = -1;
-  return waitpid(Child, &Status, 0) == Child && Status == 0;
-}
 
 TEST(DryRunFork, ChildGetsAReportThoughAnotherThreadWasReadingIt) {
   if (LLVM_ADDRESS_SANITIZER_BUILD || LLVM_THREAD_SANITIZER_BUILD)
