@@ -37,8 +37,8 @@ public:
   /// \name Objects
   /// @{
 
-  /// \p Kind is SE_OBJECT_DEVICE_MEMORY or SE_OBJECT_HOST_MEMORY. Addresses are
-  /// aligned to 256 bytes.
+  /// \p Kind is SE_OBJECT_DEVICE_MEMORY, SE_OBJECT_HOST_MEMORY or, with its
+  /// capability, SE_OBJECT_MANAGED_MEMORY. Addresses are aligned to 256 bytes.
   virtual Expected<void *> allocate(SE_ObjectKind Kind, size_t Bytes) = 0;
 
   /// Pins host memory. A null handle says that there is nothing to undo.
@@ -125,6 +125,27 @@ public:
   /// Lets this device's memory be used by the kernels of another device of the
   /// platform, whose lent context is \p PeerContext.
   virtual Error allowPeerAccess(void *PeerContext);
+  /// @}
+
+  /// \name Since ABI 1.2
+  /// @{
+
+  /// \p Priority is not zero, and lower numbers are scheduled first. The
+  /// platform clamps it to its range, which may be just zero.
+  virtual Expected<void *> createStreamWithPriority(int32_t Priority);
+  /// Whether synchronize() would find nothing to wait for. This does not wait.
+  virtual Expected<bool> queryStream(void *Stream);
+  /// How much device memory could be allocated now.
+  virtual Expected<uint64_t> getFreeMemory();
+  /// With SE_CAPABILITY_CLUSTERS: how many clusters of \p Launch the device
+  /// holds at once. Its grid is one cluster, and of its arguments only
+  /// SharedBytes is set.
+  virtual Expected<uint32_t> getClusterOccupancy(const SE_Launch &Launch);
+  /// Whether memory that the runtime did not allocate is on this device, and
+  /// not on the host. It fails for another device's, and for device memory
+  /// that ends before \p Bytes. Only a device with flat addresses that the host
+  /// cannot dereference is asked.
+  virtual Expected<bool> isDeviceAddress(const void *Address, size_t Bytes);
   /// @}
 };
 

@@ -57,7 +57,12 @@ enum {
   /// memory should be staged through it.
   SE_CAPABILITY_STAGED_COPIES = 1 << 9,
   /// Device memory is the process's own, and the host may dereference it.
-  SE_CAPABILITY_HOST_ADDRESSABLE = 1 << 10
+  SE_CAPABILITY_HOST_ADDRESSABLE = 1 << 10,
+  /// A kernel may use pinned host memory, allocated or registered, by its host
+  /// address.
+  SE_CAPABILITY_PINNED_ARGUMENTS = 1 << 11,
+  /// It allocates SE_OBJECT_MANAGED_MEMORY.
+  SE_CAPABILITY_MANAGED_MEMORY = 1 << 12
 };
 
 /// The forms that code takes, as bits.
@@ -104,6 +109,12 @@ typedef struct SE_DeviceProperties {
   /// The device's DLDeviceType in DLPack, or zero.
   uint32_t DLPackDeviceType;
   uint64_t TotalMemoryBytes;
+
+  // Since ABI 1.2. Each is all zeros if it is not known.
+  uint64_t L2CacheBytes;
+  uint8_t UUID[16];
+  /// Such as "0000:3b:00.0": the domain, bus, device and function.
+  char PCIAddress[16];
 } SE_DeviceProperties;
 
 /// What a handle stands for.
@@ -119,11 +130,14 @@ enum {
   SE_OBJECT_GRAPH = 6,
   /// Memory that was borrowed, or that belongs to a module.
   SE_OBJECT_BORROWED_MEMORY = 7,
-  /// The rest are borrowed or lent, but never destroyed.
+  /// These three are borrowed or lent, but never destroyed.
   SE_OBJECT_KERNEL = 8,
   SE_OBJECT_CONTEXT = 9,
   /// The driver's handle of the device itself.
-  SE_OBJECT_NATIVE_DEVICE = 10
+  SE_OBJECT_NATIVE_DEVICE = 10,
+  /// Memory that the device and the host both use by one address. It is
+  /// allocated and destroyed as device memory is.
+  SE_OBJECT_MANAGED_MEMORY = 11
 };
 
 enum {
@@ -231,6 +245,8 @@ typedef struct SE_KernelInfo {
   /// The shapes that the code was compiled for, or zeros.
   uint32_t RequiredBlock[3];
   uint32_t RequiredCluster[3];
+  /// Since ABI 1.2: each thread's stack and spills.
+  uint64_t LocalBytesPerThread;
 } SE_KernelInfo;
 
 //===----------------------------------------------------------------------===//

@@ -24,7 +24,7 @@ extern "C" {
 #endif
 
 #define SE_ABI_MAJOR 1
-#define SE_ABI_MINOR 1
+#define SE_ABI_MINOR 2
 
 /// The plugin defines this. A function returns null for success, or an error
 /// that the runtime reads and then gives to DestroyError.
@@ -101,6 +101,16 @@ typedef struct SE_Plugin {
   // Since 1.1.
 
   SE_Error *(*CheckCommand)(void *Device, const SE_Command *Command);
+
+  // Since 1.2.
+  SE_Error *(*CreateStreamWithPriority)(void *Device, int32_t Priority,
+                                        void **Stream);
+  SE_Error *(*QueryStream)(void *Device, void *Stream, int *IsDone);
+  SE_Error *(*GetFreeMemory)(void *Device, uint64_t *Bytes);
+  SE_Error *(*GetClusterOccupancy)(void *Device, const SE_Launch *Launch,
+                                   uint32_t *Clusters);
+  SE_Error *(*IsDeviceAddress)(void *Device, const void *Address, size_t Bytes,
+                               int *IsOnDevice);
 } SE_Plugin;
 
 /// Returns the same table on every call, and starts nothing.

@@ -61,6 +61,26 @@ Error PlatformDevice::allowPeerAccess(void *) {
   return refuse("let one device use another's memory");
 }
 
+Expected<void *> PlatformDevice::createStreamWithPriority(int32_t) {
+  return refuse("give a stream a priority");
+}
+
+Expected<bool> PlatformDevice::queryStream(void *) {
+  return refuse("poll a stream");
+}
+
+Expected<uint64_t> PlatformDevice::getFreeMemory() {
+  return refuse("tell its free memory");
+}
+
+Expected<uint32_t> PlatformDevice::getClusterOccupancy(const SE_Launch &) {
+  return refuse("tell a cluster's occupancy");
+}
+
+Expected<bool> PlatformDevice::isDeviceAddress(const void *, size_t) {
+  return refuse("tell where a foreign address lies");
+}
+
 PlatformDriver::~PlatformDriver() = default;
 
 Error PlatformDriver::locate(const SE_Native &, SE_Place &) {
