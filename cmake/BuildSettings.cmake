@@ -27,14 +27,23 @@ if(SE_SANITIZE)
   add_library(SESanitizerOptions OBJECT cmake/SanitizerOptions.cpp)
 endif()
 
-# Adds a program that finds the plugins beside it, wherever the tree is moved.
+# Adds a program that finds the runtime and the plugins beside it, wherever the
+# tree is moved. With INSIDES it has the runtime's code itself, to test it.
 function(se_add_program Name)
-  cmake_parse_arguments(PARSE_ARGV 1 Arg "" "" LINK)
+  cmake_parse_arguments(PARSE_ARGV 1 Arg INSIDES "" LINK)
   add_executable(${Name} ${Arg_UNPARSED_ARGUMENTS})
-  target_link_libraries(${Name} PRIVATE ${Arg_LINK} StreamExecutorInternal
+  target_link_libraries(${Name} PRIVATE ${Arg_LINK} StreamExecutorSupport
                         $<TARGET_NAME_IF_EXISTS:SESanitizerOptions>)
+  if(Arg_INSIDES)
+    target_link_libraries(${Name} PRIVATE StreamExecutorRuntime)
+    # A plugin that needs the runtime must get this one.
+    target_link_options(${Name} PRIVATE LINKER:--export-dynamic-symbol=se_*)
+  else()
+    target_link_libraries(${Name} PRIVATE StreamExecutorC)
+  endif()
   set_target_properties(${Name} PROPERTIES
-    INSTALL_RPATH "$ORIGIN/../${SE_PLUGIN_SUBDIR}" BUILD_WITH_INSTALL_RPATH ON
+    INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR};$ORIGIN/../${SE_PLUGIN_SUBDIR}"
+    BUILD_WITH_INSTALL_RPATH ON
     INSTALL_RPATH_USE_LINK_PATH ON)
   add_dependencies(${Name} StreamExecutorPlugins)
 endfunction()

@@ -12,7 +12,7 @@ endforeach()
 set(Source ${CMAKE_CURRENT_BINARY_DIR}/Documents.cpp)
 file(CONFIGURE OUTPUT ${Source} CONTENT "@Code@" @ONLY)
 add_library(DocumentedCode OBJECT ${Source})
-target_link_libraries(DocumentedCode PRIVATE StreamExecutorArchive)
+target_link_libraries(DocumentedCode PRIVATE StreamExecutor::StreamExecutor)
 
 find_package(Doxygen QUIET)
 if(DOXYGEN_FOUND)

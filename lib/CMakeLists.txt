@@ -11,44 +11,64 @@ target_include_directories(StreamExecutorHeaders INTERFACE
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 se_export(StreamExecutorHeaders Headers)
 
-# One archive, from which the linker takes only what is used: a plugin gets the
-# adapter and Support, but not the core.
-add_library(StreamExecutorArchive STATIC)
-set_target_properties(StreamExecutorArchive PROPERTIES OUTPUT_NAME StreamExecutor)
-target_compile_features(StreamExecutorArchive PUBLIC cxx_std_17)
-target_include_directories(StreamExecutorArchive PRIVATE .)
-target_include_directories(StreamExecutorArchive SYSTEM
-                           PUBLIC ${LLVM_INCLUDE_DIRS})
-target_link_libraries(StreamExecutorArchive PUBLIC StreamExecutorHeaders
-                      StreamExecutor::LLVM -pthread ${CMAKE_DL_LIBS})
-se_export(StreamExecutorArchive Archive)
+# Adds the sources in some folders, of which each is one unity file.
+function(se_add_folders Target)
+  foreach(Directory IN LISTS ARGN)
+    file(GLOB Sources CONFIGURE_DEPENDS ${Directory}/*.cpp)
+    target_sources(${Target} PRIVATE ${Sources})
+    string(MAKE_C_IDENTIFIER ${Directory} Group)
+    set_source_files_properties(${Sources} PROPERTIES UNITY_GROUP ${Group})
+  endforeach()
+  set_target_properties(${Target} PROPERTIES UNITY_BUILD_MODE GROUP)
+endfunction()
 
-foreach(Directory Support Image Core/* Plugin CPU PTX OpenCLC platforms
-                  platforms/host platforms/dry-run)
-  file(GLOB Sources CONFIGURE_DEPENDS ${Directory}/*.cpp)
-  target_sources(StreamExecutorArchive PRIVATE ${Sources})
-  string(MAKE_C_IDENTIFIER ${Directory} Group)
-  set_source_files_properties(${Sources} PROPERTIES UNITY_GROUP ${Group})
-endforeach()
-set_target_properties(StreamExecutorArchive PROPERTIES UNITY_BUILD_MODE GROUP)
-# Its two sides, and the start-up hook, go into different binaries.
-set_source_files_properties(Plugin/PluginAdapter.cpp Plugin/LinkPlatform.cpp
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# What the runtime, the platforms and the tools share. It has no state that must
+# be one for the process, so each links its own copy.
+add_library(StreamExecutorSupport STATIC)
+se_add_folders(StreamExecutorSupport Support Image CPU PTX OpenCLC)
+target_include_directories(StreamExecutorSupport PUBLIC .)
+target_include_directories(StreamExecutorSupport SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
+target_link_libraries(StreamExecutorSupport PUBLIC StreamExecutorHeaders LLVMSupport
+                      -pthread ${CMAKE_DL_LIBS})
 
-# The installed package makes these two afresh, in StreamExecutorConfig.cmake.
-include(StreamExecutorLinking)
-streamexecutor_define_targets(LLVMSupport LLVM ${SE_PLUGIN_DIR})
+# The runtime's code. Only tests of its insides link this as it is.
+add_library(StreamExecutorRuntime OBJECT)
+se_add_folders(StreamExecutorRuntime Plugin Core/* platforms platforms/host
+               platforms/dry-run CAPI)
+target_compile_options(StreamExecutorRuntime PRIVATE -fvisibility=hidden)
+target_link_libraries(StreamExecutorRuntime PUBLIC StreamExecutorSupport)
+if(SE_HAS_CUDA)
+  se_add_folders(StreamExecutorRuntime CUDACompiler)
+  target_include_directories(StreamExecutorRuntime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(StreamExecutorRuntime PRIVATE SE_HAS_CUDA
+    SE_CUDA_MAJOR="${CUDAToolkit_VERSION_MAJOR}"
+    SE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+endif()
 
-# For this project's own programs and platforms.
-add_library(StreamExecutorInternal INTERFACE)
-target_include_directories(StreamExecutorInternal INTERFACE .)
-target_link_libraries(StreamExecutorInternal INTERFACE StreamExecutorArchive)
+# libstreamexecutor.so. Its threads and objects outlive whoever loaded it, so it
+# is never unloaded.
+set(Map ${PROJECT_SOURCE_DIR}/cmake/Runtime.map)
+add_library(StreamExecutorC SHARED)
+set_target_properties(StreamExecutorC PROPERTIES OUTPUT_NAME streamexecutor
+  VERSION ${PROJECT_VERSION} SOVERSION 1 LINK_DEPENDS ${Map}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}
+  INSTALL_RPATH "$ORIGIN/streamexecutor" BUILD_WITH_INSTALL_RPATH ON)
+target_link_libraries(StreamExecutorC PUBLIC StreamExecutorHeaders PRIVATE StreamExecutorRuntime)
+target_link_options(StreamExecutorC PRIVATE "LINKER:--version-script=${Map}"
+                    LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+se_export(StreamExecutorC C)
+
+add_library(StreamExecutorCXX INTERFACE)
+target_include_directories(StreamExecutorCXX SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(StreamExecutorCXX INTERFACE StreamExecutorC LLVMSupport)
+add_library(StreamExecutor::StreamExecutor ALIAS StreamExecutorCXX)
+add_library(StreamExecutor::Archive ALIAS StreamExecutorCXX)
+add_library(StreamExecutor::CUDACompiler ALIAS StreamExecutorCXX)
 
 add_custom_target(StreamExecutorPlugins)
-add_dependencies(StreamExecutor::StreamExecutor StreamExecutorPlugins)
 
-# Builds the current directory as a platform: StreamExecutor::<Name> links it
-# in, and streamexecutor-<Platform>.so is its plugin.
+# Builds the current directory as a platform: StreamExecutor<Name> links it in,
+# and streamexecutor-<Platform>.so is its plugin.
 function(se_add_platform Name Platform)
   set(Library StreamExecutor${Name})
   string(MAKE_C_IDENTIFIER ${Platform} Id)
@@ -56,14 +76,12 @@ function(se_add_platform Name Platform)
   list(FILTER Sources EXCLUDE REGEX "/Plugin\\.cpp$")
   add_library(${Library} STATIC ${Sources})
   set_source_files_properties(Link.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-  target_include_directories(${Library} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
-  target_link_libraries(${Library} PUBLIC StreamExecutorArchive)
+  target_link_libraries(${Library} PUBLIC StreamExecutorSupport)
   target_link_options(${Library} INTERFACE
     $<$<NOT:$<BOOL:$<TARGET_PROPERTY:STREAMEXECUTOR_PLUGIN>>>:LINKER:-u,SE_link_${Id}>)
 
   streamexecutor_add_plugin(${Library}Plugin NAME ${Platform}
                             SOURCES Plugin.cpp LINK ${Library})
-  target_link_libraries(${Library}Plugin PRIVATE StreamExecutorInternal)
   set_target_properties(${Library}Plugin PROPERTIES
                         LIBRARY_OUTPUT_DIRECTORY ${SE_PLUGIN_DIR})
   add_dependencies(StreamExecutorPlugins ${Library}Plugin)
@@ -72,7 +90,6 @@ endfunction()
 
 if(SE_HAS_CUDA)
   add_subdirectory(platforms/cuda)
-  add_subdirectory(CUDACompiler)
 endif()
 if(SE_HAS_OPENCL)
   add_subdirectory(platforms/opencl)

@@ -26,6 +26,9 @@ LAYERS = [
     "Core/Registry",
     "CUDACompiler",
     "platforms",
+    "platforms/dry-run",
+    "platforms/host",
+    "CAPI",
 ]
 NOT_FOR_THE_CORE = {"PTX", "OpenCLC", "CPU"}
 VENDOR_FORMAT = re.compile(r"SE_IMAGE_(PTX|CUDA|OPENCL)\w*|(get|has)(CUDA|OpenCL)\w+")
@@ -39,6 +42,8 @@ def find_fault(folder: str, other: str) -> str | None:
             return "a platform does not use the core"
         if other.startswith("platforms/") and other != folder:
             return "a platform does not use another"
+        return None
+    if folder == "platforms" and other.startswith("platforms/"):
         return None
     if folder not in LAYERS:
         return f"{folder} is not among the layers"

@@ -207,9 +207,8 @@ fromDLPack(const Device &Dev, ManagedT *Tensor,
     if (Tensor->deleter)
       Tensor->deleter(Tensor);
   };
-  return detail::castMemory<GlobalDeviceMemory<T>>(detail::borrowMemory(
-      nullptr, Dev, {View.data, View.byte_offset, *Count, sizeof(T), Release},
-      Where));
+  return detail::borrowMemory<T>(nullptr, toC(Dev), View.data, View.byte_offset,
+                                 *Count, Release, Where);
 }
 
 /// Waits for the work queued on a buffer or a slice, and describes it as a
@@ -225,8 +224,8 @@ toDLPack(const detail::DeviceRange<T> &Memory,
       detail::getDLDataType<std::remove_const_t<T>>("toDLPack", Where);
   if (!Type)
     return Type.takeError();
-  Expected<Device> Dev =
-      detail::settleMemory(detail::getRange(Memory), "toDLPack", Where);
+  Expected<Device> Dev = detail::create<Device, se_device>(
+      "toDLPack", Where, se_memory_wait, &detail::getRange(Memory));
   if (!Dev)
     return Dev.takeError();
   if (!Dev->getProperties().DLPackDeviceType)
@@ -236,7 +235,7 @@ toDLPack(const detail::DeviceRange<T> &Memory,
 
   struct Holder {
     ManagedT Tensor = {};
-    detail::MemoryRange Range;
+    detail::OwnedMemory Range;
     std::vector<int64_t> Shape, Strides;
   };
   auto Held = std::make_unique<Holder>();
@@ -258,7 +257,8 @@ toDLPack(const detail::DeviceRange<T> &Memory,
     Held->Strides[I - 1] = Held->Strides[I] * Held->Shape[I];
 
   const SE_Memory View =
-      Memory.getElementCount() ? Held->Range.View : SE_Memory{};
+      Memory.getElementCount() ? Held->Range.view : SE_Memory{};
+  Held->Range.exposeHandle();
   ManagedT &Tensor = Held->Tensor;
   Tensor.dl_tensor = {View.Handle,
                       detail::getDLDevice(Dev->getProperties()),

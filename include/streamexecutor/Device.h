@@ -7,18 +7,15 @@
 #ifndef STREAMEXECUTOR_DEVICE_H
 #define STREAMEXECUTOR_DEVICE_H
 
+#include "streamexecutor-c/Device.h"
+#include "streamexecutor-c/Native.h"
+#include "streamexecutor/DeviceAllocator.h"
 #include "streamexecutor/KernelSpec.h"
 #include "streamexecutor/Module.h"
 #include "streamexecutor/Stream.h"
+#include "streamexecutor/detail/Backend.h"
 
 namespace streamexecutor {
-
-class PlatformDevice;
-
-namespace detail {
-class DeviceImpl;
-
-} // namespace detail
 
 /// A device's name, limits and capabilities.
 using DeviceProperties = SE_DeviceProperties;
@@ -33,38 +30,101 @@ enum class Capability : uint64_t {
   StridedCopies = SE_CAPABILITY_STRIDED_COPIES,
   PeerCopies = SE_CAPABILITY_PEER_COPIES,
   Graphs = SE_CAPABILITY_GRAPHS,
+  /// Memory has addresses, which may be foreign.
+  FlatAddresses = SE_CAPABILITY_FLAT_ADDRESSES,
+  /// A kernel takes pinned host memory for a buffer.
+  PinnedArguments = SE_CAPABILITY_PINNED_ARGUMENTS,
+  ManagedMemory = SE_CAPABILITY_MANAGED_MEMORY,
 };
+
+namespace detail {
+/// \p Platform is null for any.
+template <typename T>
+Expected<GlobalDeviceMemory<T>>
+borrowMemory(const char *Platform, se_device *Dev, const void *Handle,
+             size_t ByteOffset, size_t ElementCount,
+             llvm::unique_function<void()> Release, SourceLocation Where) {
+  const se_borrowed_memory Memory = {
+      sizeof(Memory), const_cast<void *>(Handle),     ByteOffset, ElementCount,
+      sizeof(T),      makeClosure(std::move(Release))};
+  return createMemory<GlobalDeviceMemory<T>>(
+      "borrowMemory", Where, se_memory_borrow, Platform, Dev, &Memory);
+}
+} // namespace detail
 
 /// Makes streams, kernels, memory and events, all of which may outlive it.
 /// Copies of a Device stand for the same device, and so does one moved from.
 class Device {
 public:
   /// Borrows \p Backend, which must outlive all that is made from it.
-  explicit Device(PlatformDevice *Backend);
+  explicit Device(PlatformDevice *Backend) {
+    se_device *Found = nullptr;
+    dieIfError(detail::importError(
+        se_device_wrap(detail::exportDevice(Backend), &Found), "Device"));
+    Impl = detail::Counted(Found);
+  }
   Device(const Device &) = default;
   Device &operator=(const Device &) = default;
 
-  std::string getName() const;
-  const DeviceProperties &getProperties() const;
+  std::string getName() const { return getProperties().Name; }
+  const DeviceProperties &getProperties() const {
+    const DeviceProperties *Properties = nullptr;
+    detail::ignore(se_device_get_properties(Impl.get(), &Properties));
+    return *Properties;
+  }
   bool supports(Capability C) const {
     return getProperties().Capabilities & static_cast<uint64_t>(C);
   }
-  PlatformDevice &getPlatformDevice() const;
+  PlatformDevice &getPlatformDevice() const {
+    se_backend Backend = {};
+    detail::ignore(se_device_get_backend(Impl.get(), &Backend));
+    return detail::viewDevice(Backend);
+  }
+
+  /// How many bytes the platform could still allocate.
+  Expected<uint64_t>
+  getFreeMemory(SourceLocation Where = SourceLocation::current()) const {
+    return detail::ask<uint64_t>("getFreeMemory", Where,
+                                 se_device_get_free_memory, Impl.get());
+  }
+
+  /// Waits for the work that has been queued on all of the device's streams,
+  /// those that were detached too. A stream's own failure stays on that stream.
+  Error
+  blockHostUntilDone(SourceLocation Where = SourceLocation::current()) const {
+    return detail::importError(se_device_wait(Impl.get()),
+                               "Device::blockHostUntilDone", Where);
+  }
 
   Expected<Stream>
-  createStream(SourceLocation Where = SourceLocation::current()) const;
+  createStream(SourceLocation Where = SourceLocation::current()) const {
+    return createStreamWithPriority(0, Where);
+  }
+
+  /// Lower numbers are scheduled first, and 0 is the default. The device clamps
+  /// the number to its range.
+  Expected<Stream> createStreamWithPriority(
+      int Priority, SourceLocation Where = SourceLocation::current()) const {
+    return detail::create<Stream, se_stream>("createStream", Where,
+                                             se_stream_create_with_priority,
+                                             Impl.get(), Priority);
+  }
 
   Expected<Event>
   createEvent(EventTiming Timing = EventTiming::Enabled,
-              SourceLocation Where = SourceLocation::current()) const;
+              SourceLocation Where = SourceLocation::current()) const {
+    return detail::create<Event, se_event>("createEvent", Where,
+                                           se_event_create, Impl.get(),
+                                           Timing == EventTiming::Enabled);
+  }
 
   /// Loads the best form in \p Spec, and checks KernelT's signature against it.
   template <typename KernelT>
   Expected<KernelT>
   createKernel(const MultiKernelLoaderSpec &Spec,
                SourceLocation Where = SourceLocation::current()) const {
-    return detail::castKernel<KernelT>(loadKernel(Spec, Where), "createKernel",
-                                       Where);
+    return detail::createKernel<KernelT>(
+        "createKernel", Where, MultiKernelLoaderSpec::load, Impl.get(), &Spec);
   }
 
   /// Loads PTX, a cubin, a fatbin, OpenCL C, or what Module::exportImage gave.
@@ -72,18 +132,64 @@ public:
   /// the same contents once.
   Expected<Module>
   loadModule(llvm::StringRef Image,
-             SourceLocation Where = SourceLocation::current()) const;
+             SourceLocation Where = SourceLocation::current()) const {
+    return detail::create<Module, se_module>(
+        "loadModule", Where, se_module_load, Impl.get(), Image.data(),
+        Image.size(), nullptr);
+  }
+
   Expected<Module>
   loadModuleFromFile(llvm::StringRef Path,
-                     SourceLocation Where = SourceLocation::current()) const;
+                     SourceLocation Where = SourceLocation::current()) const {
+    return detail::create<Module, se_module>("loadModuleFromFile", Where,
+                                             se_module_load_file, Impl.get(),
+                                             detail::toCString(Path).c_str());
+  }
 
   /// The memory is not initialized.
   template <typename T>
   Expected<GlobalDeviceMemory<T>>
   allocateDeviceMemory(size_t ElementCount,
                        SourceLocation Where = SourceLocation::current()) const {
-    return detail::castMemory<GlobalDeviceMemory<T>>(
-        allocateOnDevice(ElementCount, sizeof(T), Where));
+    return detail::createMemory<GlobalDeviceMemory<T>>(
+        "allocateDeviceMemory", Where, se_memory_allocate, Impl.get(),
+        SE_OBJECT_DEVICE_MEMORY, ElementCount, sizeof(T));
+  }
+
+  /// Allocates memory that the host may use too, through getAddress(), while no
+  /// queued work does. It is not initialized.
+  template <typename T>
+  Expected<GlobalDeviceMemory<T>> allocateManagedMemory(
+      size_t ElementCount,
+      SourceLocation Where = SourceLocation::current()) const {
+    return detail::createMemory<GlobalDeviceMemory<T>>(
+        "allocateManagedMemory", Where, se_memory_allocate, Impl.get(),
+        SE_OBJECT_MANAGED_MEMORY, ElementCount, sizeof(T));
+  }
+
+  /// Wraps someone else's memory on this device as a buffer, whose uses are
+  /// then tracked. \p Release, if given, is called once the buffer, its slices
+  /// and the work queued on it are all gone. The way back is getAddress().
+  template <typename T>
+  Expected<GlobalDeviceMemory<T>>
+  borrowMemory(T *Address, size_t ElementCount,
+               llvm::unique_function<void()> Release = nullptr,
+               SourceLocation Where = SourceLocation::current()) const {
+    if (!supports(Capability::FlatAddresses))
+      return make_error({ErrorKind::Unsupported,
+                         getName() + " has no flat addresses", "borrowMemory",
+                         "", Where});
+    return detail::borrowMemory<T>(nullptr, Impl.get(), Address, 0,
+                                   ElementCount, std::move(Release), Where);
+  }
+
+  /// Takes this device's memory from \p Allocator from now on or, if that is
+  /// null, from the platform again. Memory goes back to where it came from.
+  Error setAllocator(std::shared_ptr<DeviceAllocator> Allocator,
+                     SourceLocation Where = SourceLocation::current()) const {
+    return detail::importError(
+        detail::setAllocator(Impl.get(), std::move(Allocator)), "setAllocator",
+        Where);
   }
 
   /// Allocates pinned host memory, which is not initialized.
@@ -91,8 +197,9 @@ public:
   Expected<RegisteredHostMemory<T>>
   allocateHostMemory(size_t ElementCount,
                      SourceLocation Where = SourceLocation::current()) const {
-    return detail::castMemory<RegisteredHostMemory<T>>(
-        allocateOnHost(ElementCount, sizeof(T), Where));
+    return detail::createMemory<RegisteredHostMemory<T>>(
+        "allocateHostMemory", Where, se_memory_allocate, Impl.get(),
+        SE_OBJECT_HOST_MEMORY, ElementCount, sizeof(T));
   }
 
   /// Pins \p Memory, which must outlive the result. It may lie inside memory
@@ -101,8 +208,9 @@ public:
   Expected<RegisteredHostMemory<T>>
   registerHostMemory(llvm::MutableArrayRef<T> Memory,
                      SourceLocation Where = SourceLocation::current()) const {
-    return detail::castMemory<RegisteredHostMemory<T>>(
-        pin(Memory.data(), Memory.size(), sizeof(T), Where));
+    return detail::createMemory<RegisteredHostMemory<T>>(
+        "registerHostMemory", Where, se_memory_register, Impl.get(),
+        Memory.data(), Memory.size(), sizeof(T));
   }
 
   /// \name Synchronous copies
@@ -115,9 +223,9 @@ public:
                      const detail::DeviceRange<T> &Dst,
                      detail::CopyAmount Amount = {},
                      SourceLocation Where = SourceLocation::current()) const {
-    return copy(
-        {SE_COPY_HOST_TO_DEVICE, Src, detail::writeTo(Dst), sizeof(T), Amount},
-        Where);
+    return copy("synchronousCopyH2D", Where,
+                detail::makeCopy(SE_COPY_HOST_TO_DEVICE, Src,
+                                 detail::writeTo(Dst), sizeof(T), Amount));
   }
 
   template <typename T>
@@ -126,9 +234,9 @@ public:
                      detail::HostDestination<T, false> Dst,
                      detail::CopyAmount Amount = {},
                      SourceLocation Where = SourceLocation::current()) const {
-    return copy(
-        {SE_COPY_DEVICE_TO_HOST, detail::readFrom(Src), Dst, sizeof(T), Amount},
-        Where);
+    return copy("synchronousCopyD2H", Where,
+                detail::makeCopy(SE_COPY_DEVICE_TO_HOST, detail::readFrom(Src),
+                                 Dst, sizeof(T), Amount));
   }
 
   template <typename T, typename U, typename = detail::EnableIfViewable<T, U>>
@@ -137,34 +245,46 @@ public:
                      const detail::DeviceRange<T> &Dst,
                      detail::CopyAmount Amount = {},
                      SourceLocation Where = SourceLocation::current()) const {
-    return copy({SE_COPY_DEVICE_TO_DEVICE, detail::readFrom(Src),
-                 detail::writeTo(Dst), sizeof(T), Amount},
-                Where);
+    return copy("synchronousCopyD2D", Where,
+                detail::makeCopy(SE_COPY_DEVICE_TO_DEVICE,
+                                 detail::readFrom(Src), detail::writeTo(Dst),
+                                 sizeof(T), Amount));
   }
   /// @}
 
   friend bool operator==(const Device &A, const Device &B) {
-    return A.Impl.getObject() == B.Impl.getObject();
+    return A.Impl.get() == B.Impl.get();
   }
   friend bool operator!=(const Device &A, const Device &B) { return !(A == B); }
 
 private:
   friend detail::Access;
-  explicit Device(detail::Ref<detail::DeviceImpl> Impl)
-      : Impl(std::move(Impl)) {}
+  explicit Device(detail::Counted<se_device> Impl) : Impl(std::move(Impl)) {}
 
-  Expected<detail::Ref<detail::KernelImpl>>
-  loadKernel(const MultiKernelLoaderSpec &Spec, SourceLocation Where) const;
-  Expected<detail::MemoryRange> allocateOnDevice(size_t Count, size_t Size,
-                                                 SourceLocation Where) const;
-  Expected<detail::MemoryRange> allocateOnHost(size_t Count, size_t Size,
-                                               SourceLocation Where) const;
-  Expected<detail::MemoryRange> pin(void *Address, size_t Count, size_t Size,
-                                    SourceLocation Where) const;
-  Error copy(const detail::CopyRequest &Request, SourceLocation Where) const;
+  Error copy(const char *Operation, SourceLocation Where,
+             const se_copy &Copy) const {
+    const se_site Site = detail::makeSite(Operation, Where);
+    return detail::importError(se_device_copy(Impl.get(), &Copy, &Site),
+                               Operation, Where);
+  }
 
-  detail::Ref<detail::DeviceImpl> Impl;
+  detail::Counted<se_device> Impl;
 };
+
+Error Stream::enablePeerAccess(const Device &Peer, SourceLocation Where) {
+  return detail::importError(
+      se_stream_set_peer_access(Impl.get(), toC(Peer), true),
+      "enablePeerAccess", Where);
+}
+
+void Stream::disablePeerAccess(const Device &Peer) {
+  detail::ignore(se_stream_set_peer_access(Impl.get(), toC(Peer), false));
+}
+
+Expected<Device> Stream::getDevice() const {
+  return detail::create<Device, se_device>("", {}, se_stream_get_device,
+                                           Impl.get());
+}
 
 } // namespace streamexecutor
 

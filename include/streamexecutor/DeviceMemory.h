@@ -13,13 +13,39 @@
 #include <type_traits>
 
 namespace streamexecutor {
+
+template <typename T> class GlobalDeviceMemorySlice;
+
 namespace detail {
 
 /// A buffer or a slice of device memory. Functions take this to accept both.
 template <typename T> class DeviceRange : public TypedRange<T> {
+public:
+  /// The address of the first element, as Stream's functions by address take
+  /// it. It is null for an empty buffer, and for a slice that is in error.
+  T *getAddress() const {
+    return static_cast<T *>(getRange(*this).getAddress());
+  }
+
+  /// Sees the same bytes as elements of another type. They must be a whole
+  /// number of them, and aligned.
+  template <typename U>
+  Expected<GlobalDeviceMemorySlice<U>>
+  viewAs(SourceLocation Where = SourceLocation::current()) const {
+    static_assert(std::is_trivially_copyable_v<U>,
+                  "device memory holds only trivially copyable types");
+    static_assert(std::is_const_v<U> || !std::is_const_v<T>,
+                  "a view of const memory must be const");
+    if (Error E = importError(
+            se_memory_check_elements(&getRange(*this), sizeof(U), alignof(U)),
+            "viewAs", Where))
+      return E;
+    return GlobalDeviceMemorySlice<U>(getRange(*this));
+  }
+
 protected:
   DeviceRange() = default;
-  explicit DeviceRange(MemoryRange Range) : TypedRange<T>(std::move(Range)) {}
+  explicit DeviceRange(OwnedMemory Range) : TypedRange<T>(std::move(Range)) {}
 };
 
 /// Whether elements of type From may be seen as To: the same, or made const.
@@ -27,13 +53,6 @@ template <typename From, typename To>
 using EnableIfViewable = std::enable_if_t<std::is_same_v<From, To> ||
                                           std::is_same_v<const From, To>>;
 
-/// Gives a range its public type.
-template <typename MemoryT>
-Expected<MemoryT> castMemory(Expected<MemoryRange> Range) {
-  if (!Range)
-    return Range.takeError();
-  return MemoryT(std::move(*Range));
-}
 } // namespace detail
 
 /// Part of a GlobalDeviceMemory. It is copyable, and keeps the buffer alive.
@@ -46,7 +65,7 @@ class GlobalDeviceMemorySlice
 
 public:
   GlobalDeviceMemorySlice() = default;
-  explicit GlobalDeviceMemorySlice(detail::MemoryRange Range)
+  explicit GlobalDeviceMemorySlice(detail::OwnedMemory Range)
       : Base(std::move(Range)) {}
 
   template <typename U, typename = detail::EnableIfViewable<U, T>>
@@ -68,19 +87,33 @@ template <typename T> class GlobalDeviceMemory : public detail::DeviceRange<T> {
 
 public:
   GlobalDeviceMemory() = default;
-  explicit GlobalDeviceMemory(detail::MemoryRange Range)
+  explicit GlobalDeviceMemory(detail::OwnedMemory Range)
       : detail::DeviceRange<T>(std::move(Range)) {}
   GlobalDeviceMemory(GlobalDeviceMemory &&) noexcept = default;
   GlobalDeviceMemory &operator=(GlobalDeviceMemory &&) noexcept = default;
 
   /// The platform's handle: an address on CUDA and the host, a cl_mem on
   /// OpenCL. It is null for an empty buffer.
-  const void *getHandle() const { return detail::getRange(*this).View.Handle; }
+  const void *getHandle() const {
+    return detail::getRange(*this).exposeHandle();
+  }
   const void *const *getHandleAddress() const {
-    return &detail::getRange(*this).View.Handle;
+    return &detail::getRange(*this).exposeHandle();
   }
 
   GlobalDeviceMemorySlice<T> asSlice() const { return *this; }
+};
+
+/// A bare address, for use wherever a buffer or a slice is taken. It owns
+/// nothing. An address inside one of the runtime's allocations stands for that
+/// buffer. Any other is foreign: it passes through unchecked, and its memory
+/// must outlive the work.
+template <typename T> class DevicePointer : public detail::DeviceRange<T> {
+public:
+  /// A copy or a fill needs the count, and so does a host kernel's array.
+  explicit DevicePointer(T *Address, size_t ElementCount = SE_UNKNOWN_SIZE)
+      : detail::DeviceRange<T>(detail::OwnedMemory(detail::atAddress(
+            Address, detail::countBytes(ElementCount, sizeof(T))))) {}
 };
 
 /// The size of an array in each block's shared memory. A launch's shared

@@ -10,9 +10,9 @@
 #include "streamexecutor/Kernel.h"
 #include "streamexecutor/PackedKernelArgumentArray.h"
 
+#include "streamexecutor/detail/ArgumentStorage.h"
 #include <cstring>
 #include <memory>
-#include <vector>
 
 namespace streamexecutor {
 
@@ -27,11 +27,23 @@ public:
 /// launch has returned, and launched again.
 class KernelArgumentList : public PackedKernelArgumentArrayBase {
 public:
-  KernelArgumentList();
-  KernelArgumentList(const KernelArgumentList &Other);
-  KernelArgumentList(KernelArgumentList &&Other) noexcept;
-  KernelArgumentList &operator=(KernelArgumentList Other) noexcept;
-  ~KernelArgumentList();
+  KernelArgumentList() { pointAtStorage(); }
+  KernelArgumentList(const KernelArgumentList &Other)
+      : PackedKernelArgumentArrayBase(Other) {
+    if (Other.Storage)
+      Storage = std::make_unique<detail::ArgumentStorage>(*Other.Storage);
+    pointAtStorage();
+  }
+  KernelArgumentList(KernelArgumentList &&Other) noexcept
+      : Storage(std::move(Other.Storage)) {
+    pointAtStorage();
+    Other.pointAtStorage();
+  }
+  KernelArgumentList &operator=(KernelArgumentList Other) noexcept {
+    std::swap(Storage, Other.Storage);
+    pointAtStorage();
+    return *this;
+  }
 
   /// Appends a value, a buffer, a slice or a SharedDeviceMemory. A value is not
   /// converted: its type must be the parameter's.
@@ -49,34 +61,52 @@ public:
   template <typename T>
   KernelArgumentList &set(size_t Index, const T &Argument) {
     const PackedKernelArgumentArray<T> One(Argument);
-    constexpr detail::ArgumentInfo Info = detail::ArgumentTraits<T>::Info;
+    constexpr se_argument_type Info = detail::ArgumentTraits<T>::Info;
     if constexpr (detail::ArgumentTraits<T>::Type == SE_ARGUMENT_VALUE)
-      if (Index < getArgumentCount() && Signature[Index] == Info) {
+      if (Index < getArgumentCount() &&
+          detail::isSameType(Described.types[Index], Info)) {
         std::memmove(const_cast<void *>(getAddress(Index)), One.getAddress(0),
-                     Info.Bytes);
+                     Info.bytes);
         return *this;
       }
     return store(Index, Info, One.getAddress(0), One.getSize(0));
   }
 
   KernelArgumentList &setBytes(size_t Index, const void *Data, size_t Bytes) {
-    return store(Index, {detail::AnyValue, 0}, Data, Bytes);
+    return store(Index, {SE_KIND_ANY_VALUE, 0, false}, Data, Bytes);
   }
 
   void clear() { *this = KernelArgumentList(); }
 
 private:
   friend class Stream;
-  struct Storage;
+  KernelArgumentList &store(size_t Index, se_argument_type Type,
+                            const void *Address, size_t Size) {
+    if (!Storage)
+      Storage = std::make_unique<detail::ArgumentStorage>();
+    Storage->store(Index, Type, Address, Size);
+    pointAtStorage();
+    return *this;
+  }
 
-  /// Takes an argument as a PackedKernelArgumentArray describes it.
-  KernelArgumentList &store(size_t Index, detail::ArgumentInfo Info,
-                            const void *Address, size_t Size);
-  void pointAtStorage();
-  /// Compares the list with a kernel's parameters, unless neither has changed.
-  Error check(const detail::KernelImpl &Kernel) const;
+  void pointAtStorage() {
+    Described = Storage ? Storage->describe() : se_arguments();
+    Described.packed.StructSize = sizeof(SE_Arguments);
+  }
 
-  std::unique_ptr<Storage> Impl;
+  se_error *launch(se_stream *On, const DynamicKernel &K,
+                   const se_launch_config &Config) const {
+    if (LLVM_LIKELY(Storage && Storage->fits(toC(K), K.Id)))
+      return se_launch_prechecked(On, toC(K), &Config, &Described);
+    if (Storage && !Storage->getMisuse().empty())
+      return se_stream_fail(On,
+                            se_error_create(SE_ERROR_INVALID_ARGUMENT,
+                                            Storage->getMisuse().c_str()),
+                            &Config.site);
+    return se_launch_typed(On, toC(K), &Config, &Described);
+  }
+
+  std::unique_ptr<detail::ArgumentStorage> Storage;
 };
 
 } // namespace streamexecutor

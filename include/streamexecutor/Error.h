@@ -11,6 +11,8 @@
 #include "streamexecutor/SourceLocation.h"
 #include "llvm/Support/Error.h"
 
+#include "llvm/Support/raw_ostream.h"
+#include <cstdlib>
 #include <string>
 #include <utility>
 
@@ -34,7 +36,27 @@ enum class ErrorKind : SE_ErrorKind {
 };
 
 /// The kind in words, such as "invalid argument".
-llvm::StringRef getErrorKindName(ErrorKind Kind);
+inline llvm::StringRef getErrorKindName(ErrorKind Kind) {
+  switch (Kind) {
+  case ErrorKind::Unknown:
+    break;
+  case ErrorKind::InvalidArgument:
+    return "invalid argument";
+  case ErrorKind::Unsupported:
+    return "unsupported";
+  case ErrorKind::OutOfMemory:
+    return "out of memory";
+  case ErrorKind::CompileFailure:
+    return "compile failure";
+  case ErrorKind::DeviceMismatch:
+    return "device mismatch";
+  case ErrorKind::DeviceLost:
+    return "device lost";
+  case ErrorKind::DriverUnavailable:
+    return "driver unavailable";
+  }
+  return "unknown error";
+}
 
 /// All that is known of a failure. Fields that do not apply are empty.
 struct ErrorDetails {
@@ -47,13 +69,24 @@ struct ErrorDetails {
   SourceLocation Location;
 
   /// All of the above as one message.
-  std::string getMessage() const;
+  std::string getMessage() const {
+    std::string Message;
+    if (Location.File)
+      Message.append(Location.File)
+          .append(":" + std::to_string(Location.Line) + ": ");
+    if (!Operation.empty())
+      Message += Operation +
+                 (KernelName.empty() ? "" : " of '" + KernelName + "'") + ": ";
+    if (Kind != ErrorKind::Unknown)
+      Message += getErrorKindName(Kind).str() + ": ";
+    return Message + Cause;
+  }
 };
 
 /// The payload of every Error that this library returns.
 class StreamExecutorError : public llvm::ErrorInfo<StreamExecutorError> {
 public:
-  static char ID;
+  [[gnu::visibility("default")]] static inline char ID;
 
   explicit StreamExecutorError(ErrorDetails Details)
       : Details(std::move(Details)) {}
@@ -61,26 +94,75 @@ public:
   const ErrorDetails &getDetails() const { return Details; }
   ErrorKind getKind() const { return Details.Kind; }
 
-  void log(llvm::raw_ostream &OS) const override;
-  std::error_code convertToErrorCode() const override;
+  void log(llvm::raw_ostream &OS) const override { OS << Details.getMessage(); }
+  std::error_code convertToErrorCode() const override {
+    switch (Details.Kind) {
+    case ErrorKind::InvalidArgument:
+    case ErrorKind::CompileFailure:
+    case ErrorKind::DeviceMismatch:
+      return std::make_error_code(std::errc::invalid_argument);
+    case ErrorKind::Unsupported:
+      return std::make_error_code(std::errc::not_supported);
+    case ErrorKind::OutOfMemory:
+      return std::make_error_code(std::errc::not_enough_memory);
+    case ErrorKind::DeviceLost:
+    case ErrorKind::DriverUnavailable:
+      return std::make_error_code(std::errc::no_such_device);
+    case ErrorKind::Unknown:
+      break;
+    }
+    return std::make_error_code(std::errc::io_error);
+  }
 
 private:
   ErrorDetails Details;
 };
 
-Error make_error(const Twine &Message);
-Error make_error(ErrorKind Kind, const Twine &Message);
-Error make_error(ErrorDetails Details);
+namespace detail {
+/// Its virtual functions are always those of the library that made it, even
+/// where another library, with another LLVM, exports those of its base.
+class [[gnu::visibility("hidden")]] OwnError final
+    : public StreamExecutorError {
+public:
+  using StreamExecutorError::StreamExecutorError;
+};
+} // namespace detail
+
+inline Error make_error(ErrorDetails Details) {
+  return llvm::make_error<detail::OwnError>(std::move(Details));
+}
+inline Error make_error(ErrorKind Kind, const Twine &Message) {
+  return make_error({Kind, Message.str(), "", "", {}});
+}
+inline Error make_error(const Twine &Message) {
+  return make_error(ErrorKind::Unknown, Message);
+}
 
 /// Returns the error's whole message, or "success".
-std::string consumeAndGetMessage(Error &&E);
+inline std::string consumeAndGetMessage(Error &&E) {
+  return E ? llvm::toString(std::move(E)) : "success";
+}
 
 /// Returns the details of a failure. One from another library is of unknown
 /// kind, with its message as the cause.
-ErrorDetails consumeAndGetDetails(Error &&E);
+inline ErrorDetails consumeAndGetDetails(Error &&E) {
+  ErrorDetails Details;
+  if (E.isA<StreamExecutorError>())
+    llvm::handleAllErrors(std::move(E), [&](const StreamExecutorError &Ours) {
+      Details = Ours.getDetails();
+    });
+  else
+    Details.Cause = consumeAndGetMessage(std::move(E));
+  return Details;
+}
 
 /// If \p E is a failure, prints it and ends the process with status 1.
-void dieIfError(Error &&E);
+inline void dieIfError(Error &&E) {
+  if (!E)
+    return;
+  llvm::errs() << "error: " << consumeAndGetMessage(std::move(E)) << '\n';
+  std::exit(EXIT_FAILURE);
+}
 
 /// Returns the value, or prints the error and ends the process with status 1.
 template <typename T> T getOrDie(Expected<T> &&E) {

@@ -7,13 +7,10 @@
 #ifndef STREAMEXECUTOR_EVENT_H
 #define STREAMEXECUTOR_EVENT_H
 
-#include "streamexecutor/Error.h"
-#include "streamexecutor/detail/Ref.h"
+#include "streamexecutor-c/Stream.h"
+#include "streamexecutor/detail/Counted.h"
 
 namespace streamexecutor {
-namespace detail {
-class EventImpl;
-} // namespace detail
 
 /// An event that is not timed is cheaper to record.
 enum class EventTiming { Enabled, Disabled };
@@ -28,19 +25,31 @@ public:
   Event(Event &&) noexcept = default;
   Event &operator=(Event &&) noexcept = default;
 
-  Expected<bool> isDone(SourceLocation Where = SourceLocation::current()) const;
+  Expected<bool>
+  isDone(SourceLocation Where = SourceLocation::current()) const {
+    return detail::ask<bool>("Event::isDone", Where, se_event_poll, Impl.get());
+  }
 
   Error
-  blockHostUntilDone(SourceLocation Where = SourceLocation::current()) const;
+  blockHostUntilDone(SourceLocation Where = SourceLocation::current()) const {
+    return detail::importError(se_event_wait(Impl.get()),
+                               "Event::blockHostUntilDone", Where);
+  }
 
   /// Waits for both events, and returns the device's time between them.
   Expected<double>
   getMillisecondsSince(const Event &Start,
-                       SourceLocation Where = SourceLocation::current()) const;
+                       SourceLocation Where = SourceLocation::current()) const {
+    return detail::ask<double>("Event::getMillisecondsSince", Where,
+                               se_event_get_milliseconds, Start.Impl.get(),
+                               Impl.get());
+  }
 
 private:
   friend detail::Access;
-  detail::Ref<detail::EventImpl> Impl;
+  explicit Event(detail::Counted<se_event> Impl) : Impl(std::move(Impl)) {}
+
+  detail::Counted<se_event> Impl;
 };
 
 } // namespace streamexecutor

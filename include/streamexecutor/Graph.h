@@ -7,15 +7,12 @@
 #ifndef STREAMEXECUTOR_GRAPH_H
 #define STREAMEXECUTOR_GRAPH_H
 
-#include "streamexecutor/detail/Ref.h"
+#include "streamexecutor-c/Stream.h"
+#include "streamexecutor/detail/Counted.h"
 
 #include <cstddef>
 
 namespace streamexecutor {
-
-namespace detail {
-class GraphImpl;
-} // namespace detail
 
 /// What a Graph has done since it was made.
 struct GraphStatistics {
@@ -31,15 +28,25 @@ struct GraphStatistics {
 /// on whichever streams.
 class Graph {
 public:
-  Graph();
+  Graph() {
+    se_graph *Made = nullptr;
+    detail::ignore(se_graph_create(&Made));
+    Impl = detail::Counted(Made);
+  }
   Graph(Graph &&) noexcept = default;
   Graph &operator=(Graph &&) noexcept = default;
 
-  GraphStatistics getStatistics() const;
+  GraphStatistics getStatistics() const {
+    se_graph_statistics Counts = {sizeof(Counts), 0, 0, 0};
+    detail::ignore(se_graph_get_statistics(Impl.get(), &Counts));
+    return {Counts.replays, Counts.builds, Counts.patched_nodes};
+  }
 
 private:
   friend detail::Access;
-  detail::Ref<detail::GraphImpl> Impl;
+  explicit Graph(detail::Counted<se_graph> Impl) : Impl(std::move(Impl)) {}
+
+  detail::Counted<se_graph> Impl;
 };
 
 } // namespace streamexecutor

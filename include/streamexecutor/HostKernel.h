@@ -29,18 +29,43 @@ struct HostBlock {
 
 namespace detail {
 
-/// A host kernel or a classic host function, without its type.
+/// A host kernel, without its type.
 struct HostCallable {
   std::function<void(const SE_Block &, const void *const *)> Run;
   std::vector<SE_Parameter> Parameters;
 };
+
+/// Gives \p Form a copy of \p Kernel's code. It points to the parameters.
+inline void setHostKernel(se_kernel_form &Form, const HostCallable &Kernel) {
+  using Code = decltype(Kernel.Run);
+  Form.run = [](void *Context, const SE_Block *Block,
+                const void *const *Arguments) {
+    (*static_cast<Code *>(Context))(*Block, Arguments);
+  };
+  Form.release = deleteContext<Code>;
+  Form.context = new Code(Kernel.Run);
+  Form.parameters = Kernel.Parameters.data();
+  Form.parameter_count = Kernel.Parameters.size();
+}
+
+/// Gives \p Form a copy of a classic host function, unless that is null.
+template <typename F>
+void setHostFunction(se_kernel_form &Form, const F &Function) {
+  if (!Function)
+    return;
+  Form.run = [](void *Context, const SE_Block *, const void *const *Arguments) {
+    (*static_cast<F *>(Context))(Arguments);
+  };
+  Form.release = deleteContext<F>;
+  Form.context = new F(Function);
+}
 
 constexpr uint32_t AnyMemory = SE_KIND_GLOBAL_MEMORY | SE_KIND_SHARED_MEMORY;
 
 /// How a host kernel's parameter of type T is described and read.
 template <typename T> struct HostParameter {
   static SE_Parameter describe() {
-    return {sizeof(SE_Parameter), ValueTraits<T>::Info.Kind, sizeof(T),
+    return {sizeof(SE_Parameter), ValueTraits<T>::Info.kind, sizeof(T),
             nullptr};
   }
   static const T &read(const void *Address) {

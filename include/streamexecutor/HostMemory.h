@@ -16,10 +16,10 @@ namespace detail {
 template <typename T> class HostRange : public TypedRange<T> {
 protected:
   HostRange() = default;
-  explicit HostRange(MemoryRange Range) : TypedRange<T>(std::move(Range)) {}
+  explicit HostRange(OwnedMemory Range) : TypedRange<T>(std::move(Range)) {}
 
   T *getAddress() const {
-    return static_cast<T *>(detail::getRange(*this).View.Handle);
+    return static_cast<T *>(detail::getRange(*this).view.Handle);
   }
 };
 
@@ -36,7 +36,7 @@ class MutableRegisteredHostMemorySlice
       detail::Sliceable<MutableRegisteredHostMemorySlice, detail::HostRange<T>>;
 
 public:
-  explicit MutableRegisteredHostMemorySlice(detail::MemoryRange Range)
+  explicit MutableRegisteredHostMemorySlice(detail::OwnedMemory Range)
       : Base(std::move(Range)) {}
   MutableRegisteredHostMemorySlice(RegisteredHostMemory<T> &Memory)
       : Base(detail::getRange(Memory)) {}
@@ -53,7 +53,7 @@ class RegisteredHostMemorySlice
       detail::Sliceable<RegisteredHostMemorySlice, detail::HostRange<T>>;
 
 public:
-  explicit RegisteredHostMemorySlice(detail::MemoryRange Range)
+  explicit RegisteredHostMemorySlice(detail::OwnedMemory Range)
       : Base(std::move(Range)) {}
   RegisteredHostMemorySlice(const detail::HostRange<T> &Memory)
       : Base(detail::getRange(Memory)) {}
@@ -62,6 +62,7 @@ public:
 };
 
 /// Host memory that a device copies at full speed, without holding up the host.
+/// With Capability::PinnedArguments, a kernel takes it for a buffer parameter.
 ///
 /// If it came from Device::registerHostMemory, the memory is the user's: the
 /// destructor waits for the copies that use it, after which the memory may be
@@ -70,18 +71,21 @@ public:
 template <typename T> class RegisteredHostMemory : public detail::HostRange<T> {
 public:
   RegisteredHostMemory() = default;
-  explicit RegisteredHostMemory(detail::MemoryRange Range)
-      : detail::HostRange<T>(std::move(Range)),
-        Registration(detail::getRange(*this).Base) {}
+  explicit RegisteredHostMemory(detail::OwnedMemory Range)
+      : detail::HostRange<T>(std::move(Range)) {}
+  RegisteredHostMemory(RegisteredHostMemory &&) noexcept = default;
+  RegisteredHostMemory &operator=(RegisteredHostMemory &&Other) noexcept {
+    RegisteredHostMemory Old(std::move(Other));
+    std::swap(detail::getMutableRange(*this), detail::getMutableRange(Old));
+    return *this;
+  }
+  ~RegisteredHostMemory() { se_memory_unregister(&detail::getRange(*this)); }
 
   T *getPointer() { return this->getAddress(); }
   const T *getPointer() const { return this->getAddress(); }
 
   MutableRegisteredHostMemorySlice<T> asSlice() { return *this; }
   RegisteredHostMemorySlice<T> asSlice() const { return *this; }
-
-private:
-  detail::Owner<detail::Buffer> Registration;
 };
 
 } // namespace streamexecutor

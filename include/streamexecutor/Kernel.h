@@ -11,11 +11,9 @@
 #include "streamexecutor/LaunchDimensions.h"
 #include "streamexecutor/detail/ArgumentTraits.h"
 #include "llvm/ADT/ArrayRef.h"
+#include <vector>
 
 namespace streamexecutor {
-namespace detail {
-class KernelImpl;
-} // namespace detail
 
 /// One parameter of the loaded code.
 struct KernelParameter {
@@ -32,48 +30,117 @@ struct KernelParameter {
 class KernelBase {
 public:
   KernelBase() = default;
-  explicit KernelBase(detail::Ref<detail::KernelImpl> Impl)
-      : Impl(std::move(Impl)) {}
+  explicit KernelBase(detail::Counted<se_kernel> Handle)
+      : Impl(std::move(Handle)) {
+    const se_kernel_info Info = getInfo();
+    if (!Info.id)
+      return;
+    Id = Info.id;
+    Name = Info.name;
+    DemangledName = Info.demangled_name;
+    const char *Next = reinterpret_cast<const char *>(Info.parameters);
+    for (size_t I = 0; I < Info.parameter_count; ++I) {
+      const auto &Parameter = *reinterpret_cast<const SE_Parameter *>(Next);
+      Parameters.push_back(
+          {Parameter.TypeName, Parameter.Bytes, Parameter.Accepts});
+      Next += Parameter.StructSize;
+    }
+  }
 
-  const std::string &getName() const;
-  const std::string &getDemangledName() const;
+  const std::string &getName() const { return Name; }
+  const std::string &getDemangledName() const { return DemangledName; }
+
   /// The handle that the kernel's PlatformDevice gave it.
-  const void *getPlatformHandle() const;
+  const void *getPlatformHandle() const { return getInfo().platform_handle; }
 
   /// Whether the code tells its parameters. If not, none is checked.
-  bool hasSignature() const;
-  llvm::ArrayRef<KernelParameter> getParameters() const;
+  bool hasSignature() const { return getInfo().has_signature; }
+  llvm::ArrayRef<KernelParameter> getParameters() const { return Parameters; }
 
   /// Zero where the platform has no such notion.
-  unsigned getRegistersPerThread() const;
-  size_t getStaticSharedBytes() const;
+  unsigned getRegistersPerThread() const {
+    return getInfo().registers_per_thread;
+  }
+  /// Each thread's stack and spills.
+  size_t getLocalBytesPerThread() const {
+    return getInfo().local_bytes_per_thread;
+  }
+  size_t getStaticSharedBytes() const { return getInfo().static_shared_bytes; }
   /// The most that a launch's shared arguments may add up to.
-  size_t getMaxDynamicSharedBytes() const;
-  unsigned getMaxThreadsPerBlock() const;
+  size_t getMaxDynamicSharedBytes() const {
+    return getInfo().max_dynamic_shared_bytes;
+  }
+  unsigned getMaxThreadsPerBlock() const {
+    return getInfo().max_threads_per_block;
+  }
 
   /// How many such blocks one multiprocessor holds at once.
   Expected<unsigned>
   getOccupancy(BlockDimensions Block, size_t SharedBytes = 0,
-               SourceLocation Where = SourceLocation::current()) const;
+               SourceLocation Where = SourceLocation::current()) const {
+    const uint32_t Threads[] = {Block.X, Block.Y, Block.Z};
+    return detail::ask<unsigned>("getOccupancy", Where, se_kernel_get_occupancy,
+                                 Impl.get(), Threads, SharedBytes);
+  }
+
+  /// How many such clusters the whole device holds at once.
+  Expected<unsigned>
+  getClusterOccupancy(BlockDimensions Block, ClusterDimensions Cluster,
+                      size_t SharedBytes = 0,
+                      SourceLocation Where = SourceLocation::current()) const {
+    const uint32_t Threads[] = {Block.X, Block.Y, Block.Z},
+                   Blocks[] = {Cluster.X, Cluster.Y, Cluster.Z};
+    return detail::ask<unsigned>("getClusterOccupancy", Where,
+                                 se_kernel_get_cluster_occupancy, Impl.get(),
+                                 Threads, Blocks, SharedBytes);
+  }
 
   /// The largest block size that keeps the most threads resident.
-  Expected<unsigned>
-  getSuggestedBlockSize(size_t SharedBytes = 0,
-                        SourceLocation Where = SourceLocation::current()) const;
+  Expected<unsigned> getSuggestedBlockSize(
+      size_t SharedBytes = 0,
+      SourceLocation Where = SourceLocation::current()) const {
+    return detail::ask<unsigned>("getSuggestedBlockSize", Where,
+                                 se_kernel_suggest_block_size, Impl.get(),
+                                 SharedBytes);
+  }
 
   /// The most blocks that a cooperative launch may have.
   Expected<unsigned> getMaxCooperativeGridSize(
       BlockDimensions Block, size_t SharedBytes = 0,
-      SourceLocation Where = SourceLocation::current()) const;
+      SourceLocation Where = SourceLocation::current()) const {
+    const uint32_t Threads[] = {Block.X, Block.Y, Block.Z};
+    return detail::ask<unsigned>("getMaxCooperativeGridSize", Where,
+                                 se_kernel_get_max_cooperative_grid, Impl.get(),
+                                 Threads, SharedBytes);
+  }
 
 protected:
   // Assigning through this class would undo a signature's check.
-  KernelBase(KernelBase &&) noexcept = default;
-  KernelBase &operator=(KernelBase &&) noexcept = default;
+  KernelBase(KernelBase &&Other) noexcept { *this = std::move(Other); }
+  KernelBase &operator=(KernelBase &&Other) noexcept {
+    Impl = std::move(Other.Impl);
+    Id = std::exchange(Other.Id, 0);
+    Name = std::exchange(Other.Name, {});
+    DemangledName = std::exchange(Other.DemangledName, {});
+    Parameters = std::exchange(Other.Parameters, {});
+    return *this;
+  }
 
 private:
   friend detail::Access;
-  detail::Ref<detail::KernelImpl> Impl;
+  friend class KernelArgumentList;
+
+  se_kernel_info getInfo() const {
+    se_kernel_info Info = {};
+    Info.struct_size = sizeof(Info);
+    detail::ignore(se_kernel_get_info(Impl.get(), &Info));
+    return Info;
+  }
+
+  detail::Counted<se_kernel> Impl;
+  uint64_t Id = 0;
+  std::string Name, DemangledName;
+  std::vector<KernelParameter> Parameters;
 };
 
 /// A kernel whose signature was checked against its code when it was loaded.
@@ -85,35 +152,27 @@ public:
 
 namespace detail {
 
-/// Checks \p Loaded against a C++ signature, on behalf of \p Operation.
-Error checkSignature(const KernelBase &Loaded,
-                     llvm::ArrayRef<ArgumentInfo> Signature,
-                     const char *Operation, SourceLocation Where);
-
-template <typename... Ts>
-Error checkType(const Kernel<Ts...> &Loaded, const char *Operation,
-                SourceLocation Where) {
-  return checkSignature(Loaded, {SignatureOf<Ts...>, sizeof...(Ts)}, Operation,
-                        Where);
+template <typename... Ts> se_error *checkType(const Kernel<Ts...> &Loaded) {
+  return se_kernel_check_signature(toC(Loaded), SignatureOf<Ts...>,
+                                   sizeof...(Ts));
 }
 
 /// A kernel of no type is checked at each launch instead.
-inline Error checkType(const KernelBase &, const char *, SourceLocation) {
-  return Error::success();
-}
+inline se_error *checkType(const KernelBase &) { return nullptr; }
 
-/// Gives a loaded kernel the type KernelT, if its signature allows.
-template <typename KernelT>
-Expected<KernelT> castKernel(Expected<Ref<KernelImpl>> Loaded,
-                             const char *Operation, SourceLocation Where) {
+/// Calls a function that gives a kernel, and gives that the type KernelT if its
+/// signature allows.
+template <typename KernelT, typename F, typename... Ts>
+Expected<KernelT> createKernel(const char *Operation, SourceLocation Where,
+                               F *Function, Ts... Arguments) {
   static_assert(std::is_base_of_v<KernelBase, KernelT>,
                 "expected a Kernel<Ts...> or a DynamicKernel");
-  if (!Loaded)
-    return Loaded.takeError();
-  KernelT Result(std::move(*Loaded));
-  if (Error E = checkType(Result, Operation, Where))
-    return E;
-  return Result;
+  Expected<KernelT> Loaded =
+      create<KernelT, se_kernel>(Operation, Where, Function, Arguments...);
+  if (Loaded)
+    if (Error E = importError(checkType(*Loaded), Operation, Where))
+      return E;
+  return Loaded;
 }
 
 } // namespace detail

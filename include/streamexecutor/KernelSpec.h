@@ -16,6 +16,8 @@
 #include "streamexecutor/HostKernel.h"
 #include "llvm/ADT/StringRef.h"
 
+#include <algorithm>
+#include <cstring>
 #include <memory>
 #include <string>
 
@@ -49,15 +51,40 @@ public:
 
   CUDAPTXInMemorySpec() = default;
   CUDAPTXInMemorySpec(llvm::StringRef KernelName,
-                      llvm::ArrayRef<PTXSpec> SpecList);
+                      llvm::ArrayRef<PTXSpec> SpecList)
+      : KernelLoaderSpec(KernelName) {
+    for (const PTXSpec &Spec : SpecList)
+      NewestFirst.insert(std::find_if(NewestFirst.begin(), NewestFirst.end(),
+                                      [&](const PTXSpec &Other) {
+                                        return isAbove(
+                                            Spec, Other.TheComputeCapability);
+                                      }),
+                         Spec);
+  }
 
   /// The newest text that is not above this capability, or null.
-  const char *getCode(int Major, int Minor) const;
+  const char *getCode(int Major, int Minor) const {
+    const llvm::ArrayRef<PTXSpec> Candidates = getCandidates(Major, Minor);
+    return Candidates.empty() ? nullptr : Candidates.front().PTXCode;
+  }
 
   /// The texts that are not above this capability, newest first.
-  llvm::ArrayRef<PTXSpec> getCandidates(int Major, int Minor) const;
+  llvm::ArrayRef<PTXSpec> getCandidates(int Major, int Minor) const {
+    return llvm::ArrayRef<PTXSpec>(NewestFirst)
+        .drop_while([&](const PTXSpec &Spec) {
+          return isAbove(Spec, {Major, Minor});
+        });
+  }
 
 private:
+  friend class MultiKernelLoaderSpec;
+
+  static bool isAbove(const PTXSpec &Spec, ComputeCapability Other) {
+    const ComputeCapability &Own = Spec.TheComputeCapability;
+    return std::pair(Own.Major, Own.Minor) >
+           std::pair(Other.Major, Other.Minor);
+  }
+
   std::vector<PTXSpec> NewestFirst;
 };
 
@@ -129,18 +156,30 @@ public:
 
   MultiKernelLoaderSpec &
   addCUDAPTXInMemory(llvm::StringRef KernelName,
-                     llvm::ArrayRef<CUDAPTXInMemorySpec::PTXSpec> SpecList);
+                     llvm::ArrayRef<CUDAPTXInMemorySpec::PTXSpec> SpecList) {
+    PTX = {KernelName, SpecList};
+    return noteForm(SE_IMAGE_PTX, PTX.getKernelName());
+  }
 
   /// Give the size if the bytes may be damaged: none past it is then read.
-  MultiKernelLoaderSpec &
-  addCUDAFatbinInMemory(llvm::StringRef KernelName, const void *Bytes,
-                        size_t ByteCount = CUDAFatbinInMemorySpec::UnknownSize);
+  MultiKernelLoaderSpec &addCUDAFatbinInMemory(
+      llvm::StringRef KernelName, const void *Bytes,
+      size_t ByteCount = CUDAFatbinInMemorySpec::UnknownSize) {
+    Fatbin = {KernelName, Bytes, ByteCount};
+    return noteForm(SE_IMAGE_CUDA_BINARY, Fatbin.getKernelName());
+  }
 
   MultiKernelLoaderSpec &addOpenCLTextInMemory(llvm::StringRef KernelName,
-                                               const char *Text);
+                                               const char *Text) {
+    OpenCL = {KernelName, Text};
+    return noteForm(SE_IMAGE_OPENCL_C, OpenCL.getKernelName());
+  }
 
   MultiKernelLoaderSpec &addHostFunction(llvm::StringRef KernelName,
-                                         HostFunctionTy Function);
+                                         HostFunctionTy Function) {
+    HostFunction = {KernelName, std::move(Function)};
+    return noteForm(SE_IMAGE_HOST_FUNCTION, HostFunction.getKernelName());
+  }
 
   /// Adds a callable `void(const HostBlock &, Parameters...)`, which runs once
   /// for each block, on many threads at once. It takes a value as its own type,
@@ -149,18 +188,71 @@ public:
   template <typename F>
   MultiKernelLoaderSpec &addHostKernel(llvm::StringRef KernelName, F Body) {
     using Signature = decltype(std::function(Body));
-    return addHostCallable(
-        KernelName, detail::makeHostCallable(
-                        std::move(Body), static_cast<Signature *>(nullptr)));
+    HostKernel = detail::makeHostCallable(std::move(Body),
+                                          static_cast<Signature *>(nullptr));
+    HostKernelName = KernelName.str();
+    return noteForm(SE_IMAGE_HOST_KERNEL, HostKernelName);
   }
 
 private:
-  friend detail::Access;
+  friend class Device;
 
-  MultiKernelLoaderSpec &addHostCallable(llvm::StringRef KernelName,
-                                         detail::HostCallable Callable);
   MultiKernelLoaderSpec &noteForm(SE_ImageFormat Form,
-                                  llvm::StringRef KernelName);
+                                  const std::string &KernelName) {
+    if (!(Forms & ~Form))
+      FirstName = KernelName;
+    Forms |= Form;
+    return *this;
+  }
+
+  /// Has the device load the best form.
+  static se_error *load(se_device *Dev, const MultiKernelLoaderSpec *Spec,
+                        se_kernel **Out) {
+    const std::vector<se_kernel_form> List = Spec->listForms();
+    return se_kernel_create(Dev, List.data(), List.size(), Out);
+  }
+
+  /// Best first. The forms of host code each own a copy of it.
+  std::vector<se_kernel_form> listForms() const {
+    std::vector<se_kernel_form> List;
+    auto Add = [&](SE_ImageFormat Format, const std::string &Name,
+                   const void *Data, size_t Bytes) -> se_kernel_form & {
+      se_kernel_form &Form = List.emplace_back();
+      Form.struct_size = sizeof(Form);
+      Form.format = Format;
+      Form.name = Name.c_str();
+      Form.data = Data;
+      Form.bytes = Bytes;
+      return Form;
+    };
+    auto Measure = [](const char *Text) {
+      return Text ? std::strlen(Text) : 0;
+    };
+
+    if (hasCUDAFatbinInMemory())
+      Add(SE_IMAGE_CUDA_BINARY, Fatbin.getKernelName(), Fatbin.getBytes(),
+          Fatbin.getByteCount());
+    for (const auto &[Capability, Text] : PTX.NewestFirst) {
+      se_kernel_form &Form =
+          Add(SE_IMAGE_PTX, PTX.getKernelName(), Text, Measure(Text));
+      Form.major = Capability.Major;
+      Form.minor = Capability.Minor;
+    }
+    // An empty list suits no device.
+    if (hasCUDAPTXInMemory() && PTX.NewestFirst.empty())
+      Add(SE_IMAGE_PTX, PTX.getKernelName(), nullptr, 0).major = INT32_MAX;
+    if (hasOpenCLTextInMemory())
+      Add(SE_IMAGE_OPENCL_C, OpenCL.getKernelName(), OpenCL.getText(),
+          Measure(OpenCL.getText()));
+    if (hasHostKernel())
+      detail::setHostKernel(
+          Add(SE_IMAGE_HOST_KERNEL, HostKernelName, nullptr, 0), HostKernel);
+    if (hasHostFunction())
+      detail::setHostFunction(
+          Add(SE_IMAGE_HOST_FUNCTION, HostFunction.getKernelName(), nullptr, 0),
+          HostFunction.getFunction());
+    return List;
+  }
 
   uint32_t Forms = 0;
   std::string FirstName;

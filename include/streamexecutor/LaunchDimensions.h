@@ -13,6 +13,12 @@
 namespace streamexecutor {
 namespace detail {
 
+/// Whether T is like CUDA's dim3.
+template <typename T>
+using EnableIfDim3 = std::enable_if_t<std::is_integral_v<decltype(T::x)> &&
+                                      std::is_integral_v<decltype(T::y)> &&
+                                      std::is_integral_v<decltype(T::z)>>;
+
 /// Three extents, each 1 by default. A count that is negative or does not fit
 /// 32 bits becomes UINT32_MAX, which no launch accepts, so it never wraps.
 struct Dimensions {
@@ -30,6 +36,10 @@ struct Dimensions {
       : X(saturate(static_cast<uint64_t>(X))),
         Y(saturate(static_cast<uint64_t>(Y))),
         Z(saturate(static_cast<uint64_t>(Z))) {}
+
+  template <typename T, typename = EnableIfDim3<T>>
+  constexpr Dimensions(const T &Extents)
+      : Dimensions(Extents.x, Extents.y, Extents.z) {}
 
 private:
   static constexpr unsigned saturate(uint64_t Count) {

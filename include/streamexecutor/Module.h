@@ -15,10 +15,6 @@
 
 namespace streamexecutor {
 
-namespace detail {
-class ModuleImpl;
-} // namespace detail
-
 /// Loaded code. Copies stand for the same module, which is unloaded when they,
 /// its kernels, its variables and its queued launches are all gone.
 class Module {
@@ -27,11 +23,30 @@ public:
 
   /// The kernels' symbols. It is empty for a binary on a driver that cannot
   /// list them.
-  std::vector<std::string> getKernelNames() const;
+  std::vector<std::string> getKernelNames() const {
+    const char *const *Names = nullptr;
+    size_t Count = 0;
+    detail::ignore(se_module_get_kernel_names(Impl.get(), &Names, &Count));
+    return {Names, Names + Count};
+  }
 
   /// All the kernels, each of which tells its parameters.
   Expected<std::vector<DynamicKernel>>
-  listKernels(SourceLocation Where = SourceLocation::current()) const;
+  listKernels(SourceLocation Where = SourceLocation::current()) const {
+    const char *const *Names = nullptr;
+    Expected<size_t> Count = detail::ask<size_t>(
+        "listKernels", Where, se_module_get_kernel_names, Impl.get(), &Names);
+    if (!Count)
+      return Count.takeError();
+    std::vector<DynamicKernel> Kernels(*Count);
+    for (size_t I = 0; I < *Count; ++I)
+      if (Error E = detail::createKernel<DynamicKernel>("listKernels", Where,
+                                                        se_module_get_kernel_at,
+                                                        Impl.get(), I)
+                        .moveInto(Kernels[I]))
+        return E;
+    return Kernels;
+  }
 
   /// Finds a kernel by its symbol or by as much of its demangled name as tells
   /// it apart, such as `scale<float>`. KernelT's signature is checked.
@@ -39,8 +54,9 @@ public:
   Expected<KernelT>
   getKernel(llvm::StringRef Name,
             SourceLocation Where = SourceLocation::current()) const {
-    return detail::castKernel<KernelT>(findKernel(Name, Where), "getKernel",
-                                       Where);
+    return detail::createKernel<KernelT>("getKernel", Where,
+                                         se_module_get_kernel, Impl.get(),
+                                         detail::toCString(Name).c_str());
   }
 
   /// A global or constant variable, as a buffer. A synchronous copy of it waits
@@ -49,25 +65,28 @@ public:
   Expected<GlobalDeviceMemory<T>>
   getVariable(llvm::StringRef Name,
               SourceLocation Where = SourceLocation::current()) const {
-    return detail::castMemory<GlobalDeviceMemory<T>>(
-        findVariable(Name, sizeof(T), Where));
+    return detail::createMemory<GlobalDeviceMemory<T>>(
+        "getVariable", Where, se_module_get_variable, Impl.get(),
+        detail::toCString(Name).c_str(), sizeof(T));
   }
 
   /// The compiled code, which Device::loadModule takes on a device of the same
   /// kind.
   Expected<std::string>
-  exportImage(SourceLocation Where = SourceLocation::current()) const;
+  exportImage(SourceLocation Where = SourceLocation::current()) const {
+    std::string Image;
+    if (Error E = detail::importError(
+            se_module_export(Impl.get(), detail::makeSink(Image)),
+            "exportImage", Where))
+      return E;
+    return Image;
+  }
 
 private:
   friend detail::Access;
+  explicit Module(detail::Counted<se_module> Impl) : Impl(std::move(Impl)) {}
 
-  Expected<detail::Ref<detail::KernelImpl>>
-  findKernel(llvm::StringRef Name, SourceLocation Where) const;
-  Expected<detail::MemoryRange> findVariable(llvm::StringRef Name,
-                                             size_t ElementSize,
-                                             SourceLocation Where) const;
-
-  detail::Ref<detail::ModuleImpl> Impl;
+  detail::Counted<se_module> Impl;
 };
 
 } // namespace streamexecutor

@@ -25,11 +25,11 @@ enum class KernelArgumentType : uint8_t {
 /// A launch's arguments, without their C++ types.
 class PackedKernelArgumentArrayBase {
 public:
-  size_t getArgumentCount() const { return Packed.Count; }
+  size_t getArgumentCount() const { return Described.packed.Count; }
   size_t getSharedCount() const {
     size_t Count = 0;
-    for (size_t I = 0; I < Packed.Count; ++I)
-      Count += Packed.Types[I] == SE_ARGUMENT_SHARED_MEMORY;
+    for (size_t I = 0; I < Described.packed.Count; ++I)
+      Count += Described.packed.Types[I] == SE_ARGUMENT_SHARED_MEMORY;
     return Count;
   }
 
@@ -37,10 +37,10 @@ public:
   size_t getSize(size_t Index) const { return getSizes()[Index]; }
   KernelArgumentType getType(size_t Index) const { return getTypes()[Index]; }
 
-  const void *const *getAddresses() const { return Packed.Addresses; }
-  const size_t *getSizes() const { return Packed.Sizes; }
+  const void *const *getAddresses() const { return Described.packed.Addresses; }
+  const size_t *getSizes() const { return Described.packed.Sizes; }
   const KernelArgumentType *getTypes() const {
-    return reinterpret_cast<const KernelArgumentType *>(Packed.Types);
+    return reinterpret_cast<const KernelArgumentType *>(Described.packed.Types);
   }
 
 protected:
@@ -51,14 +51,9 @@ protected:
   operator=(const PackedKernelArgumentArrayBase &) = default;
   ~PackedKernelArgumentArrayBase() = default;
 
-  friend detail::Access;
+  friend class Stream;
 
-  SE_Arguments Packed;
-  const detail::ArgumentInfo *Signature;
-  /// The buffer of each global memory argument, or null if it has none.
-  struct {
-    detail::Object *const *Begin, *const *End;
-  } Buffers;
+  se_arguments Described;
 };
 
 /// Points at its arguments, which must outlive it. It allocates nothing, and
@@ -67,7 +62,7 @@ template <typename... Ts>
 class PackedKernelArgumentArray : public PackedKernelArgumentArrayBase {
 public:
   explicit PackedKernelArgumentArray(detail::Argument<Ts>... Arguments) {
-    Packed.SharedBytes = 0;
+    Described.packed.SharedBytes = 0;
     Cursor Next;
     (add(Next, Arguments), ...);
     pointAtArrays();
@@ -79,7 +74,7 @@ public:
   }
 
   PackedKernelArgumentArray &operator=(const PackedKernelArgumentArray &Other) {
-    Packed = Other.Packed;
+    Described = Other.Described;
     Arrays = Other.Arrays;
     pointAtArrays();
     return *this;
@@ -116,27 +111,29 @@ private:
 
   template <typename T>
   void add(Cursor &Next, detail::GlobalArgument<T> Memory) {
-    appendParameter(Next, &Memory.Range->View, sizeof(void *));
-    Arrays.Buffers[Next.Buffer++] = Memory.Range->Base.getObject();
+    appendParameter(Next, Memory.Range, sizeof(void *));
+    Arrays.Buffers[Next.Buffer++] = Memory.Range;
   }
 
   template <typename T>
   void add(Cursor &Next, detail::SharedArgument<T> Memory) {
     append(Next, nullptr, Memory.Bytes);
-    if (__builtin_add_overflow(Packed.SharedBytes, Memory.Bytes,
-                               &Packed.SharedBytes))
-      Packed.SharedBytes = SIZE_MAX;
+    if (__builtin_add_overflow(Described.packed.SharedBytes, Memory.Bytes,
+                               &Described.packed.SharedBytes))
+      Described.packed.SharedBytes = SIZE_MAX;
   }
 
   void pointAtArrays() {
-    Packed.StructSize = sizeof(Packed);
-    Packed.Count = Count;
-    Packed.Addresses = Arrays.Addresses;
-    Packed.Sizes = Arrays.Sizes;
-    Packed.Types = reinterpret_cast<const uint8_t *>(Types);
-    Packed.Parameters = SharedCount ? Arrays.Parameters : Arrays.Addresses;
-    Signature = detail::SignatureOf<Ts...>;
-    Buffers = {Arrays.Buffers, Arrays.Buffers + BufferCount};
+    Described.packed.StructSize = sizeof(SE_Arguments);
+    Described.packed.Count = Count;
+    Described.packed.Addresses = Arrays.Addresses;
+    Described.packed.Sizes = Arrays.Sizes;
+    Described.packed.Types = reinterpret_cast<const uint8_t *>(Types);
+    Described.packed.Parameters =
+        SharedCount ? Arrays.Parameters : Arrays.Addresses;
+    Described.types = detail::SignatureOf<Ts...>;
+    Described.memory = Arrays.Buffers;
+    Described.memory_count = BufferCount;
   }
 
   // The spare element in each array keeps it from being empty.
@@ -144,7 +141,7 @@ private:
     const void *Addresses[Count + 1];
     size_t Sizes[Count + 1];
     const void *Parameters[SharedCount ? Count - SharedCount + 1 : 1];
-    detail::Object *Buffers[BufferCount + 1];
+    const se_memory *Buffers[BufferCount + 1];
   } Arrays;
 };
 

@@ -8,6 +8,7 @@
 #define STREAMEXECUTOR_PLATFORM_H
 
 #include "streamexecutor/Device.h"
+#include "streamexecutor/detail/Kept.h"
 
 namespace streamexecutor {
 
@@ -19,17 +20,36 @@ public:
   Platform &operator=(const Platform &) = delete;
 
   /// The name, in lower case.
-  const std::string &getName() const;
+  const std::string &getName() const {
+    const char *Name = nullptr;
+    detail::ignore(se_platform_get_name(getHandle(), &Name));
+    return detail::keep<std::string>(
+        [&](const std::string &Known) { return Known == Name; }, Name);
+  }
 
-  size_t getDeviceCount() const;
+  size_t getDeviceCount() const {
+    size_t Count = 0;
+    detail::ignore(se_platform_get_device_count(getHandle(), &Count));
+    return Count;
+  }
 
   /// Opens the device on first use. Later calls give the same device.
   Expected<Device> getDevice(size_t Index,
-                             SourceLocation Where = SourceLocation::current());
+                             SourceLocation Where = SourceLocation::current()) {
+    return detail::create<Device, se_device>(
+        "getDevice", Where, se_platform_open_device, getHandle(), Index);
+  }
 
 protected:
   Platform() = default;
   ~Platform() = default;
+
+private:
+  /// A Platform's address is its handle, so that it is the same in every
+  /// library of the process.
+  se_platform *getHandle() const {
+    return reinterpret_cast<se_platform *>(const_cast<Platform *>(this));
+  }
 };
 
 } // namespace streamexecutor

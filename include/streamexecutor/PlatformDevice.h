@@ -8,12 +8,22 @@
 #define STREAMEXECUTOR_PLATFORMDEVICE_H
 
 #include "streamexecutor/Error.h"
-#include "streamexecutor/PlatformTypes.h"
+#include "streamexecutor/PluginABI.h"
 #include "llvm/ADT/ArrayRef.h"
 
 #include <memory>
 
 namespace streamexecutor {
+
+namespace detail {
+class PluginDevice;
+class PluginDriver;
+
+inline Error refuse(const char *What) {
+  return make_error(ErrorKind::Unsupported,
+                    Twine("this platform cannot ") + What);
+}
+} // namespace detail
 
 /// Translates checked work into a driver's calls.
 ///
@@ -29,7 +39,7 @@ public:
   PlatformDevice() = default;
   PlatformDevice(const PlatformDevice &) = delete;
   PlatformDevice &operator=(const PlatformDevice &) = delete;
-  virtual ~PlatformDevice();
+  virtual ~PlatformDevice() = default;
 
   /// The result never changes, and lives as long as the device.
   virtual const SE_DeviceProperties &getProperties() const = 0;
@@ -42,10 +52,13 @@ public:
   virtual Expected<void *> allocate(SE_ObjectKind Kind, size_t Bytes) = 0;
 
   /// Pins host memory. A null handle says that there is nothing to undo.
-  virtual Expected<void *> registerHostMemory(void *Address, size_t Bytes);
+  virtual Expected<void *> registerHostMemory(void * /*Address*/,
+                                              size_t /*Bytes*/) {
+    return nullptr;
+  }
 
   /// Whether anyone has pinned this host memory, so that staging gains nothing.
-  virtual bool isPinned(const void *Address);
+  virtual bool isPinned(const void * /*Address*/) { return false; }
   virtual Expected<void *> createStream() = 0;
 
   /// \p Flags holds SE_EVENT_* bits.
@@ -60,8 +73,11 @@ public:
                           SE_KernelInfo &Info) = 0;
 
   /// How many such blocks one multiprocessor holds at once; by default, one.
-  virtual Expected<uint32_t> getOccupancy(void *Kernel, uint32_t Threads,
-                                          size_t SharedBytes);
+  virtual Expected<uint32_t> getOccupancy(void * /*Kernel*/,
+                                          uint32_t /*Threads*/,
+                                          size_t /*SharedBytes*/) {
+    return 1;
+  }
 
   virtual void destroy(SE_ObjectKind Kind, void *Handle) = 0;
   /// @}
@@ -80,7 +96,9 @@ public:
   /// Fails if the platform would refuse \p Command, and queues nothing. The
   /// core asks before it submits a replay's commands one by one, so that a
   /// replay runs whole or not at all. By default nothing is refused.
-  virtual Error checkCommand(const SE_Command &Command);
+  virtual Error checkCommand(const SE_Command & /*Command*/) {
+    return Error::success();
+  }
   /// @}
 
   /// \name Waiting
@@ -100,31 +118,49 @@ public:
   /// @{
 
   /// Builds a graph that runs \p Commands in order.
-  virtual Expected<void *> createGraph(llvm::ArrayRef<SE_Command> Commands);
+  virtual Expected<void *>
+  createGraph(llvm::ArrayRef<SE_Command> /*Commands*/) {
+    return detail::refuse("build a graph");
+  }
   /// Replaces one command, for later launches only, by one of the same kind,
   /// direction and attributes. After a failure the core builds a new graph.
-  virtual Error updateGraph(void *Graph, size_t Index,
-                            const SE_Command &Command);
+  virtual Error updateGraph(void * /*Graph*/, size_t /*Index*/,
+                            const SE_Command & /*Command*/) {
+    return detail::refuse("update a graph");
+  }
   /// If this or createGraph() fails as unsupported, the core submits the
   /// commands one by one. Ordinary memory that a command copies may have been
   /// pinned or unpinned since the last launch.
-  virtual Error launchGraph(void *Stream, void *Graph);
+  virtual Error launchGraph(void * /*Stream*/, void * /*Graph*/) {
+    return detail::refuse("launch a graph");
+  }
   /// @}
 
   /// \name Embedding
   /// @{
-  virtual Error getVariable(void *Module, const char *Name, SE_Memory &Memory);
+  virtual Error getVariable(void * /*Module*/, const char * /*Name*/,
+                            SE_Memory & /*Memory*/) {
+    return detail::refuse("reach a module's variables");
+  }
   /// Describes the module's compiled code, which lives as long as the module.
   /// Calls for one module do not overlap.
-  virtual Error exportModule(void *Module, SE_Image &Image);
+  virtual Error exportModule(void * /*Module*/, SE_Image & /*Image*/) {
+    return detail::refuse("export compiled code");
+  }
   /// Gives a handle to the driver's stream or memory. Destroying the handle
   /// leaves the driver's object alone.
-  virtual Expected<void *> borrow(const SE_Native &Native);
+  virtual Expected<void *> borrow(const SE_Native & /*Native*/) {
+    return detail::refuse("borrow this kind of object");
+  }
   /// Gives the driver's own handle. \p Handle is null for the context.
-  virtual Expected<void *> lend(SE_ObjectKind Kind, void *Handle);
+  virtual Expected<void *> lend(SE_ObjectKind /*Kind*/, void * /*Handle*/) {
+    return detail::refuse("lend this kind of object");
+  }
   /// Lets this device's memory be used by the kernels of another device of the
   /// platform, whose lent context is \p PeerContext.
-  virtual Error allowPeerAccess(void *PeerContext);
+  virtual Error allowPeerAccess(void * /*PeerContext*/) {
+    return detail::refuse("let one device use another's memory");
+  }
   /// @}
 
   /// \name Since ABI 1.2
@@ -132,27 +168,43 @@ public:
 
   /// \p Priority is not zero, and lower numbers are scheduled first. The
   /// platform clamps it to its range, which may be just zero.
-  virtual Expected<void *> createStreamWithPriority(int32_t Priority);
+  virtual Expected<void *> createStreamWithPriority(int32_t /*Priority*/) {
+    return detail::refuse("give a stream a priority");
+  }
   /// Whether synchronize() would find nothing to wait for. This does not wait.
-  virtual Expected<bool> queryStream(void *Stream);
+  virtual Expected<bool> queryStream(void * /*Stream*/) {
+    return detail::refuse("poll a stream");
+  }
   /// How much device memory could be allocated now.
-  virtual Expected<uint64_t> getFreeMemory();
+  virtual Expected<uint64_t> getFreeMemory() {
+    return detail::refuse("tell its free memory");
+  }
   /// With SE_CAPABILITY_CLUSTERS: how many clusters of \p Launch the device
   /// holds at once. Its grid is one cluster, and of its arguments only
   /// SharedBytes is set.
-  virtual Expected<uint32_t> getClusterOccupancy(const SE_Launch &Launch);
+  virtual Expected<uint32_t> getClusterOccupancy(const SE_Launch & /*Launch*/) {
+    return detail::refuse("tell a cluster's occupancy");
+  }
   /// Whether memory that the runtime did not allocate is on this device, and
   /// not on the host. It fails for another device's, and for device memory
   /// that ends before \p Bytes. Only a device with flat addresses that the host
   /// cannot dereference is asked.
-  virtual Expected<bool> isDeviceAddress(const void *Address, size_t Bytes);
+  virtual Expected<bool> isDeviceAddress(const void * /*Address*/,
+                                         size_t /*Bytes*/) {
+    return detail::refuse("tell where a foreign address lies");
+  }
   /// @}
+
+private:
+  friend detail::PluginDevice;
+  /// Set if this only forwards to a table of C functions.
+  const detail::PluginDevice *Forwarder = nullptr;
 };
 
 /// A platform's list of devices. It outlives the devices that it opens.
 class PlatformDriver {
 public:
-  virtual ~PlatformDriver();
+  virtual ~PlatformDriver() = default;
 
   virtual size_t getDeviceCount() const = 0;
 
@@ -161,10 +213,19 @@ public:
   openDevice(size_t Index) = 0;
 
   /// Finds the context that a driver's own object belongs to.
-  virtual Error locate(const SE_Native &Native, SE_Place &Place);
+  virtual Error locate(const SE_Native & /*Native*/, SE_Place & /*Place*/) {
+    return detail::refuse("borrow a driver's objects");
+  }
   /// Opens a context that locate() found, and that is not one of the devices.
   virtual Expected<std::unique_ptr<PlatformDevice>>
-  openContext(const SE_Place &Place);
+  openContext(const SE_Place & /*Place*/) {
+    return detail::refuse("borrow a context");
+  }
+
+private:
+  friend detail::PluginDriver;
+  /// Set if this only forwards to a table of C functions.
+  detail::PluginDriver *Forwarder = nullptr;
 };
 
 } // namespace streamexecutor

@@ -111,6 +111,9 @@ typedef struct SE_Plugin {
                                    uint32_t *Clusters);
   SE_Error *(*IsDeviceAddress)(void *Device, const void *Address, size_t Bytes,
                                int *IsOnDevice);
+  /// Destroys a driver that a program started for itself, and that has no open
+  /// device. The runtime's own are never destroyed.
+  void (*CloseDriver)(void *Driver);
 } SE_Plugin;
 
 /// Returns the same table on every call, and starts nothing.

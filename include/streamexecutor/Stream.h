@@ -16,14 +16,11 @@
 #include "streamexecutor/detail/CopyRequest.h"
 #include "streamexecutor/detail/Located.h"
 #include "llvm/ADT/FunctionExtras.h"
+#include <chrono>
 
 namespace streamexecutor {
 
 class Device;
-
-namespace detail {
-class StreamImpl;
-} // namespace detail
 
 /// What a stream's cache of device memory holds, in whole blocks.
 struct MemoryCacheStatistics {
@@ -55,7 +52,7 @@ public:
   Stream &thenLaunch(const detail::LocatedBlock &Block, GridDimensions Grid,
                      const Kernel<Ts...> &K,
                      detail::Argument<Ts>... Arguments) {
-    return launch({Block, Grid}, K,
+    return launch(se_launch_prechecked, detail::makeConfig(Block, Grid), K,
                   PackedKernelArgumentArray<Ts...>(Arguments...));
   }
 
@@ -64,7 +61,8 @@ public:
   Stream &thenLaunch(const detail::LocatedConfig &Config,
                      const Kernel<Ts...> &K,
                      detail::Argument<Ts>... Arguments) {
-    return launch(Config, K, PackedKernelArgumentArray<Ts...>(Arguments...));
+    return launch(se_launch_prechecked, detail::makeConfig(Config), K,
+                  PackedKernelArgumentArray<Ts...>(Arguments...));
   }
 
   /// \name Launches that are checked at run time
@@ -74,13 +72,13 @@ public:
   template <typename... Ts>
   Stream &thenLaunch(const detail::LocatedBlock &Block, GridDimensions Grid,
                      const DynamicKernel &K, const Ts &...Arguments) {
-    return launchDynamic({Block, Grid}, K, Arguments...);
+    return launchDynamic(detail::makeConfig(Block, Grid), K, Arguments...);
   }
 
   template <typename... Ts>
   Stream &thenLaunch(const detail::LocatedConfig &Config,
                      const DynamicKernel &K, const Ts &...Arguments) {
-    return launchDynamic(Config, K, Arguments...);
+    return launchDynamic(detail::makeConfig(Config), K, Arguments...);
   }
   /// @}
 
@@ -98,9 +96,9 @@ public:
                       const detail::DeviceRange<T> &Dst,
                       detail::CopyAmount Amount = {},
                       SourceLocation Where = SourceLocation::current()) {
-    return copy(
-        {SE_COPY_HOST_TO_DEVICE, Src, detail::writeTo(Dst), sizeof(T), Amount},
-        Where);
+    return copy("thenCopyH2D", Where,
+                detail::makeCopy(SE_COPY_HOST_TO_DEVICE, Src,
+                                 detail::writeTo(Dst), sizeof(T), Amount));
   }
 
   template <typename T>
@@ -108,9 +106,9 @@ public:
                       detail::HostDestination<T, true> Dst,
                       detail::CopyAmount Amount = {},
                       SourceLocation Where = SourceLocation::current()) {
-    return copy(
-        {SE_COPY_DEVICE_TO_HOST, detail::readFrom(Src), Dst, sizeof(T), Amount},
-        Where);
+    return copy("thenCopyD2H", Where,
+                detail::makeCopy(SE_COPY_DEVICE_TO_HOST, detail::readFrom(Src),
+                                 Dst, sizeof(T), Amount));
   }
 
   template <typename T, typename U, typename = detail::EnableIfViewable<T, U>>
@@ -118,9 +116,10 @@ public:
                       const detail::DeviceRange<T> &Dst,
                       detail::CopyAmount Amount = {},
                       SourceLocation Where = SourceLocation::current()) {
-    return copy({SE_COPY_DEVICE_TO_DEVICE, detail::readFrom(Src),
-                 detail::writeTo(Dst), sizeof(T), Amount},
-                Where);
+    return copy("thenCopyD2D", Where,
+                detail::makeCopy(SE_COPY_DEVICE_TO_DEVICE,
+                                 detail::readFrom(Src), detail::writeTo(Dst),
+                                 sizeof(T), Amount));
   }
   /// One side is on this stream's device, and the other on any, even one of
   /// another platform. The copy comes after the work that is already queued on
@@ -131,9 +130,9 @@ public:
                        const detail::DeviceRange<T> &Dst,
                        detail::CopyAmount Amount = {},
                        SourceLocation Where = SourceLocation::current()) {
-    return copyPeer({SE_COPY_DEVICE_TO_DEVICE, detail::readFrom(Src),
-                     detail::writeTo(Dst), sizeof(T), Amount},
-                    Where);
+    return copy("thenCopyPeer", Where,
+                detail::makeCopy(SE_COPY_PEER, detail::readFrom(Src),
+                                 detail::writeTo(Dst), sizeof(T), Amount));
   }
   /// @}
 
@@ -142,8 +141,8 @@ public:
   Stream &thenFill(const detail::DeviceRange<T> &Dst,
                    const detail::NonDeduced<T> &Value,
                    SourceLocation Where = SourceLocation::current()) {
-    return fill(*detail::writeTo(Dst).Range, std::addressof(Value), sizeof(T),
-                Where);
+    return queue("thenFill", Where, se_stream_fill, detail::writeTo(Dst).memory,
+                 std::addressof(Value), sizeof(T));
   }
 
   /// Calls \p Callback on another thread, after earlier work and before later
@@ -151,15 +150,22 @@ public:
   /// there, such as a launch or a wait, is an error. If it throws, the device
   /// is lost.
   Stream &thenCallback(llvm::unique_function<void()> Callback,
-                       SourceLocation Where = SourceLocation::current());
+                       SourceLocation Where = SourceLocation::current()) {
+    return queue("thenCallback", Where, se_stream_callback,
+                 detail::makeClosure(std::move(Callback)));
+  }
 
   /// Makes \p E stand for the work queued so far.
   Stream &thenRecord(const Event &E,
-                     SourceLocation Where = SourceLocation::current());
+                     SourceLocation Where = SourceLocation::current()) {
+    return queue("thenRecord", Where, se_stream_record, toC(E));
+  }
 
   /// Holds later work until what \p E stands for now is done.
   Stream &thenWait(const Event &E,
-                   SourceLocation Where = SourceLocation::current());
+                   SourceLocation Where = SourceLocation::current()) {
+    return queue("thenWait", Where, se_stream_wait_event, toC(E));
+  }
 
   /// Calls \p Body, records the launches, copies, fills and callbacks that it
   /// gives this stream, and queues them as one graph. What is the same as in
@@ -175,7 +181,57 @@ public:
   /// With no body, this queues \p G's latest work again.
   Stream &thenReplay(Graph &G,
                      llvm::function_ref<void(Stream &)> Body = nullptr,
-                     SourceLocation Where = SourceLocation::current());
+                     SourceLocation Where = SourceLocation::current()) {
+    return queue("thenReplay", Where, se_stream_replay, toC(G),
+                 Body ? runBody : nullptr, &Body);
+  }
+
+  /// \name By address
+  /// An address inside one of the runtime's allocations stands for that buffer,
+  /// which then outlives the work and must be of this stream's device. Any
+  /// other is foreign, and passes through as it is. A DevicePointer gives an
+  /// address to the functions above.
+  /// @{
+
+  /// Takes memory from this stream's cache, until deallocate().
+  Expected<void *>
+  allocateBytes(size_t Bytes,
+                SourceLocation Where = SourceLocation::current()) {
+    return detail::ask<void *>("allocateBytes", Where, se_malloc, Impl.get(),
+                               Bytes);
+  }
+
+  /// Does not wait. The memory is not used again before the work that was given
+  /// its address is done, and all the work that is queued on this stream.
+  Error deallocate(void *Address,
+                   SourceLocation Where = SourceLocation::current()) {
+    return detail::importError(se_free(Impl.get(), Address), "deallocate",
+                               Where);
+  }
+
+  /// Copies in the direction that the addresses tell.
+  Stream &thenCopyBytes(void *To, const void *From, size_t Bytes,
+                        SourceLocation Where = SourceLocation::current()) {
+    return copy("thenCopyBytes", Where,
+                detail::makeCopy(SE_COPY_FIND_DIRECTION,
+                                 {nullptr, From, SE_UNKNOWN_SIZE},
+                                 {nullptr, To, SE_UNKNOWN_SIZE}, 1, Bytes));
+  }
+
+  /// Launches as cuLaunchKernel does: each of \p Parameters points to the value
+  /// of one of the code's parameters.
+  Stream &thenLaunchParameters(const detail::LocatedConfig &Config,
+                               const KernelBase &K,
+                               llvm::ArrayRef<void *> Parameters,
+                               size_t SharedBytes = 0) {
+    se_launch_config Shape = detail::makeConfig(Config);
+    Shape.shared_bytes = SharedBytes;
+    Shape.site.operation = "thenLaunchParameters";
+    detail::ignore(se_launch(Impl.get(), toC(K), &Shape, Parameters.data(),
+                             Parameters.size()));
+    return *this;
+  }
+  /// @}
 
   /// \name Allocation in stream order
   /// @{
@@ -186,71 +242,142 @@ public:
   Expected<GlobalDeviceMemory<T>>
   allocate(size_t ElementCount,
            SourceLocation Where = SourceLocation::current()) {
-    detail::MemoryRange Range;
-    if (Error E = allocateInto(Range, ElementCount, sizeof(T), Where))
-      return E;
-    return GlobalDeviceMemory<T>(std::move(Range));
+    return detail::createMemory<GlobalDeviceMemory<T>>(
+        "allocate", Where, se_stream_allocate, Impl.get(), ElementCount,
+        sizeof(T));
   }
 
-  MemoryCacheStatistics getCacheStatistics() const;
+  MemoryCacheStatistics getCacheStatistics() const {
+    se_cache_statistics Counts = {sizeof(Counts), 0, 0, 0, 0, 0, 0};
+    detail::ignore(se_stream_get_cache_statistics(Impl.get(), &Counts));
+    return {Counts.bytes_in_use, Counts.peak_bytes_in_use,
+            Counts.bytes_held,   Counts.peak_bytes_held,
+            Counts.allocations,  Counts.platform_allocations};
+  }
 
   /// While the cache holds more than this, it keeps no memory that it can give
   /// back. The limit never fails an allocation. By default there is none.
-  void setCacheLimit(size_t Bytes);
+  void setCacheLimit(size_t Bytes) {
+    detail::ignore(se_stream_set_cache_limit(Impl.get(), Bytes));
+  }
 
   /// Gives back unused memory, until the cache holds at most \p KeptBytes.
-  void trimCache(size_t KeptBytes = 0);
+  void trimCache(size_t KeptBytes = 0) {
+    detail::ignore(se_stream_trim_cache(Impl.get(), KeptBytes));
+  }
   /// @}
 
   /// Lets this stream's work use \p Peer's buffers and wait for its events,
   /// which is otherwise a device mismatch.
-  Error enablePeerAccess(const Device &Peer,
-                         SourceLocation Where = SourceLocation::current());
-  void disablePeerAccess(const Device &Peer);
+  inline Error
+  enablePeerAccess(const Device &Peer,
+                   SourceLocation Where = SourceLocation::current());
+  inline void disablePeerAccess(const Device &Peer);
 
   /// Waits for all queued work, and returns getStatus().
-  Error blockHostUntilDone(SourceLocation Where = SourceLocation::current());
+  Error blockHostUntilDone(SourceLocation Where = SourceLocation::current()) {
+    return waitFor(SE_NO_TIME_LIMIT, "blockHostUntilDone", Where).takeError();
+  }
+
+  /// The same, but gives false if the time is over first.
+  Expected<bool>
+  blockHostFor(std::chrono::duration<double> Limit,
+               SourceLocation Where = SourceLocation::current()) {
+    const double Time = Limit.count() * 1e9;
+    return waitFor(Time >= 1e19 ? SE_NO_TIME_LIMIT
+                   : Time > 0   ? static_cast<uint64_t>(Time)
+                                : 0,
+                   "blockHostFor", Where);
+  }
+
+  /// Whether all queued work is done. This does not wait, but true is as good
+  /// as a wait.
+  Expected<bool> isDone(SourceLocation Where = SourceLocation::current()) {
+    const se_site Site = detail::makeSite("isDone", Where);
+    return detail::ask<bool>(Site.operation, Where, se_stream_poll, Impl.get(),
+                             &Site);
+  }
+
+  /// Lets go of the stream without waiting, and leaves this empty. Its work
+  /// still runs.
+  void detach() { se_stream_detach(Impl.take()); }
 
   /// Whether the stream has seen no failure. This does not wait.
-  bool isOK() const;
+  bool isOK() const {
+    se_error *Failure = se_stream_get_status(Impl.get());
+    detail::ignore(Failure);
+    return !Failure;
+  }
 
   /// Returns the first failure, which stays on the stream.
-  Error getStatus() const;
+  Error getStatus() const {
+    return detail::importError(se_stream_get_status(Impl.get()), "");
+  }
 
   /// Returns the first failure and makes the stream usable again, unless the
   /// device is lost.
-  Error takeError();
+  Error takeError() {
+    return detail::importError(se_stream_take_error(Impl.get()), "");
+  }
 
-  Expected<Device> getDevice() const;
+  inline Expected<Device> getDevice() const;
 
 private:
   friend detail::Access;
+  explicit Stream(detail::Counted<se_stream> Impl) : Impl(std::move(Impl)) {}
 
-  Stream &launch(const detail::LaunchRequest &Request, const KernelBase &K,
-                 const PackedKernelArgumentArrayBase &Arguments);
-  Stream &launchChecked(const detail::LaunchRequest &Request,
-                        const DynamicKernel &K,
-                        const PackedKernelArgumentArrayBase &Arguments);
-
-  Stream &launchDynamic(const detail::LaunchRequest &Request,
-                        const DynamicKernel &K,
-                        const KernelArgumentList &Arguments);
-
-  template <typename... Ts>
-  Stream &launchDynamic(const detail::LaunchRequest &Request,
-                        const DynamicKernel &K, const Ts &...Arguments) {
-    return launchChecked(Request, K,
-                         PackedKernelArgumentArray<Ts...>(Arguments...));
+  /// Calls a function that queues work, and takes a site last.
+  template <typename F, typename... Ts>
+  Stream &queue(const char *Operation, SourceLocation Where, F *Function,
+                Ts... Arguments) {
+    const se_site Site = detail::makeSite(Operation, Where);
+    detail::ignore(Function(Impl.get(), Arguments..., &Site));
+    return *this;
   }
 
-  Error allocateInto(detail::MemoryRange &Range, size_t Count, size_t Size,
-                     SourceLocation Where);
-  Stream &copy(const detail::CopyRequest &Request, SourceLocation Where);
-  Stream &copyPeer(const detail::CopyRequest &Request, SourceLocation Where);
-  Stream &fill(const detail::MemoryRange &Dst, const void *Pattern,
-               size_t PatternBytes, SourceLocation Where);
+  Stream &copy(const char *Operation, SourceLocation Where,
+               const se_copy &Copy) {
+    return queue(Operation, Where, se_stream_copy, &Copy);
+  }
 
-  detail::Owner<detail::StreamImpl> Impl;
+  Stream &launch(decltype(se_launch_typed) *Function,
+                 const se_launch_config &Config, const KernelBase &K,
+                 const PackedKernelArgumentArrayBase &Arguments) {
+    detail::ignore(Function(Impl.get(), toC(K), &Config, &Arguments.Described));
+    return *this;
+  }
+
+  Stream &launchDynamic(const se_launch_config &Config, const DynamicKernel &K,
+                        const KernelArgumentList &Arguments) {
+    detail::ignore(Arguments.launch(Impl.get(), K, Config));
+    return *this;
+  }
+
+  template <typename... Ts>
+  Stream &launchDynamic(const se_launch_config &Config, const DynamicKernel &K,
+                        const Ts &...Arguments) {
+    return launch(se_launch_typed, Config, K,
+                  PackedKernelArgumentArray<Ts...>(Arguments...));
+  }
+
+  Expected<bool> waitFor(uint64_t Nanoseconds, const char *Operation,
+                         SourceLocation Where) {
+    const se_site Site = detail::makeSite(Operation, Where);
+    return detail::ask<bool>(Operation, Where, se_stream_wait_for, Impl.get(),
+                             Nanoseconds, &Site);
+  }
+
+  /// A body may keep a reference to its Stream, so that is the runtime's own
+  /// place for the handle.
+  static void runBody(void *Body, se_stream *Given) {
+    static_assert(sizeof(Stream) == sizeof(se_stream *));
+    se_stream **Owner = nullptr;
+    detail::ignore(se_stream_get_body_owner(Given, &Owner));
+    (*static_cast<llvm::function_ref<void(Stream &)> *>(Body))(
+        *reinterpret_cast<Stream *>(Owner));
+  }
+
+  detail::Counted<se_stream> Impl;
 };
 
 } // namespace streamexecutor

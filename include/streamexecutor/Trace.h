@@ -7,8 +7,9 @@
 #ifndef STREAMEXECUTOR_TRACE_H
 #define STREAMEXECUTOR_TRACE_H
 
-#include "streamexecutor/Error.h"
+#include "streamexecutor-c/Trace.h"
 #include "streamexecutor/LaunchDimensions.h"
+#include "streamexecutor/detail/Counted.h"
 
 #include <chrono>
 #include <string>
@@ -18,7 +19,13 @@ namespace streamexecutor {
 /// One finished piece of work.
 struct TraceEvent {
   /// A replay of a native graph is one event.
-  enum KindTy { Launch, Copy, Fill, Callback, Replay };
+  enum KindTy {
+    Launch = SE_TRACE_LAUNCH,
+    Copy = SE_TRACE_COPY,
+    Fill = SE_TRACE_FILL,
+    Callback = SE_TRACE_CALLBACK,
+    Replay = SE_TRACE_REPLAY
+  };
 
   KindTy Kind = Launch;
   /// A kernel's demangled name, or such as "copy to device".
@@ -39,7 +46,7 @@ struct TraceEvent {
 
 class TraceListener {
 public:
-  virtual ~TraceListener();
+  virtual ~TraceListener() = default;
 
   /// Calls never overlap, and come from any thread, some time after the work is
   /// done. As in a callback, the device may not be used from here.
@@ -48,21 +55,52 @@ public:
 
 /// Traces work that is queued from now on. \p Listener must live until it has
 /// been removed.
-Error addTraceListener(TraceListener &Listener,
-                       SourceLocation Where = SourceLocation::current());
+inline Error
+addTraceListener(TraceListener &Listener,
+                 SourceLocation Where = SourceLocation::current()) {
+  auto Forward = [](void *To, const se_trace_event *Event) {
+    using std::chrono::nanoseconds;
+    static_cast<TraceListener *>(To)->onEvent(
+        {TraceEvent::KindTy(Event->kind),
+         Event->name,
+         Event->device_name,
+         Event->stream_id,
+         std::chrono::steady_clock::time_point(
+             nanoseconds(Event->start_nanoseconds)),
+         nanoseconds(Event->nanoseconds),
+         {Event->grid[0], Event->grid[1], Event->grid[2]},
+         {Event->block[0], Event->block[1], Event->block[2]},
+         Event->bytes,
+         {Event->file, Event->line}});
+  };
+  return detail::importError(se_trace_add_listener(Forward, &Listener),
+                             "addTraceListener", Where);
+}
 
 /// Flushes, and then stops calling \p Listener.
-Error removeTraceListener(TraceListener &Listener,
-                          SourceLocation Where = SourceLocation::current());
+inline Error
+removeTraceListener(TraceListener &Listener,
+                    SourceLocation Where = SourceLocation::current()) {
+  return detail::importError(se_trace_remove_listener(&Listener),
+                             "removeTraceListener", Where);
+}
 
 /// Waits for the work traced so far, and gives its events to the listeners.
-Error flushTrace(SourceLocation Where = SourceLocation::current());
+inline Error flushTrace(SourceLocation Where = SourceLocation::current()) {
+  return detail::importError(se_trace_flush(), "flushTrace", Where);
+}
 
 /// Starts to write a trace that Perfetto opens. It ends at stopTrace(), or at
 /// exit. Setting SE_TRACE to a path does the same from the first stream on.
-Error startTrace(llvm::StringRef Path,
-                 SourceLocation Where = SourceLocation::current());
-Error stopTrace(SourceLocation Where = SourceLocation::current());
+inline Error startTrace(llvm::StringRef Path,
+                        SourceLocation Where = SourceLocation::current()) {
+  return detail::importError(se_trace_start(detail::toCString(Path).c_str()),
+                             "startTrace", Where);
+}
+
+inline Error stopTrace(SourceLocation Where = SourceLocation::current()) {
+  return detail::importError(se_trace_stop(), "stopTrace", Where);
+}
 
 } // namespace streamexecutor
 

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "streamexecutor/detail/CPUDevice.h"
+#include "CPU/CPUDevice.h"
 #include "CPU/WorkQueue.h"
 #include "Support/Errors.h"
 #include "Support/Structs.h"

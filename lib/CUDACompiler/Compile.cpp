@@ -6,7 +6,7 @@
 
 #include "CUDACompiler/Includes.h"
 #include "CUDACompiler/ToolkitLibrary.h"
-#include "Core/Base/Caller.h"
+#include "CUDACompiler/Tools.h"
 #include "Image/Image.h"
 #include "Support/Errors.h"
 
@@ -155,8 +155,11 @@ private:
   CompiledCode Result;
 };
 
-Expected<CompiledCode> compileCached(const std::string &Source,
+} // namespace
+
+Expected<CompiledCode> compileCached(llvm::StringRef Text,
                                      const CompileOptions &Options) {
+  const std::string Source = trimText(Text).str();
   if (Options.Architecture.empty())
     return invalidArgument("no architecture is given; see getArchitecture()");
   if (const size_t At = Source.find('\0'); At != std::string::npos)
@@ -178,21 +181,6 @@ Expected<CompiledCode> compileCached(const std::string &Source,
   };
   return getOrMake(Options.Cache, Key, ListFiles,
                    [&] { return Compilation().run(Library, Source, Options); });
-}
-
-} // namespace
-
-std::string getArchitecture(const Device &Dev) {
-  const DeviceProperties &Properties = Dev.getProperties();
-  return llvm::formatv("sm_{0}{1}", Properties.ComputeCapabilityMajor,
-                       Properties.ComputeCapabilityMinor);
-}
-
-Expected<CompiledCode> compile(llvm::StringRef Source,
-                               const CompileOptions &Options,
-                               SourceLocation Where) {
-  return streamexecutor::detail::Operation{"compile", Where}.annotate(
-      compileCached(trimText(Source).str(), Options));
 }
 
 } // namespace streamexecutor::cuda

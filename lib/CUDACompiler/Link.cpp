@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CUDACompiler/ToolkitLibrary.h"
-#include "Core/Base/Caller.h"
+#include "CUDACompiler/Tools.h"
 #include "Image/Image.h"
 #include "PTX/Interface.h"
 #include "Support/Errors.h"
@@ -147,6 +147,8 @@ private:
   nvJitLinkHandle Handle = nullptr;
 };
 
+} // namespace
+
 Expected<CompiledCode> linkCached(llvm::ArrayRef<LinkInput> Inputs,
                                   const LinkOptions &Options) {
   if (Options.Architecture.empty() || Inputs.empty())
@@ -160,14 +162,6 @@ Expected<CompiledCode> linkCached(llvm::ArrayRef<LinkInput> Inputs,
   return getOrMake(
       Options.Cache, Key, [&] { return Library.listFiles(); },
       [&] { return Linking().run(Library, Inputs, Options); });
-}
-
-} // namespace
-
-Expected<CompiledCode> link(llvm::ArrayRef<LinkInput> Inputs,
-                            const LinkOptions &Options, SourceLocation Where) {
-  return streamexecutor::detail::Operation{"link", Where}.annotate(
-      linkCached(Inputs, Options));
 }
 
 } // namespace streamexecutor::cuda

@@ -27,8 +27,8 @@ std::vector<std::string> getDirectories() {
   llvm::SmallVector<StringRef> Listed;
   getSetting("SE_PLUGIN_PATH").split(Listed, ':');
   llvm::for_each(Listed, Add);
-  // The package adds its plugin directory to the search path when a program is
-  // linked, so no path is built in here, and an installation can be moved.
+  // The runtime's search path names the directory beside it, so no path is
+  // built in here, and an installation can be moved.
   for (const std::string &Directory : SharedLibrary::getSearchPath())
     if (llvm::sys::path::filename(Directory) == "streamexecutor")
       Add(Directory);

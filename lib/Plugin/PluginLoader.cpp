@@ -5,9 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Plugin/PluginLoader.h"
-#include "Plugin/PluginDevice.h"
 #include "Support/Errors.h"
 #include "Support/SharedLibrary.h"
+#include "streamexecutor/detail/PluginAdapter.h"
+#include "streamexecutor/detail/PluginDevice.h"
 #include "llvm/Support/FileSystem.h"
 #include <cstring>
 #include <link.h>
@@ -62,18 +63,16 @@ static Error checkIsWhole(const std::string &Path) {
   return Result;
 }
 
-/// Returns the table at this runtime's size, with nulls for what it lacks.
-static Expected<SE_Plugin> readTable(const SE_Plugin *Theirs,
-                                     const std::string &Path) {
+Error checkTable(const SE_Plugin *Theirs, const std::string &What,
+                 bool IsWhole) {
   if (!Theirs)
-    return reject("{0} has no table of functions", Path);
+    return reject("{0} has no table of functions", What);
   if (Theirs->VersionMajor != SE_ABI_MAJOR)
     return reject("{0} is a plugin for ABI {1}.{2}, but this runtime has ABI "
                   "{3}.{4}",
-                  Path, Theirs->VersionMajor, Theirs->VersionMinor,
+                  What, Theirs->VersionMajor, Theirs->VersionMinor,
                   SE_ABI_MAJOR, SE_ABI_MINOR);
-  SE_Plugin Table = {};
-  std::memcpy(&Table, Theirs, std::min(Theirs->StructSize, sizeof(Table)));
+  SE_Plugin Table = detail::completeTable(*Theirs);
 
   for (size_t Offset = offsetof(SE_Plugin, Name);
        Offset < offsetof(SE_Plugin, RegisterHostMemory);
@@ -81,11 +80,28 @@ static Expected<SE_Plugin> readTable(const SE_Plugin *Theirs,
     void *Entry = nullptr;
     std::memcpy(&Entry, reinterpret_cast<char *>(&Table) + Offset,
                 sizeof(Entry));
-    if (!Entry)
+    if (!Entry && (IsWhole || Offset != offsetof(SE_Plugin, Initialize)))
       return reject("{0} lacks the required entry at offset {1} of SE_Plugin",
-                    Path, Offset);
+                    What, Offset);
   }
-  return Table;
+  return Error::success();
+}
+
+std::unique_ptr<PlatformDriver> adoptDriver(se_backend Driver,
+                                            size_t DeviceCount) {
+  if (detail::adapter::isOwn(*Driver.table))
+    return std::unique_ptr<PlatformDriver>(
+        &detail::adapter::driver(Driver.self));
+  return std::make_unique<detail::PluginDriver>(*Driver.table, Driver.self,
+                                                DeviceCount);
+}
+
+Expected<std::unique_ptr<PlatformDriver>> start(const SE_Plugin &Table) {
+  void *Driver = nullptr;
+  size_t Count = 0;
+  if (SE_Error *Failure = Table.Initialize(&Driver, &Count))
+    return detail::importPluginError(Table, Failure);
+  return adoptDriver({&Table, Driver}, Count);
 }
 
 Expected<LoadedPlugin> load(const std::string &Path) {
@@ -102,12 +118,10 @@ Expected<LoadedPlugin> load(const std::string &Path) {
   if (Error E = Library->bind(GetPlugin, "SE_getPlugin"))
     return E;
 
-  const SE_Plugin *Theirs = GetPlugin();
-  Expected<SE_Plugin> Table = readTable(Theirs, Path);
-  if (!Table)
-    return Table.takeError();
-  return LoadedPlugin{llvm::StringRef(Table->Name).lower(), Theirs,
-                      [Table = *Table] { return startDriver(Table); }};
+  const SE_Plugin *Table = GetPlugin();
+  if (Error E = checkTable(Table, Path))
+    return E;
+  return LoadedPlugin{llvm::StringRef(Table->Name).lower(), Table};
 }
 
 } // namespace streamexecutor::plugin

@@ -20,13 +20,9 @@ Expected<SharedLibrary> SharedLibrary::open(const std::string &Name) {
                      llvm::StringRef(dlerror()));
 }
 
-std::vector<std::string> SharedLibrary::getSearchPath() {
-  static const char Here = 0;
-  Dl_info Symbol;
-  void *Object = nullptr;
+static std::vector<std::string> getSearchPathOf(void *Object) {
   Dl_serinfo Size;
-  if (!dladdr1(&Here, &Symbol, &Object, RTLD_DL_LINKMAP) ||
-      dlinfo(Object, RTLD_DI_SERINFOSIZE, &Size) != 0)
+  if (!Object || dlinfo(Object, RTLD_DI_SERINFOSIZE, &Size) != 0)
     return {};
   std::vector<Dl_serinfo> Storage(Size.dls_size / sizeof(Size) + 1, Size);
   if (dlinfo(Object, RTLD_DI_SERINFO, Storage.data()) != 0)
@@ -35,6 +31,18 @@ std::vector<std::string> SharedLibrary::getSearchPath() {
   for (const Dl_serpath &Entry :
        llvm::ArrayRef<Dl_serpath>(Storage[0].dls_serpath, Size.dls_cnt))
     Path.emplace_back(Entry.dls_name);
+  return Path;
+}
+
+std::vector<std::string> SharedLibrary::getSearchPath() {
+  static const char Here = 0;
+  Dl_info Symbol;
+  void *Library = nullptr;
+  dladdr1(&Here, &Symbol, &Library, RTLD_DL_LINKMAP);
+  std::vector<std::string> Path = getSearchPathOf(dlopen(nullptr, RTLD_LAZY));
+  for (std::string &Directory : getSearchPathOf(Library))
+    if (!llvm::is_contained(Path, Directory))
+      Path.push_back(std::move(Directory));
   return Path;
 }
 

@@ -23,8 +23,10 @@ public:
   /// Fails as DriverUnavailable, with the loader's reason.
   static Expected<SharedLibrary> open(const std::string &Name);
 
-  /// The directories that the loader searches on behalf of the program or the
-  /// library that holds this code. Those of its cache are not among them.
+  /// The directories that the loader searches on behalf of the program, and
+  /// then
+  /// of the library that holds this code. Those of its cache are not among
+  /// them.
   static std::vector<std::string> getSearchPath();
 
   /// The file that was opened.

@@ -8,6 +8,7 @@
 #define STREAMEXECUTOR_LIB_SUPPORT_STRUCTS_H
 
 #include "streamexecutor/PlatformTypes.h"
+#include "streamexecutor/detail/Structs.h"
 #include "llvm/ADT/StringRef.h"
 
 #include <algorithm>
@@ -15,18 +16,8 @@
 
 namespace streamexecutor {
 
-/// A zeroed struct with its size set.
-template <typename T> T makeStruct() {
-  T Result{};
-  Result.StructSize = sizeof(T);
-  return Result;
-}
-
-/// An element of an array that may come from another version of the ABI.
-template <typename T> const T &getElement(const T *First, size_t Index) {
-  return *reinterpret_cast<const T *>(reinterpret_cast<const char *>(First) +
-                                      Index * First->StructSize);
-}
+using detail::getElement;
+using detail::makeStruct;
 
 inline void setName(SE_DeviceProperties &Properties, llvm::StringRef Name) {
   Name = Name.take_front(sizeof(Properties.Name) - 1);

@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Binding.h"
-#include "Core/Code/KernelNames.h"
 #include "Image/Image.h"
+#include "Image/KernelNames.h"
 #include "OpenCLC/Signatures.h"
 #include "PTX/Interface.h"
 #include "Support/Errors.h"

@@ -7,37 +7,38 @@
 #ifndef STREAMEXECUTOR_DETAIL_ARGUMENTTRAITS_H
 #define STREAMEXECUTOR_DETAIL_ARGUMENTTRAITS_H
 
+#include "streamexecutor-c/Bindings.h"
 #include "streamexecutor/DeviceMemory.h"
+#include "streamexecutor/HostMemory.h"
 
 namespace streamexecutor::detail {
 
-/// The kind of a value of which only the size is known.
-constexpr uint32_t AnyValue =
-    SE_KIND_INTEGER | SE_KIND_FLOAT | SE_KIND_POINTER | SE_KIND_BYTES;
+inline bool isSameType(se_argument_type A, se_argument_type B) {
+  return A.kind == B.kind && A.bytes == B.bytes &&
+         A.is_read_only == B.is_read_only;
+}
 
-/// One entry of a C++ signature.
-struct ArgumentInfo {
-  /// One SE_KIND_* bit, or AnyValue.
-  uint32_t Kind;
-  /// Zero for shared memory.
-  uint32_t Bytes;
-  /// Set for global memory whose elements are const.
-  bool IsReadOnly = false;
+inline constexpr se_memory NullMemory = atAddress(nullptr, 0);
 
-  friend bool operator==(ArgumentInfo A, ArgumentInfo B) {
-    return A.Kind == B.Kind && A.Bytes == B.Bytes &&
-           A.IsReadOnly == B.IsReadOnly;
-  }
-};
-
-/// Binds to a buffer, a slice, or a pointer to either.
+/// Binds to a buffer, a slice, a pointer to either, pinned memory, or nullptr.
 template <typename T> struct GlobalArgument {
   template <typename U, typename = EnableIfViewable<U, T>>
   GlobalArgument(const DeviceRange<U> &Memory) : Range(&getRange(Memory)) {}
   template <typename U, typename = EnableIfViewable<U, T>>
   GlobalArgument(const DeviceRange<U> *Memory) : GlobalArgument(*Memory) {}
 
-  const MemoryRange *Range;
+  template <typename U, typename = EnableIfViewable<U, T>>
+  GlobalArgument(const RegisteredHostMemory<U> &Memory)
+      : Range(&getRange(Memory)) {}
+  template <typename U, typename = EnableIfViewable<U, T>>
+  GlobalArgument(const MutableRegisteredHostMemorySlice<U> &Memory)
+      : Range(&getRange(Memory)) {}
+  template <typename U, typename = EnableIfViewable<const U, T>>
+  GlobalArgument(const RegisteredHostMemorySlice<U> &Memory)
+      : Range(&getRange(Memory)) {}
+  GlobalArgument(std::nullptr_t) : Range(&NullMemory) {}
+
+  const se_memory *Range;
 };
 
 template <typename T> struct SharedArgument {
@@ -66,20 +67,21 @@ template <typename T> struct ValueTraits {
                 "a kernel's value parameters must be trivially copyable");
   using Parameter = const T &;
   static constexpr uint8_t Type = SE_ARGUMENT_VALUE;
-  static constexpr ArgumentInfo Info = {getValueKind<T>(), sizeof(T)};
+  static constexpr se_argument_type Info = {getValueKind<T>(), sizeof(T),
+                                            false};
 };
 
 template <typename T> struct GlobalTraits {
   using Parameter = GlobalArgument<T>;
   static constexpr uint8_t Type = SE_ARGUMENT_GLOBAL_MEMORY;
-  static constexpr ArgumentInfo Info = {SE_KIND_GLOBAL_MEMORY, sizeof(void *),
-                                        std::is_const_v<T>};
+  static constexpr se_argument_type Info = {SE_KIND_GLOBAL_MEMORY,
+                                            sizeof(void *), std::is_const_v<T>};
 };
 
 template <typename T> struct SharedTraits {
   using Parameter = SharedArgument<T>;
   static constexpr uint8_t Type = SE_ARGUMENT_SHARED_MEMORY;
-  static constexpr ArgumentInfo Info = {SE_KIND_SHARED_MEMORY, 0};
+  static constexpr se_argument_type Info = {SE_KIND_SHARED_MEMORY, 0, false};
 };
 
 /// Looks through one pointer, to find a memory object in \p Pointee.
@@ -88,6 +90,17 @@ template <typename T, typename E>
 struct SelectTraits<T, GlobalDeviceMemory<E>> : GlobalTraits<E> {};
 template <typename T, typename E>
 struct SelectTraits<T, GlobalDeviceMemorySlice<E>> : GlobalTraits<E> {};
+template <typename T, typename E>
+struct SelectTraits<T, DevicePointer<E>> : GlobalTraits<E> {};
+template <typename E>
+struct SelectTraits<RegisteredHostMemory<E>, RegisteredHostMemory<E>>
+    : GlobalTraits<E> {};
+template <typename E>
+struct SelectTraits<MutableRegisteredHostMemorySlice<E>,
+                    MutableRegisteredHostMemorySlice<E>> : GlobalTraits<E> {};
+template <typename E>
+struct SelectTraits<RegisteredHostMemorySlice<E>, RegisteredHostMemorySlice<E>>
+    : GlobalTraits<const E> {};
 template <typename T, typename E>
 struct SelectTraits<T, SharedDeviceMemory<E>> : SharedTraits<E> {};
 
@@ -103,7 +116,7 @@ template <typename T> using Argument = typename ArgumentTraits<T>::Parameter;
 
 /// The spare element keeps the array from being empty.
 template <typename... Ts>
-inline constexpr ArgumentInfo SignatureOf[sizeof...(Ts) + 1] = {
+inline constexpr se_argument_type SignatureOf[sizeof...(Ts) + 1] = {
     ArgumentTraits<Ts>::Info...};
 
 } // namespace streamexecutor::detail

@@ -21,34 +21,37 @@
 
 namespace streamexecutor::detail {
 
-struct CopySide {
-  /// Set for memory that the runtime tracks.
-  const MemoryRange *Range = nullptr;
-  /// Otherwise ordinary host memory. A bare pointer has an unknown size.
-  const void *Address = nullptr;
-  size_t Bytes = UnknownSize;
-
-  static constexpr size_t UnknownSize = SIZE_MAX;
-};
+/// Memory that the runtime tracks.
+inline se_copy_side makeSide(const se_memory &Range) {
+  return {&Range, nullptr, 0};
+}
 
 /// How much to copy: everything, a count of elements, or a CopyShape.
 struct CopyAmount {
   CopyAmount() = default;
-  CopyAmount(size_t Count) : Count(Count), HasCount(true) {}
-  CopyAmount(const CopyShape &Shape) : Shape(&Shape) {}
+  CopyAmount(size_t Count) : Shape{Count, 1, 1, 0, 0, 0, 0}, IsGiven(true) {}
+  CopyAmount(const CopyShape &Box)
+      : Shape{Box.Extent.Width,
+              Box.Extent.Height,
+              Box.Extent.Depth,
+              Box.Source.ElementsPerRow,
+              Box.Source.RowsPerPlane,
+              Box.Destination.ElementsPerRow,
+              Box.Destination.RowsPerPlane},
+        IsGiven(true) {}
 
-  size_t Count = 0;
-  bool HasCount = false;
-  const CopyShape *Shape = nullptr;
+  se_copy_shape Shape = {};
+  bool IsGiven = false;
 };
 
-struct CopyRequest {
-  SE_CopyDirection Direction;
-  CopySide Source;
-  CopySide Destination;
-  size_t ElementSize;
-  CopyAmount Amount;
-};
+/// The result points into \p Amount.
+inline se_copy makeCopy(SE_CopyDirection Direction, se_copy_side Source,
+                        se_copy_side Destination, size_t ElementSize,
+                        const CopyAmount &Amount) {
+  return {sizeof(se_copy), Direction,
+          Source,          Destination,
+          ElementSize,     Amount.IsGiven ? &Amount.Shape : nullptr};
+}
 
 /// Whether Container's elements are contiguous and can be seen as T.
 template <typename Container, typename T>
@@ -57,29 +60,31 @@ using EnableIfHolds = EnableIfViewable<
 
 /// The host's side of a copy. T is const for a source. With \p Outlives, the
 /// memory is used after the call, so a temporary container is refused.
-template <typename T, bool Outlives> struct HostSide : CopySide {
+template <typename T, bool Outlives> struct HostSide : se_copy_side {
   using Element = std::remove_const_t<T>;
   using View = std::conditional_t<std::is_const_v<T>, llvm::ArrayRef<Element>,
                                   llvm::MutableArrayRef<Element>>;
   using Slice = std::conditional_t<std::is_const_v<T>, HostRange<Element>,
                                    MutableRegisteredHostMemorySlice<Element>>;
 
-  HostSide(const Slice &Memory) : CopySide{&getRange(Memory)} {}
+  HostSide(const Slice &Memory) : se_copy_side(makeSide(getRange(Memory))) {}
   HostSide(RegisteredHostMemory<Element> &Memory)
-      : CopySide{&getRange(Memory)} {}
+      : se_copy_side(makeSide(getRange(Memory))) {}
   HostSide(const View &Memory)
-      : CopySide{nullptr, Memory.data(), Memory.size() * sizeof(T)} {}
+      : se_copy_side{nullptr, Memory.data(), Memory.size() * sizeof(T)} {}
 
   template <typename P,
             std::enable_if_t<
                 std::is_convertible_v<P, T *> && !std::is_array_v<P>, int> = 0>
-  HostSide(const P &Pointer) : CopySide{nullptr, static_cast<T *>(Pointer)} {}
+  HostSide(const P &Pointer)
+      : se_copy_side{nullptr, static_cast<T *>(Pointer), SE_UNKNOWN_SIZE} {}
 
   template <typename Container, typename = EnableIfHolds<Container, T>,
             typename = std::enable_if_t<!std::is_base_of_v<
                 llvm::ArrayRef<Element>, std::decay_t<Container>>>>
   HostSide(Container &&Memory)
-      : CopySide{nullptr, std::data(Memory), std::size(Memory) * sizeof(T)} {
+      : se_copy_side{nullptr, std::data(Memory),
+                     std::size(Memory) * sizeof(T)} {
     static_assert(!Outlives || std::is_lvalue_reference_v<Container>,
                   "a temporary would be gone before the stream copies it");
   }
@@ -87,7 +92,7 @@ template <typename T, bool Outlives> struct HostSide : CopySide {
   template <bool Allowed = std::is_const_v<T>,
             typename = std::enable_if_t<Allowed>>
   HostSide(std::initializer_list<Element> Values)
-      : CopySide{nullptr, std::data(Values), Values.size() * sizeof(T)} {
+      : se_copy_side{nullptr, std::data(Values), Values.size() * sizeof(T)} {
     static_assert(Allowed && !Outlives,
                   "a temporary would be gone before the stream copies it");
   }
@@ -98,13 +103,13 @@ using HostSource = NonDeduced<HostSide<const T, Outlives>>;
 template <typename T, bool Outlives>
 using HostDestination = NonDeduced<HostSide<std::remove_const_t<T>, Outlives>>;
 
-template <typename T> CopySide readFrom(const DeviceRange<T> &Memory) {
-  return {&getRange(Memory)};
+template <typename T> se_copy_side readFrom(const DeviceRange<T> &Memory) {
+  return makeSide(getRange(Memory));
 }
 
-template <typename T> CopySide writeTo(const DeviceRange<T> &Memory) {
+template <typename T> se_copy_side writeTo(const DeviceRange<T> &Memory) {
   static_assert(!std::is_const_v<T>, "cannot write to const device memory");
-  return {&getRange(Memory)};
+  return makeSide(getRange(Memory));
 }
 
 } // namespace streamexecutor::detail

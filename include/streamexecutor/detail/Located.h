@@ -13,6 +13,7 @@
 #ifndef STREAMEXECUTOR_DETAIL_LOCATED_H
 #define STREAMEXECUTOR_DETAIL_LOCATED_H
 
+#include "streamexecutor-c/Code.h"
 #include "streamexecutor/LaunchConfig.h"
 #include "streamexecutor/SourceLocation.h"
 
@@ -30,6 +31,10 @@ struct LocatedBlock {
                SourceLocation Where = SourceLocation::current())
       : Block(X, Y, Z), Where(Where) {}
 
+  template <typename T, typename = EnableIfDim3<T>>
+  LocatedBlock(const T &Block, SourceLocation Where = SourceLocation::current())
+      : Block(Block), Where(Where) {}
+
   BlockDimensions Block;
   SourceLocation Where;
 };
@@ -43,23 +48,31 @@ struct LocatedConfig {
   SourceLocation Where;
 };
 
-/// All of a launch but its kernel and arguments.
-struct LaunchRequest {
-  LaunchRequest(const LocatedBlock &Site, GridDimensions Grid)
-      : Grid(Grid), Block(Site.Block), Where(Site.Where) {}
+inline se_launch_config makeConfig(const LocatedBlock &Site,
+                                   GridDimensions Grid) {
+  const BlockDimensions &Block = Site.Block;
+  return {sizeof(se_launch_config),
+          {Grid.X, Grid.Y, Grid.Z},
+          {Block.X, Block.Y, Block.Z},
+          0,
+          0,
+          {0, 0, 0},
+          0,
+          0,
+          {"thenLaunch", Site.Where.File, Site.Where.Line}};
+}
 
-  LaunchRequest(const LocatedConfig &Site)
-      : Grid(Site.Config.getGrid()), Block(Site.Config.getBlock()),
-        Where(Site.Where) {
-    if (Site.Config.getAttributes().Flags)
-      Attributes = &Site.Config.getAttributes();
-  }
-
-  GridDimensions Grid;
-  BlockDimensions Block;
-  const SE_LaunchAttributes *Attributes = nullptr;
-  SourceLocation Where;
-};
+inline se_launch_config makeConfig(const LocatedConfig &Site) {
+  se_launch_config Config =
+      makeConfig({Site.Config.getBlock(), Site.Where}, Site.Config.getGrid());
+  const SE_LaunchAttributes &Attributes = Site.Config.getAttributes();
+  Config.flags = Attributes.Flags;
+  for (int I = 0; I < 3; ++I)
+    Config.cluster[I] = Attributes.Cluster[I];
+  Config.carveout_percent = Attributes.CarveoutPercent;
+  Config.priority = Attributes.Priority;
+  return Config;
+}
 
 } // namespace streamexecutor::detail
 

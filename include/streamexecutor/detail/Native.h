@@ -23,54 +23,45 @@ inline SE_Native makeNative(SE_ObjectKind Kind, void *Handle,
   return {sizeof(SE_Native), Kind, Variant, Handle, 0, Device};
 }
 
-Expected<Device> borrowDevice(const char *Platform, const SE_Native &Context,
-                              SourceLocation Where);
+inline Expected<Device> borrowDevice(const char *Platform,
+                                     const SE_Native &Context,
+                                     SourceLocation Where) {
+  return create<Device, se_device>("borrowContext", Where, se_device_borrow,
+                                   Platform, &Context);
+}
 
 /// If \p Dev is null, the stream is asked for its device.
-Expected<Stream> borrowStream(const char *Platform, const Device *Dev,
-                              void *Handle, SourceLocation Where);
+inline Expected<Stream> borrowStream(const char *Platform, const Device *Dev,
+                                     void *Handle, SourceLocation Where) {
+  return create<Stream, se_stream>("borrowStream", Where, se_stream_borrow,
+                                   Platform, Dev ? toC(*Dev) : nullptr, Handle);
+}
 
-Expected<Ref<KernelImpl>> borrowKernel(const char *Platform, const Device &Dev,
-                                       const SE_Native &Kernel,
-                                       SourceLocation Where);
-
-struct BorrowedMemory {
-  void *Handle;
-  size_t ByteOffset;
-  size_t ElementCount;
-  size_t ElementSize;
-  /// If set, it is called once nothing uses the memory, unless borrowing fails.
-  llvm::unique_function<void()> Release;
-};
-
-/// \p Platform is null for any.
-Expected<MemoryRange> borrowMemory(const char *Platform, const Device &Dev,
-                                   BorrowedMemory Memory, SourceLocation Where);
-
-/// \p Kind is SE_OBJECT_CONTEXT or SE_OBJECT_NATIVE_DEVICE.
-Expected<void *> lend(const char *Platform, const Device &Dev,
-                      SE_ObjectKind Kind, SourceLocation Where);
-Expected<void *> lend(const char *Platform, const Stream &S,
-                      SourceLocation Where);
-Expected<void *> lend(const char *Platform, const Event &E,
-                      SourceLocation Where);
-Expected<void *> lend(const char *Platform, const Module &M,
-                      SourceLocation Where);
-Expected<void *> lend(const char *Platform, const KernelBase &K,
-                      SourceLocation Where);
-Expected<void *> lend(const char *Platform, const Graph &G,
-                      SourceLocation Where);
-Expected<void *> lend(const char *Platform, const MemoryRange &Range,
-                      SourceLocation Where);
-
-/// Waits for the work that is queued on \p Range, and returns its device.
-Expected<Device> settleMemory(const MemoryRange &Range, const char *Operation,
-                              SourceLocation Where);
+template <typename KernelT>
+Expected<KernelT> borrowKernel(const char *Platform, const Device &Dev,
+                               const SE_Native &Kernel, SourceLocation Where) {
+  return createKernel<KernelT>("borrowKernel", Where, se_kernel_borrow,
+                               Platform, toC(Dev), &Kernel);
+}
 
 template <typename T> Expected<T> castHandle(Expected<void *> Handle) {
   if (!Handle)
     return Handle.takeError();
-  return reinterpret_cast<T>(*Handle);
+  return static_cast<T>(*Handle);
+}
+
+template <typename T, typename ObjectT>
+Expected<T> lend(const char *Platform, const ObjectT &Object,
+                 SE_ObjectKind Kind, SourceLocation Where) {
+  return castHandle<T>(
+      ask<void *>("getNative", Where, se_lend, Platform, toC(Object), Kind));
+}
+
+template <typename T>
+Expected<T> lendMemory(const char *Platform, const se_memory &Range,
+                       SourceLocation Where) {
+  return castHandle<T>(
+      ask<void *>("getNative", Where, se_memory_lend, Platform, &Range));
 }
 
 } // namespace streamexecutor::detail

@@ -42,8 +42,9 @@ Error Operation::annotate(Error E) const {
   return make_error(std::move(Details));
 }
 
-Error reportMovedFrom(const char *What) {
-  return invalidArgument("the {0} was moved from, or never created", What);
+Error reportNullHandle(const char *What) {
+  return invalidArgument("the {0} is null: it was moved from, or never created",
+                         What);
 }
 
 } // namespace streamexecutor::detail

@@ -27,7 +27,8 @@ struct ThreadState {
   uint64_t HelpedBody = 0;
 };
 
-inline thread_local ThreadState ThisThread;
+/// A launch reads it, so in a shared library too that must take no call.
+[[gnu::tls_model("initial-exec")]] inline thread_local ThreadState ThisThread;
 
 /// Not zero if something about the whole process takes launches off their quick
 /// path: one bit for the child of a fork, and above it a count of observers.
@@ -82,8 +83,8 @@ struct Operation {
   }
 };
 
-/// The error for a handle that has no object.
-Error reportMovedFrom(const char *What);
+/// The error for a null handle.
+Error reportNullHandle(const char *What);
 
 } // namespace streamexecutor::detail
 

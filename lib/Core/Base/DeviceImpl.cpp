@@ -10,13 +10,14 @@
 namespace streamexecutor::detail {
 
 DeviceImpl::DeviceImpl(PlatformDevice &Backend)
-    : Backend(Backend), Properties(Backend.getProperties()) {}
+    : Object(HandleKind::Device), Backend(Backend),
+      Properties(Backend.getProperties()) {}
 
 DeviceImpl::DeviceImpl(std::unique_ptr<PlatformDevice> Owned,
                        llvm::StringRef PlatformName, uint64_t ContextId)
-    : Backend(*Owned), OwnedBackend(std::move(Owned)),
-      Properties(Backend.getProperties()), PlatformName(PlatformName),
-      ContextId(ContextId) {}
+    : Object(HandleKind::Device), Backend(*Owned),
+      OwnedBackend(std::move(Owned)), Properties(Backend.getProperties()),
+      PlatformName(PlatformName), ContextId(ContextId) {}
 
 DeviceImpl::~DeviceImpl() {
   for (const std::atomic<DevicePart *> &Part : Parts)
@@ -45,8 +46,11 @@ DevicePart &DeviceImpl::addPart(size_t Slot, std::unique_ptr<DevicePart> Part) {
              : *Earlier;
 }
 
-Expected<Handle> DeviceImpl::createStream() {
-  return Handle::adopt(Backend, SE_OBJECT_STREAM, getBackend().createStream());
+Expected<Handle> DeviceImpl::createStream(int32_t Priority) {
+  return Handle::adopt(Backend, SE_OBJECT_STREAM,
+                       Priority
+                           ? getBackend().createStreamWithPriority(Priority)
+                           : getBackend().createStream());
 }
 
 Expected<Handle> DeviceImpl::createEvent(uint32_t Flags) {

@@ -47,7 +47,7 @@ public:
     return Properties.Capabilities & Capability;
   }
 
-  /// Empty if the backend is borrowed.
+  /// Empty if the backend belongs to no platform.
   llvm::StringRef getPlatformName() const { return PlatformName; }
 
   /// Zero unless the driver's context is borrowed.
@@ -77,7 +77,7 @@ public:
         LLVM_LIKELY(Made) ? *Made : addPart(Slot, std::make_unique<T>(*this)));
   }
 
-  Expected<Handle> createStream();
+  Expected<Handle> createStream(int32_t Priority = 0);
   Expected<Handle> createEvent(uint32_t Flags);
 
   /// \name Faults that the platform knows nothing of

@@ -8,7 +8,7 @@
 #define STREAMEXECUTOR_LIB_CORE_BASE_OBJECT_H
 
 #include "Core/Base/Mutex.h"
-#include "streamexecutor/detail/Ref.h"
+#include "Core/Base/Ref.h"
 
 #include <atomic>
 #include <cstdint>
@@ -16,17 +16,34 @@
 
 namespace streamexecutor::detail {
 
+/// What an object is to the C API. The values are unlike what other memory is
+/// likely to hold.
+enum class HandleKind : uint32_t {
+  None = 0x5E0B1EC0,
+  Buffer,
+  Device,
+  Error,
+  Event,
+  Graph,
+  Kernel,
+  Module,
+  Platform,
+  Stream
+};
+
 /// A reference-counted object. It is disposed of when its last Ref goes or, if
 /// that thread may not call a driver, later, from a DropList.
 class Object {
 public:
-  Object() = default;
+  explicit Object(HandleKind Kind = HandleKind::None) : Kind(Kind) {}
   Object(const Object &) = delete;
   Object &operator=(const Object &) = delete;
   virtual ~Object() = default;
 
-  /// Called when the user destroys the public object that is this one's Owner,
-  /// even if other references remain.
+  HandleKind getHandleKind() const { return Kind; }
+
+  /// Called when the user lets go of the object's Owner, even if other
+  /// references remain.
   virtual void finish() {}
 
   virtual void dispose() { delete this; }
@@ -47,6 +64,7 @@ private:
   friend void release(Object *O);
 
   std::atomic<uint32_t> References{0};
+  const HandleKind Kind;
 };
 
 /// Objects with no reference left, which another thread is to dispose of.

@@ -27,17 +27,11 @@ Expected<Ref<KernelImpl>> KernelImpl::findBySymbol(ModuleImpl &Module,
 
 KernelImpl::KernelImpl(Ref<ModuleImpl> Module, std::string Name,
                        const SE_KernelInfo &Info)
-    : Resource(&Module->getDevice()), Module(std::move(Module)), Info(Info),
+    : Resource(&Module->getDevice(), HandleKind::Kernel),
+      Module(std::move(Module)), Info(Info),
       Limits(getDevice().getProperties(), this->Info), Name(std::move(Name)),
-      DemangledName(llvm::demangle(this->Name)) {
-  for (size_t I = 0; I < Info.ParameterCount; ++I) {
-    const auto &Parameter = getElement(Info.Parameters, I);
-    Parameters.push_back(
-        {Parameter.TypeName
-             ? Parameter.TypeName
-             : describeArgument({Parameter.Accepts, Parameter.Bytes}),
-         Parameter.Bytes, Parameter.Accepts});
-  }
+      DemangledName(llvm::demangle(this->Name)),
+      Parameters(getDevice().getProperties(), Info) {
   this->Module->addMember(*this);
 }
 
@@ -91,6 +85,50 @@ Expected<uint32_t> KernelImpl::getMaxCooperativeGrid(const uint32_t (&Block)[3],
     Resident.remember(getVolume(Block), SharedBytes, *Blocks);
   }
   return Blocks;
+}
+
+Expected<uint32_t> KernelImpl::getClusterOccupancy(const uint32_t (&Block)[3],
+                                                   const uint32_t (&Cluster)[3],
+                                                   size_t SharedBytes) const {
+  auto Arguments = makeStruct<SE_Arguments>();
+  Arguments.SharedBytes = SharedBytes;
+  const SE_LaunchAttributes Attributes = {sizeof(Attributes),
+                                          SE_LAUNCH_CLUSTER,
+                                          {Cluster[0], Cluster[1], Cluster[2]},
+                                          0,
+                                          0};
+  const SE_Launch Launch = {sizeof(Launch),
+                            Info.Handle,
+                            {Cluster[0], Cluster[1], Cluster[2]},
+                            {Block[0], Block[1], Block[2]},
+                            &Arguments,
+                            &Attributes};
+  if (Error E = checkLaunch(Launch))
+    return E;
+  return getDevice().getBackend().getClusterOccupancy(Launch);
+}
+
+Expected<uint32_t> KernelImpl::suggestBlockSize(size_t SharedBytes) const {
+  if (Info.RequiredBlock[0])
+    return getVolume(Info.RequiredBlock);
+
+  // Only whole warps are worth trying, and a few dozen sizes are enough.
+  const SE_DeviceProperties &Device = getDevice().getProperties();
+  const uint32_t Largest = std::min(Limits.getMaxThreads(), Device.MaxBlock[0]);
+  const uint32_t Step = std::max(Device.WarpSize, 32U);
+  uint32_t Best = Largest;
+  uint64_t MostResident = 0;
+  for (uint32_t Size = Largest; Size; Size = (Size - 1) / Step * Step) {
+    Expected<uint32_t> Blocks = getOccupancy({Size, 1, 1}, SharedBytes);
+    if (!Blocks)
+      return Blocks.takeError();
+    if (const uint64_t Resident = uint64_t(*Blocks) * Size;
+        Resident > MostResident) {
+      MostResident = Resident;
+      Best = Size;
+    }
+  }
+  return Best;
 }
 
 } // namespace streamexecutor::detail

@@ -9,9 +9,9 @@
 
 #include "Core/Code/LaunchLimits.h"
 #include "Core/Code/ModuleImpl.h"
+#include "Core/Code/ParameterList.h"
 #include "Core/Code/ResidentGrid.h"
 #include "Core/Lifetime/Resource.h"
-#include "streamexecutor/Kernel.h"
 
 namespace streamexecutor::detail {
 
@@ -37,10 +37,7 @@ public:
   const LaunchLimits &getLimits() const { return Limits; }
   const std::string &getName() const { return Name; }
   const std::string &getDemangledName() const { return DemangledName; }
-  llvm::ArrayRef<KernelParameter> getParameters() const { return Parameters; }
-
-  /// Compares a C++ signature with the code's, and with the device's limit.
-  Error checkSignature(llvm::ArrayRef<ArgumentInfo> Signature) const;
+  const ParameterList &getParameters() const { return Parameters; }
 
   /// Checks a launch's dimensions and attributes.
   Error checkLaunch(const SE_Launch &Launch) const;
@@ -58,6 +55,11 @@ public:
 
   Expected<uint32_t> getOccupancy(const uint32_t (&Block)[3],
                                   size_t SharedBytes) const;
+  Expected<uint32_t> getClusterOccupancy(const uint32_t (&Block)[3],
+                                         const uint32_t (&Cluster)[3],
+                                         size_t SharedBytes) const;
+  /// The largest block size that keeps the most threads resident.
+  Expected<uint32_t> suggestBlockSize(size_t SharedBytes) const;
   Expected<uint32_t> getMaxCooperativeGrid(const uint32_t (&Block)[3],
                                            size_t SharedBytes) const;
 
@@ -72,11 +74,8 @@ private:
   mutable ResidentGrid Resident;
   const std::string Name;
   const std::string DemangledName;
-  std::vector<KernelParameter> Parameters;
+  const ParameterList Parameters;
 };
-
-/// Spells one argument's type as errors do, such as "float" or "int32".
-std::string describeArgument(ArgumentInfo Argument);
 
 } // namespace streamexecutor::detail
 

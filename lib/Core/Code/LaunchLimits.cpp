@@ -81,6 +81,12 @@ Error LaunchLimits::checkBlock(const uint32_t (&Block)[3],
 }
 
 Error LaunchLimits::checkFlags(const SE_LaunchAttributes &Attributes) const {
+  constexpr uint32_t Known = SE_LAUNCH_COOPERATIVE | SE_LAUNCH_CLUSTER |
+                             SE_LAUNCH_CARVEOUT | SE_LAUNCH_PROGRAMMATIC |
+                             SE_LAUNCH_PRIORITY;
+  if (Attributes.Flags & ~Known)
+    return invalidArgument("the launch's flags {0:x} are not known",
+                           Attributes.Flags & ~Known);
   const uint64_t Missing = Attributes.Flags & ~Device.Capabilities;
   if (Missing & (SE_LAUNCH_COOPERATIVE | SE_LAUNCH_CLUSTER))
     return unsupported("{0} has no {1} launch", llvm::StringRef(Device.Name),

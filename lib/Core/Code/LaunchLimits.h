@@ -8,8 +8,8 @@
 #define STREAMEXECUTOR_LIB_CORE_CODE_LAUNCHLIMITS_H
 
 #include "Support/Structs.h"
+#include "streamexecutor-c/Code.h"
 #include "streamexecutor/Error.h"
-#include "streamexecutor/detail/Located.h"
 
 namespace streamexecutor::detail {
 
@@ -21,15 +21,15 @@ public:
 
   /// Whether a launch, apart from its attributes, is valid and has work to do.
   /// If not, the checks below decide.
-  bool admits(const LaunchRequest &Request, size_t SharedBytes) const {
+  bool admits(const se_launch_config &Config, size_t SharedBytes) const {
     // Subtracting one sends a zero above every limit.
-    const BlockDimensions &Block = Request.Block;
-    const GridDimensions &Grid = Request.Grid;
-    return Block.X - 1 < MaxBlock[0] && Block.Y - 1 < MaxBlock[1] &&
-           Block.Z - 1 < MaxBlock[2] &&
-           uint64_t(Block.X) * Block.Y * Block.Z - MinThreads < ThreadChoices &&
-           Grid.X - 1 < MaxGrid[0] && Grid.Y - 1 < MaxGrid[1] &&
-           Grid.Z - 1 < MaxGrid[2] && SharedBytes <= MaxDynamicSharedBytes;
+    const uint32_t(&Block)[3] = Config.block, (&Grid)[3] = Config.grid;
+    return Block[0] - 1 < MaxBlock[0] && Block[1] - 1 < MaxBlock[1] &&
+           Block[2] - 1 < MaxBlock[2] &&
+           uint64_t(Block[0]) * Block[1] * Block[2] - MinThreads <
+               ThreadChoices &&
+           Grid[0] - 1 < MaxGrid[0] && Grid[1] - 1 < MaxGrid[1] &&
+           Grid[2] - 1 < MaxGrid[2] && SharedBytes <= MaxDynamicSharedBytes;
   }
 
   /// Leaves out the hints that the device takes, since those cannot fail.

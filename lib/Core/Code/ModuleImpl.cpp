@@ -6,8 +6,8 @@
 
 #include "Core/Code/ModuleImpl.h"
 #include "Core/Base/UserCode.h"
-#include "Core/Code/KernelNames.h"
 #include "Image/Image.h"
+#include "Image/KernelNames.h"
 #include "Support/Structs.h"
 
 using llvm::StringRef;
@@ -51,11 +51,13 @@ private:
 
 } // namespace
 
-/// A C++ callable, behind the C description that a platform takes.
+/// The user's code, behind the description that a platform takes.
 struct ModuleImpl::HostImage {
   DeviceImpl &Device;
   std::string Name;
-  HostCallable Callable;
+  decltype(SE_HostKernel::Run) Run;
+  UserContext Context;
+  std::vector<SE_Parameter> Parameters = {};
   SE_HostKernel Description = {};
 
   static void run(void *Context, const SE_Block *Block,
@@ -64,15 +66,16 @@ struct ModuleImpl::HostImage {
     DeviceImpl &Device = Self->Device;
     if (!Device.isLost())
       runWithoutDriver(Device, Device.DroppedByKernels.getList(),
-                       "the host kernel " + Twine(Self->Name),
-                       [&] { Self->Callable.Run(*Block, Arguments); });
+                       "the host kernel " + Twine(Self->Name), [&] {
+                         Self->Run(Self->Context.get(), Block, Arguments);
+                       });
   }
 };
 
 ModuleImpl::ModuleImpl(Ref<DeviceImpl> Device, SE_ImageFormat Format,
                        StringRef Bytes)
-    : Device(std::move(Device)), Format(Format), Bytes(Bytes),
-      Info(makeStruct<SE_ModuleInfo>()) {}
+    : Object(HandleKind::Module), Device(std::move(Device)), Format(Format),
+      Bytes(Bytes), Info(makeStruct<SE_ModuleInfo>()) {}
 
 ModuleImpl::~ModuleImpl() { Device->get<ModuleCache>().remove(*this); }
 
@@ -90,19 +93,20 @@ Expected<Ref<ModuleImpl>> ModuleImpl::load(DeviceImpl &Device,
 }
 
 Expected<Ref<ModuleImpl>> ModuleImpl::load(DeviceImpl &Device,
-                                           SE_ImageFormat Format,
-                                           StringRef Name,
-                                           HostCallable Callable) {
-  Ref<ModuleImpl> Module = makeRef<ModuleImpl>(&Device, Format, "");
+                                           const se_kernel_form &Form,
+                                           UserContext Context) {
+  Ref<ModuleImpl> Module = makeRef<ModuleImpl>(&Device, Form.format, "");
   Module->Host = std::make_unique<HostImage>(
-      HostImage{Device, Name.str(), std::move(Callable)});
+      HostImage{Device, Form.name, Form.run, std::move(Context)});
   HostImage &Host = *Module->Host;
-  Host.Description = {sizeof(SE_HostKernel),
-                      Host.Name.c_str(),
-                      HostImage::run,
-                      &Host,
-                      Host.Callable.Parameters.data(),
-                      Host.Callable.Parameters.size()};
+  for (size_t I = 0; I < Form.parameter_count; ++I) {
+    const SE_Parameter &Given = getElement(Form.parameters, I);
+    Host.Parameters.push_back({sizeof(SE_Parameter), Given.Accepts, Given.Bytes,
+                               keepText(Given.TypeName)});
+  }
+  Host.Description = {sizeof(SE_HostKernel),  Host.Name.c_str(),
+                      HostImage::run,         &Host,
+                      Host.Parameters.data(), Host.Parameters.size()};
   if (Error E = Module->loadOnce(&Host.Description, sizeof(SE_HostKernel)))
     return E;
   return Module;

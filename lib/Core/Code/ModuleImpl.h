@@ -7,8 +7,9 @@
 #ifndef STREAMEXECUTOR_LIB_CORE_CODE_MODULEIMPL_H
 #define STREAMEXECUTOR_LIB_CORE_CODE_MODULEIMPL_H
 
+#include "Core/Base/UserContext.h"
 #include "Core/Lifetime/Resource.h"
-#include "streamexecutor/HostKernel.h"
+#include "streamexecutor-c/Code.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -23,10 +24,9 @@ public:
                                         SE_ImageFormat Format, const char *Data,
                                         size_t Bytes);
 
-  static Expected<Ref<ModuleImpl>> load(DeviceImpl &Device,
-                                        SE_ImageFormat Format,
-                                        llvm::StringRef Name,
-                                        HostCallable Callable);
+  /// Loads a host kernel or a host function, whose context is \p Context.
+  static Expected<Ref<ModuleImpl>>
+  load(DeviceImpl &Device, const se_kernel_form &Form, UserContext Context);
 
   /// Wraps a driver's kernel.
   static Expected<Ref<ModuleImpl>> load(DeviceImpl &Device,

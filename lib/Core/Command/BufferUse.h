@@ -8,7 +8,7 @@
 #define STREAMEXECUTOR_LIB_CORE_COMMAND_BUFFERUSE_H
 
 #include "Core/Memory/Buffer.h"
-#include "streamexecutor/detail/ArgumentTraits.h"
+#include "streamexecutor-c/Bindings.h"
 
 namespace streamexecutor::detail {
 
@@ -16,7 +16,8 @@ struct BufferUse {
   /// A command that writes may read too.
   enum ModeTy : uint8_t { Read, Write };
 
-  /// Null for ordinary host memory, which the runtime does not track.
+  /// Null for ordinary host memory and for a foreign address, which the runtime
+  /// does not track.
   Buffer *Base;
   /// From the start of the buffer or, for ordinary memory, an address.
   size_t Offset;
@@ -24,6 +25,8 @@ struct BufferUse {
   ModeTy Mode;
 
   static BufferUse of(const MemoryRange &Range, ModeTy Mode) {
+    if (!Range.Base)
+      return ofOrdinary(Range.View, Mode);
     return {Range.Base.get(), Range.ByteOffset, Range.View.Bytes, Mode};
   }
 
@@ -33,8 +36,8 @@ struct BufferUse {
   }
 
   /// A kernel is taken to write whatever is not const.
-  static BufferUse ofArgument(const MemoryRange &Range, ArgumentInfo Type) {
-    return of(Range, Type.IsReadOnly ? Read : Write);
+  static BufferUse ofArgument(const MemoryRange &Range, se_argument_type Type) {
+    return of(Range, Type.is_read_only ? Read : Write);
   }
 
   BufferUse getPart(size_t From, size_t Length) const {
@@ -46,8 +49,8 @@ struct BufferUse {
 };
 
 /// Whether a value of this type may hold an address.
-inline bool mayHoldAddress(ArgumentInfo Type) {
-  return Type.Kind & (SE_KIND_POINTER | SE_KIND_BYTES);
+inline bool mayHoldAddress(se_argument_type Type) {
+  return Type.kind & (SE_KIND_POINTER | SE_KIND_BYTES);
 }
 
 /// The range that a launch's global memory argument stands for.

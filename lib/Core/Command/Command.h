@@ -62,7 +62,7 @@ struct Command {
   Command(const Operation &Op, const SE_Fill &Fill,
           llvm::ArrayRef<BufferUse> Uses)
       : Tag(Kind::Fill), Fill(Fill), Op(Op), Uses(Uses) {}
-  /// \p Resources is the closure.
+  /// \p Resources is the closure, and any buffers that it is known to use.
   Command(const Operation &Op, const SE_Callback &Callback,
           llvm::ArrayRef<Resource *> Resources)
       : Tag(Kind::Callback), HasUnknownUses(true), Callback(Callback), Op(Op),

@@ -7,23 +7,17 @@
 #include "Core/Command/CopyPlan.h"
 #include "Support/Errors.h"
 #include "Support/Structs.h"
+#include "streamexecutor/CopyShape.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace streamexecutor::detail {
 
-static SE_Memory getMemory(const CopySide &Side) {
-  return Side.Range
-             ? Side.Range->View
-             : SE_Memory{const_cast<void *>(Side.Address), 0, Side.Bytes};
-}
-
-/// The elements that a contiguous copy moves.
+/// The elements that a copy of everything moves.
 static Expected<size_t> getLinearCount(const CopyRequest &Request,
                                        const SE_Copy &Copy) {
-  if (Request.Amount.HasCount)
-    return Request.Amount.Count;
-  if (Copy.Source.Bytes == CopySide::UnknownSize ||
-      Copy.Destination.Bytes == CopySide::UnknownSize)
+
+  if (Copy.Source.Bytes == SE_UNKNOWN_SIZE ||
+      Copy.Destination.Bytes == SE_UNKNOWN_SIZE)
     return invalidArgument("a copy to or from a bare pointer needs a count");
   if (Copy.Source.Bytes != Copy.Destination.Bytes)
     return invalidArgument(
@@ -74,8 +68,10 @@ static Error fitSide(const char *Role, CopyExtent Box, CopyLayout Layout,
 /// Checks any amount against both sides, and narrows \p Copy to it.
 static Error fitAmount(const CopyRequest &Request, SE_Copy &Copy) {
   CopyShape Shape({}, {}, {});
-  if (Request.Amount.Shape)
-    Shape = *Request.Amount.Shape;
+  if (const se_copy_shape *Given = Request.Shape)
+    Shape = {{Given->width, Given->height, Given->depth},
+             {Given->source_row, Given->source_rows_per_plane},
+             {Given->destination_row, Given->destination_rows_per_plane}};
   else if (Error E = getLinearCount(Request, Copy).moveInto(Shape.Extent.Width))
     return E;
 
@@ -99,23 +95,21 @@ static Error fitAmount(const CopyRequest &Request, SE_Copy &Copy) {
 
 /// Whether all of one side goes to all of the other, which leaves nothing to
 /// fit.
-static bool isWhole(const CopyAmount &Amount, const SE_Copy &Copy) {
-  return !Amount.Shape && !Amount.HasCount &&
-         Copy.Source.Bytes == Copy.Destination.Bytes &&
-         Copy.Source.Bytes != CopySide::UnknownSize && Copy.Source.Handle &&
+static bool isWhole(const CopyRequest &Request, const SE_Copy &Copy) {
+  return !Request.Shape && Copy.Source.Bytes == Copy.Destination.Bytes &&
+         Copy.Source.Bytes != SE_UNKNOWN_SIZE && Copy.Source.Handle &&
          Copy.Destination.Handle;
 }
 
-static BufferUse getUse(const CopySide &Side, const SE_Memory &Memory,
+static BufferUse getUse(const MemoryRange &Side, const SE_Memory &Memory,
                         BufferUse::ModeTy Mode) {
-  return Side.Range ? BufferUse::of(*Side.Range, Mode).getPart(0, Memory.Bytes)
-                    : BufferUse::ofOrdinary(Memory, Mode);
+  return BufferUse::of(Side, Mode).getPart(0, Memory.Bytes);
 }
 
 Expected<CopyPlan> CopyPlan::create(const CopyRequest &Request) {
-  SE_Copy Copy = makeLinearCopy(Request.Direction, getMemory(Request.Source),
-                                getMemory(Request.Destination));
-  if (!isWhole(Request.Amount, Copy))
+  SE_Copy Copy = makeLinearCopy(Request.Direction, Request.Source.View,
+                                Request.Destination.View);
+  if (!isWhole(Request, Copy))
     if (Error E = fitAmount(Request, Copy))
       return E;
   CopyPlan Plan(

@@ -8,9 +8,18 @@
 #define STREAMEXECUTOR_LIB_CORE_COMMAND_COPYPLAN_H
 
 #include "Core/Command/Command.h"
-#include "streamexecutor/detail/CopyRequest.h"
 
 namespace streamexecutor::detail {
+
+/// A copy as the user asked for it. A side is by address if it is ordinary host
+/// memory, or foreign.
+struct CopyRequest {
+  SE_CopyDirection Direction;
+  MemoryRange Source, Destination;
+  size_t ElementSize;
+  /// Null for everything.
+  const se_copy_shape *Shape;
+};
 
 /// A copy whose sizes have been checked, in any direction, on a stream or not.
 class CopyPlan {
@@ -22,11 +31,11 @@ public:
   /// create().
   template <typename F>
   static Expected<CopyPlan> check(const CopyRequest &Request, F Check) {
-    if (const MemoryRange *Source = Request.Source.Range)
-      if (Error E = Check(*Source, "the source"))
+    if (!Request.Source.isByAddress())
+      if (Error E = Check(Request.Source, "the source"))
         return E;
-    if (const MemoryRange *Destination = Request.Destination.Range)
-      if (Error E = Check(*Destination, "the destination"))
+    if (!Request.Destination.isByAddress())
+      if (Error E = Check(Request.Destination, "the destination"))
         return E;
     return create(Request);
   }

@@ -8,8 +8,7 @@
 #define STREAMEXECUTOR_LIB_CORE_COMMAND_STOREDCOMMAND_H
 
 #include "Core/Command/Command.h"
-#include "Support/Access.h"
-#include "streamexecutor/PackedKernelArgumentArray.h"
+#include "Core/Command/LaunchRequest.h"
 
 #include <cstring>
 
@@ -34,8 +33,8 @@ public:
   /// Takes a launch that differs from this one at most in its values, and so
   /// needs no check. \p IsChanged is set if it has written any, even on
   /// failure.
-  bool tryRepeat(const LaunchRequest &Request, const KernelImpl *Kernel,
-                 const PackedKernelArgumentArrayBase &New, bool &IsChanged);
+  bool tryRepeat(const se_launch_config &Config, const KernelImpl *Kernel,
+                 const se_arguments &New, bool &IsChanged);
 
   const Command &get() const { return Stored; }
 
@@ -73,24 +72,23 @@ private:
 
 // This is inline because a graph starts only after its whole body has run, so
 // each nanosecond here delays the device once for each launch.
-inline bool StoredCommand::tryRepeat(const LaunchRequest &Request,
+inline bool StoredCommand::tryRepeat(const se_launch_config &Config,
                                      const KernelImpl *Kernel,
-                                     const PackedKernelArgumentArrayBase &New,
-                                     bool &IsChanged) {
-  auto IsSame = [](const Dimensions &A, const uint32_t(&B)[3]) {
-    return A.X == B[0] && A.Y == B[1] && A.Z == B[2];
+                                     const se_arguments &New, bool &IsChanged) {
+  auto IsSame = [](const uint32_t(&A)[3], const uint32_t(&B)[3]) {
+    return A[0] == B[0] && A[1] == B[1] && A[2] == B[2];
   };
-  const SE_Arguments &Given = Access::getPacked(New);
+  const SE_Arguments &Given = New.packed;
   const SE_Launch &Launch = Stored.Launch;
   if (Stored.Tag != Command::Kind::Launch || &Stored.getKernel() != Kernel ||
-      Given.Count != Arguments.Count || !IsSame(Request.Grid, Launch.Grid) ||
-      !IsSame(Request.Block, Launch.Block) ||
-      (Request.Attributes
-           ? !Launch.Attributes || !areEqual(*Request.Attributes, Attributes)
+      Given.Count != Arguments.Count || !IsSame(Config.grid, Launch.Grid) ||
+      !IsSame(Config.block, Launch.Block) ||
+      (hasAttributes(Config)
+           ? !Launch.Attributes || !areEqual(getAttributes(Config), Attributes)
            : Launch.Attributes != nullptr))
     return false;
 
-  const ArgumentInfo *const Signature = Access::getSignature(New);
+  const se_argument_type *const Signature = New.types;
   const SE_Arguments Old = Arguments;
   BufferUse *NextUse = Uses.data();
   bool HasUnknownUses = false;
@@ -103,7 +101,7 @@ inline bool StoredCommand::tryRepeat(const LaunchRequest &Request,
     bool Differs = false;
     if (Type == SE_ARGUMENT_GLOBAL_MEMORY) {
       const MemoryRange &Range = getArgumentRange(Given, I);
-      if (Range.Base.get() != NextUse->Base)
+      if (!Range.Base || Range.Base.get() != NextUse->Base)
         return false;
       *NextUse++ = BufferUse::ofArgument(Range, Signature[I]);
       Differs = update(To, From, sizeof(SE_Memory));
@@ -117,7 +115,9 @@ inline bool StoredCommand::tryRepeat(const LaunchRequest &Request,
       IsChanged = true;
   }
   Stored.HasUnknownUses = HasUnknownUses;
-  Stored.Op.Where = Request.Where;
+  Stored.Op.Where = {
+      KeptSite::get(Config.site.operation, Config.site.file).File,
+      Config.site.line};
   return true;
 }
 

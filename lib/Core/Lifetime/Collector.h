@@ -46,6 +46,8 @@ struct Footprint {
 /// An object that can become garbage.
 class Collectable : public Object {
 public:
+  using Object::Object;
+
   /// It is called under a lock.
   virtual Footprint getFootprint() const = 0;
 

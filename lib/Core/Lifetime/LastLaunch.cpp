@@ -25,13 +25,14 @@ Error LastLaunch::blame(Error E) const {
   if (!E)
     return E;
   ErrorDetails Details = consumeAndGetDetails(std::move(E));
-  if (Details.Kind == ErrorKind::DeviceLost && Details.Operation.empty() &&
-      File.load()) {
+  if (const KeptSite *Call = Site; Call &&
+                                   Details.Kind == ErrorKind::DeviceLost &&
+                                   Details.Operation.empty()) {
     std::lock_guard Lock(Mutex);
     const std::string *Latest = Name.load();
-    Details.Operation = "thenLaunch";
+    Details.Operation = Call->Operation;
     Details.KernelName = Latest ? *Latest : ForgottenName;
-    Details.Location = {File.load(), Line.load()};
+    Details.Location = {Call->File, Line.load()};
     Details.Cause +=
         " (this was the stream's last launch; the fault may lie in "
         "earlier work on the device)";

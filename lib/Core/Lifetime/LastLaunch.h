@@ -8,7 +8,7 @@
 #define STREAMEXECUTOR_LIB_CORE_LIFETIME_LASTLAUNCH_H
 
 #include "Core/Base/Mutex.h"
-#include "streamexecutor/Error.h"
+#include "Core/Base/Site.h"
 
 #include <atomic>
 
@@ -19,9 +19,11 @@ namespace streamexecutor::detail {
 class LastLaunch {
 public:
   /// \p KernelName must be passed to forget() before it is destroyed.
-  void note(const std::string &KernelName, SourceLocation Where) {
+  void note(const std::string &KernelName, const char *Operation,
+            SourceLocation Where) {
     Name.store(&KernelName, std::memory_order_release);
-    File.store(Where.File, std::memory_order_relaxed);
+    Site.store(&KeptSite::get(Operation, Where.File),
+               std::memory_order_release);
     Line.store(Where.Line, std::memory_order_relaxed);
   }
 
@@ -34,7 +36,7 @@ public:
 
 private:
   std::atomic<const std::string *> Name{nullptr};
-  std::atomic<const char *> File{nullptr};
+  std::atomic<const KeptSite *> Site{nullptr};
   std::atomic<unsigned> Line{0};
 
   /// Held to read through Name, and to let go of it.

@@ -18,6 +18,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "Core/Base/Allocation.h"
 #include "Core/Lifetime/Collector.h"
 #include "Support/Errors.h"
 #include "llvm/Support/MathExtras.h"
@@ -148,11 +149,8 @@ Collector::Recovery::Outlook Collector::Recovery::freeAll() {
 bool Collector::Recovery::wouldBeEnough(size_t FreedBytes) const {
   if (FreedBytes >= NeededBytes)
     return true;
-  PlatformDevice &Backend = Device.getBackend();
   return !llvm::errorToBool(
-      Handle::adopt(Backend, Kind,
-                    Backend.allocate(Kind, NeededBytes - FreedBytes))
-          .takeError());
+      Allocation::make(Device, Kind, NeededBytes - FreedBytes).takeError());
 }
 
 Error Collector::Recovery::run(llvm::function_ref<Error()> Try) {

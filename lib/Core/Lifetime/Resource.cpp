@@ -137,10 +137,10 @@ StampList Resource::getPendingStamps(const Timeline *Except) {
   return Pending;
 }
 
-Error Resource::waitUntilIdle() {
+Error waitForAll(const StampList &Pending) {
   // All the fences come first. One that was recorded after another stream's
   // wait would also cover the work that was queued meanwhile.
-  const StampList Pending = getPendingWork();
+
   if (Pending.size() > 1)
     for (const auto &[On, Last] : Pending)
       consumeError(On->seal(Last));
@@ -153,7 +153,12 @@ Error Resource::waitUntilIdle() {
     else
       FirstFailure = std::move(E);
   }
-  return FirstFailure ? std::move(FirstFailure) : Device->getFault();
+  return FirstFailure;
+}
+
+Error Resource::waitUntilIdle() {
+  Error Result = waitForAll(getPendingWork());
+  return Result ? std::move(Result) : Device->getFault();
 }
 
 void Resource::dispose() {

@@ -16,7 +16,8 @@ namespace streamexecutor::detail {
 /// reference to it, so a launch counts none.
 class Resource : public Collectable {
 public:
-  explicit Resource(Ref<DeviceImpl> Device) : Device(std::move(Device)) {}
+  explicit Resource(Ref<DeviceImpl> Device, HandleKind Kind = HandleKind::None)
+      : Collectable(Kind), Device(std::move(Device)) {}
 
   DeviceImpl &getDevice() const { return *Device; }
 
@@ -37,6 +38,14 @@ public:
   bool tryStamp(Timeline &On, Ticket Now) {
     return LLVM_LIKELY(First.Last.load(std::memory_order_relaxed) == Now) ||
            tryStampBelowRoot(On, Now);
+  }
+
+  /// The same, if that takes no lock and no call to the platform.
+  bool tryStampAgain(const Timeline &On, Ticket Now) {
+    if (!getFirstStamp(On))
+      return false;
+    raise(First, Now);
+    return true;
   }
 
   /// Notes a use that needs nothing queued before it.
@@ -123,6 +132,9 @@ private:
   /// Mutex.
   Node *Recent = nullptr;
 };
+
+/// Blocks the host until each stamp has passed, and returns the first failure.
+Error waitForAll(const StampList &Pending);
 
 } // namespace streamexecutor::detail
 

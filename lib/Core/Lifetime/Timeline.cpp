@@ -6,13 +6,44 @@
 
 #include "Core/Lifetime/Timeline.h"
 #include "Support/Errors.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace streamexecutor::detail {
 
+namespace {
+struct TimelineSet final : DevicePart {
+  explicit TimelineSet(DeviceImpl &) {}
+
+  LeafMutex Mutex;
+  /// Guarded by Mutex.
+  llvm::DenseSet<Timeline *> Timelines;
+};
+} // namespace
+
 Timeline::Timeline(Ref<DeviceImpl> Device, Handle Stream)
     : Device(std::move(Device)), Stream(Stream.get()),
-      OwnedStream(std::move(Stream)) {}
+      OwnedStream(std::move(Stream)) {
+  auto &All = this->Device->get<TimelineSet>();
+  std::lock_guard Lock(All.Mutex);
+  All.Timelines.insert(this);
+}
+
+Timeline::~Timeline() {
+  auto &All = Device->get<TimelineSet>();
+  std::lock_guard Lock(All.Mutex);
+  All.Timelines.erase(this);
+}
+
+std::vector<Ref<Timeline>> Timeline::listRunning(DeviceImpl &Device) {
+  std::vector<Ref<Timeline>> Running;
+  auto &All = Device.get<TimelineSet>();
+  std::lock_guard Lock(All.Mutex);
+  for (Timeline *Each : All.Timelines)
+    if (!Each->hasEnded() && Each->tryRetain())
+      Running.push_back(Ref<Timeline>::adopt(Each));
+  return Running;
+}
 
 Ticket Timeline::advance() {
   // Each new ticket is drawn after the old one was read, and so is above it.
@@ -148,6 +179,60 @@ Error Timeline::synchronize() {
   if (!Result)
     notePassed(Last);
   return checkWait(std::move(Result));
+}
+
+Expected<bool> Timeline::isIdle() {
+  const Ticket Last = advance();
+  Expected<bool> IsDone = Device->getBackend().queryStream(Stream);
+  if (IsDone && !*IsDone)
+    return false;
+  if (IsDone)
+    notePassed(Last);
+  if (Error E = checkWait(IsDone.takeError()))
+    return E;
+  return true;
+}
+
+// No driver's wait takes a limit, so this polls.
+Expected<bool> Timeline::synchronizeFor(std::chrono::nanoseconds Limit) {
+  const auto Start = std::chrono::steady_clock::now();
+
+  // A fence is never done at once, so with it alone a short wait would fail on
+  // an idle stream.
+  Expected<bool> IsDone = isIdle();
+  if (IsDone && (*IsDone || Limit.count() == 0))
+    return IsDone;
+  Error Refusal = IsDone.takeError();
+  if (Refusal && !hasKind(Refusal, ErrorKind::Unsupported))
+    return Refusal;
+  consumeError(std::move(Refusal));
+
+  Expected<Fence> After = getFence(now());
+  Error Result = After.takeError();
+  while (!Result && After->Event) {
+    bool HasPassed = false;
+    Result = Device->getBackend()
+                 .queryEvent(After->Event->get(), /*Block=*/false)
+                 .moveInto(HasPassed);
+    if (Result)
+      break;
+    if (HasPassed) {
+      notePassed(After->Last);
+      poll();
+      break;
+    }
+    // Sleeping for a share of the time so far bounds how late this returns.
+    const std::chrono::nanoseconds Spent =
+        std::chrono::steady_clock::now() - Start;
+    if (Spent >= Limit)
+      return false;
+    if (Spent > std::chrono::microseconds(200))
+      std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(
+          {Spent / 8, Limit - Spent, std::chrono::milliseconds(1)}));
+  }
+  if (Error E = checkWait(std::move(Result)))
+    return E;
+  return true;
 }
 
 void Timeline::close(bool HasWaited) {

@@ -19,6 +19,7 @@
 #include "Core/Base/DeviceImpl.h"
 #include "Core/Lifetime/LastLaunch.h"
 
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 
@@ -35,6 +36,10 @@ inline Ticket drawTicket() { return drawId<class Timeline>(); }
 class Timeline final : public Object {
 public:
   Timeline(Ref<DeviceImpl> Device, Handle Stream);
+  ~Timeline() override;
+
+  /// The timelines of \p Device that have not ended.
+  static std::vector<Ref<Timeline>> listRunning(DeviceImpl &Device);
 
   DeviceImpl &getDevice() const { return *Device; }
   LastLaunch &getLastLaunch() { return Latest; }
@@ -73,6 +78,12 @@ public:
 
   /// Blocks the host until all work queued so far is done.
   Error synchronize();
+
+  /// The same, but false if \p Limit is over first.
+  Expected<bool> synchronizeFor(std::chrono::nanoseconds Limit);
+
+  /// Whether synchronize() would find nothing to wait for.
+  Expected<bool> isIdle();
 
   /// Says that no more work will come. The platform's stream is not used again.
   /// It is destroyed by the poll() that finds its work done or, if the caller

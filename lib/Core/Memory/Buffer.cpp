@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Core/Memory/Buffer.h"
+#include "Core/Base/Allocation.h"
 #include "Core/Base/Caller.h"
 
 namespace streamexecutor::detail {
@@ -13,10 +14,14 @@ namespace {
 class AllocatedBuffer final : public Buffer {
 public:
   AllocatedBuffer(DeviceImpl &Device, SE_ObjectKind Kind, size_t Bytes,
-                  Handle Memory)
-      : Buffer(&Device, Kind == SE_OBJECT_HOST_MEMORY ||
-                            Device.has(SE_CAPABILITY_FLAT_ADDRESSES)),
+                  Allocation Memory)
+      : Buffer(&Device,
+               Kind == SE_OBJECT_HOST_MEMORY ||
+                   Device.has(SE_CAPABILITY_FLAT_ADDRESSES),
+               Kind == SE_OBJECT_HOST_MEMORY),
         Kind(Kind), Bytes(Bytes), Memory(std::move(Memory)) {}
+
+  SE_Memory getAllocated() const override { return {Memory.get(), 0, Bytes}; }
 
   Footprint getFootprint() const override {
     return {&getDevice(), Kind, Bytes};
@@ -25,7 +30,7 @@ public:
 private:
   const SE_ObjectKind Kind;
   const size_t Bytes;
-  const Handle Memory;
+  const Allocation Memory;
 };
 
 /// Stands for a slice that is out of range. It has no device.
@@ -44,7 +49,8 @@ private:
 
 /// A slice of a range that is already in error keeps the first reason.
 MemoryRange makeInvalidSlice(const MemoryRange &Whole, std::string Reason) {
-  if (!Whole.Base || llvm::errorToBool(Whole.Base->checkUsable()))
+  if (Whole.Base ? llvm::errorToBool(Whole.Base->checkUsable())
+                 : !Whole.isByAddress())
     return makeRange(Whole.Base, {});
   return makeRange(new InvalidBuffer(std::move(Reason)), {});
 }
@@ -59,6 +65,8 @@ MemoryRange MemoryRange::slice(size_t Size, size_t Drop, size_t Take) const {
         llvm::formatv("a slice of {0} elements from element {1} is out of "
                       "range, as there are {2}",
                       Take, Drop, Count));
+  if (isByAddress())
+    return at(static_cast<char *>(View.Handle) + Drop * Size, Take * Size);
   MemoryRange Part = makeRange(
       Base, getPart(View, Base && Base->isFlat(), Drop * Size, Take * Size));
   Part.ByteOffset = ByteOffset + Drop * Size;
@@ -72,7 +80,10 @@ MemoryRange MemoryRange::drop(size_t Size, size_t Front, size_t Back) const {
         *this, llvm::formatv("a slice that drops {0} elements is out of range, "
                              "as there are {1}",
                              Front + Back, Count));
-  return slice(Size, Front, Count - Front - Back);
+  MemoryRange Rest = slice(Size, Front, Count - Front - Back);
+  if (View.Bytes == SE_UNKNOWN_SIZE)
+    Rest.View.Bytes = SE_UNKNOWN_SIZE;
+  return Rest;
 }
 
 Expected<size_t> getByteCount(size_t Count, size_t ElementSize) {
@@ -86,10 +97,8 @@ Expected<size_t> getByteCount(size_t Count, size_t ElementSize) {
 
 Expected<MemoryRange> allocateOnce(DeviceImpl &Device, SE_ObjectKind Kind,
                                    size_t Bytes) {
-  PlatformDevice &Backend = Device.getBackend();
-  Expected<Handle> Memory =
-      Bytes ? Handle::adopt(Backend, Kind, Backend.allocate(Kind, Bytes))
-            : Handle();
+  Expected<Allocation> Memory =
+      Bytes ? Allocation::make(Device, Kind, Bytes) : Allocation();
   if (!Memory)
     return Memory.takeError();
   const SE_Memory View = {Memory->get(), 0, Bytes};
@@ -125,8 +134,15 @@ Expected<MemoryRange> allocateRange(DeviceImpl &Device, SE_ObjectKind Kind,
 
 Error checkRange(const MemoryRange &Range, const DeviceImpl *Device,
                  const Twine &What) {
+  if (Range.isByAddress())
+    return invalidArgument("{0} is a bare address, where a buffer is needed",
+                           What.str());
+  if (Range.Base &&
+      Range.Base.getObject()->getHandleKind() != HandleKind::Buffer)
+    return invalidArgument("{0} has a handle that is not a buffer's",
+                           What.str());
   if (Error E =
-          Range.Base ? Range.Base->checkUsable() : reportMovedFrom("buffer"))
+          Range.Base ? Range.Base->checkUsable() : reportNullHandle("buffer"))
     return addContext(What, std::move(E));
   return Device ? Device->checkOwns(Range.Base->getDevice(), What)
                 : Error::success();

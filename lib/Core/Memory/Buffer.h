@@ -8,18 +8,30 @@
 #define STREAMEXECUTOR_LIB_CORE_MEMORY_BUFFER_H
 
 #include "Core/Lifetime/Resource.h"
-#include "streamexecutor/detail/MemoryRange.h"
+#include "Core/Memory/MemoryRange.h"
 
 namespace streamexecutor::detail {
+
+struct AddressEntry;
 
 /// Memory on the device or pinned on the host. Subclasses know how to free it.
 class Buffer : public Resource {
 public:
   /// \p IsFlat says whether an offset may be added to the memory's handle.
-  Buffer(Ref<DeviceImpl> Device, bool IsFlat)
-      : Resource(std::move(Device)), IsFlat(IsFlat) {}
+  Buffer(Ref<DeviceImpl> Device, bool IsFlat, bool IsOnHost = false)
+      : Resource(std::move(Device), HandleKind::Buffer), IsFlat(IsFlat),
+        IsOnHost(IsOnHost) {}
 
   bool isFlat() const { return IsFlat; }
+  bool isOnHost() const { return IsOnHost; }
+
+  /// All of the memory if the runtime allocated it, and otherwise nothing.
+  virtual SE_Memory getAllocated() const { return {}; }
+
+  void dispose() override {
+    unlist();
+    Resource::dispose();
+  }
 
   /// Makes this as good as a new allocation in the order of the stream \p On,
   /// if it can. The caller has the only reference.
@@ -27,8 +39,20 @@ public:
     return getPendingStamps(&On).empty();
   }
 
+protected:
+  /// Takes this out of the AddressMap. Until then, a launch that finds it there
+  /// may still stamp it.
+  void unlist() {
+    if (LLVM_UNLIKELY(Listed.load(std::memory_order_relaxed)))
+      unlistSlowly();
+  }
+
 private:
-  const bool IsFlat;
+  friend class AddressMap;
+  void unlistSlowly();
+
+  const bool IsFlat, IsOnHost;
+  std::atomic<AddressEntry *> Listed{nullptr};
 };
 
 /// A range over the whole of \p Base, which is at \p View.
@@ -50,7 +74,7 @@ inline SE_Memory getPart(SE_Memory Whole, bool IsFlat, size_t Offset,
 /// Fails if the size in bytes would wrap.
 Expected<size_t> getByteCount(size_t Count, size_t ElementSize);
 
-/// \p Kind is SE_OBJECT_DEVICE_MEMORY or SE_OBJECT_HOST_MEMORY.
+/// \p Kind is that of device, host or managed memory.
 Expected<MemoryRange> allocateRange(DeviceImpl &Device, SE_ObjectKind Kind,
                                     size_t Bytes);
 

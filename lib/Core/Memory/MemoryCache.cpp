@@ -42,7 +42,13 @@ public:
     return true;
   }
 
+  SE_Memory getAllocated() const override {
+    return getPart(static_cast<Segment *>(Block->Owner)->Memory.View, isFlat(),
+                   Block->Offset, Bytes);
+  }
+
   void dispose() override {
+    unlist();
     if (LLVM_LIKELY(isStampedOnlyOn(*Cache.Home)))
       return Cache.free(*this, /*IsReusable=*/true);
     if (const StampList Pending = getPendingStamps(Cache.Home.get());
@@ -92,13 +98,13 @@ MemoryCache::MemoryCache(Ref<Timeline> Stream)
 
 MemoryCache::~MemoryCache() {
   Home->getDevice().get<Collector>().removeReserve(*this);
-  assert(!Statistics.BytesHeld && Recent.empty() && "a segment would leak");
+  assert(!Statistics.bytes_held && Recent.empty() && "a segment would leak");
   while (SpareBuffers)
     delete std::exchange(SpareBuffers, SpareBuffers->NextSpare);
 }
 
 size_t MemoryCache::getSharedSegmentBytes() const {
-  return std::min(std::max<size_t>(Statistics.PeakBytesInUse / 128, 1 << 20),
+  return std::min(std::max<size_t>(Statistics.peak_bytes_in_use / 128, 1 << 20),
                   MaxSmallSegmentBytes);
 }
 
@@ -129,10 +135,10 @@ inline void MemoryCache::handOut(CachedBuffer &Made, size_t Bytes,
                                  MemoryRange &Range) {
   const BlockHeap::Block &Block = *Made.Block;
   ++LiveBuffers;
-  ++Statistics.Allocations;
-  Statistics.BytesInUse += Block.Bytes;
-  Statistics.PeakBytesInUse =
-      std::max(Statistics.PeakBytesInUse, Statistics.BytesInUse);
+  ++Statistics.allocations;
+  Statistics.bytes_in_use += Block.Bytes;
+  Statistics.peak_bytes_in_use =
+      std::max(Statistics.peak_bytes_in_use, Statistics.bytes_in_use);
   Range.View = getPart(static_cast<Segment *>(Block.Owner)->Memory.View,
                        CanSplit, Block.Offset, Bytes);
   Range.Base = Ref<Buffer>::adopt(&Made);
@@ -218,7 +224,7 @@ Error MemoryCache::grow(size_t Bytes, MemoryRange &Range) {
   // Small blocks share segments. Unused segments, none of which suits, make way
   // for the new one if the cache would hold much more than it ever needed.
   const size_t Peak =
-      std::max(Statistics.PeakBytesInUse, Statistics.BytesInUse + Rounded);
+      std::max(Statistics.peak_bytes_in_use, Statistics.bytes_in_use + Rounded);
   size_t SegmentBytes = Rounded;
   if (CanSplit && Limit == SIZE_MAX)
     SegmentBytes =
@@ -226,7 +232,7 @@ Error MemoryCache::grow(size_t Bytes, MemoryRange &Range) {
   const size_t Budget = std::min(Peak + Peak / 7, Limit);
   trim(Budget - std::min(Budget, SegmentBytes), Unused);
   IsFragmented |=
-      Statistics.BytesHeld + SegmentBytes > Budget + NegligibleBytes &&
+      Statistics.bytes_held + SegmentBytes > Budget + NegligibleBytes &&
       Limit == SIZE_MAX;
   Guard.unlock();
   Unused.clear();
@@ -247,10 +253,10 @@ Error MemoryCache::grow(size_t Bytes, MemoryRange &Range) {
   Segment &Made = *Added.release();
   Made.Bytes = Made.Memory.View.Bytes;
   Guard.lock();
-  ++Statistics.PlatformAllocations;
-  Statistics.BytesHeld += Made.Bytes;
-  Statistics.PeakBytesHeld =
-      std::max(Statistics.PeakBytesHeld, Statistics.BytesHeld);
+  ++Statistics.platform_allocations;
+  Statistics.bytes_held += Made.Bytes;
+  Statistics.peak_bytes_held =
+      std::max(Statistics.peak_bytes_held, Statistics.bytes_held);
   Made.First = &getHeap(Made).addSegment(Made);
   IdleSegments.push_back(Made);
   take(*Made.First, std::min(Rounded, Made.Bytes), Bytes, Range);
@@ -279,8 +285,8 @@ void MemoryCache::free(CachedBuffer &Freed, bool IsReusable) {
   std::unique_lock Guard(Lock);
   assert(LiveBuffers && "the buffer is not this cache's");
   --LiveBuffers;
-  Statistics.BytesInUse -= Freed.Block->Bytes;
-  const bool IsOverLimit = Statistics.BytesHeld > Limit;
+  Statistics.bytes_in_use -= Freed.Block->Bytes;
+  const bool IsOverLimit = Statistics.bytes_held > Limit;
   if (LLVM_LIKELY(IsReusable && !IsOverLimit && Recent.size() < MaxRecent))
     return Recent.push_back(&Freed);
   returnToHeap(Freed, IsReusable);
@@ -290,10 +296,10 @@ void MemoryCache::free(CachedBuffer &Freed, bool IsReusable) {
 
 void MemoryCache::trim(size_t KeptBytes, Leftovers &Released) {
   flushRecent();
-  while (Statistics.BytesHeld > KeptBytes && !IdleSegments.empty()) {
+  while (Statistics.bytes_held > KeptBytes && !IdleSegments.empty()) {
     const std::unique_ptr<Segment> Idle(&IdleSegments.front());
     IdleSegments.pop_front();
-    Statistics.BytesHeld -= Idle->Bytes;
+    Statistics.bytes_held -= Idle->Bytes;
     Idle->Memory.Base->setStamp(*Home,
                                 getHeap(*Idle).removeSegment(*Idle->First));
     Released.emplace_back(Idle->Memory.Base.get());
@@ -333,7 +339,7 @@ void MemoryCache::close() {
   enforceLimit(Guard);
 }
 
-MemoryCacheStatistics MemoryCache::getStatistics() const {
+se_cache_statistics MemoryCache::getStatistics() const {
   std::lock_guard Guard(Lock);
   return Statistics;
 }

@@ -113,7 +113,8 @@ private:
 class RegisteredBuffer final : public Buffer {
 public:
   RegisteredBuffer(DeviceImpl &Device, SE_Memory Memory, PinTable::Pin Pin)
-      : Buffer(&Device, /*IsFlat=*/true), Memory(Memory), Pin(std::move(Pin)) {}
+      : Buffer(&Device, /*IsFlat=*/true, /*IsOnHost=*/true), Memory(Memory),
+        Pin(std::move(Pin)) {}
 
   Error checkUsable() const override {
     return IsRevoked

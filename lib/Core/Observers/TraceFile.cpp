@@ -7,10 +7,10 @@
 #include "Core/Observers/TraceFile.h"
 #include "Core/Base/Caller.h"
 #include "Core/Base/Mutex.h"
+#include "Core/Observers/Tracer.h"
 #include "Support/Environment.h"
 #include "Support/Errors.h"
 #include "Support/Structs.h"
-#include "streamexecutor/Trace.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
@@ -152,7 +152,7 @@ Turn StartingTrace;
 std::atomic<TraceFile *> OpenTraceFile{nullptr};
 
 /// The caller has the turn.
-Error openTraceFile(llvm::StringRef Path) {
+Error openInTurn(llvm::StringRef Path) {
   if (OpenTraceFile)
     return invalidArgument("a trace is already being written");
   int Descriptor = -1;
@@ -160,30 +160,28 @@ Error openTraceFile(llvm::StringRef Path) {
           llvm::sys::fs::openFileForWrite(Path, Descriptor))
     return invalidArgument("cannot write {0}: {1}", Path, Failure.message());
   auto *File = new TraceFile(Path, Descriptor);
-  llvm::cantFail(addTraceListener(*File));
+  addListener(*File);
   OpenTraceFile = File;
-  std::atexit([] { consumeError(stopTrace()); });
+  std::atexit([] { consumeError(closeTraceFile()); });
   return Error::success();
 }
 
 } // namespace
 
-Error startTrace(llvm::StringRef Path, SourceLocation Where) {
-  return Operation{"startTrace", Where}.perform([&] {
-    watchForFork();
-    std::lock_guard Mine(StartingTrace);
-    return openTraceFile(Path);
-  });
+Error detail::openTraceFile(llvm::StringRef Path) {
+  watchForFork();
+  std::lock_guard Mine(StartingTrace);
+  return openInTurn(Path);
 }
 
-Error stopTrace(SourceLocation Where) {
-  return Operation{"stopTrace", Where}.perform([&]() -> Error {
-    const std::unique_ptr<TraceFile> File(OpenTraceFile.exchange(nullptr));
-    if (!File)
-      return invalidArgument("no trace is being written");
-    llvm::cantFail(removeTraceListener(*File, Where));
-    return File->close();
-  });
+Error detail::closeTraceFile() {
+  if (Error E = checkMayCallDriver())
+    return E;
+  const std::unique_ptr<TraceFile> File(OpenTraceFile.exchange(nullptr));
+  if (!File)
+    return invalidArgument("no trace is being written");
+  removeListener(*File);
+  return File->close();
 }
 
 Error detail::startTraceFromEnvironment() {
@@ -193,7 +191,7 @@ Error detail::startTraceFromEnvironment() {
   std::lock_guard Mine(StartingTrace);
   if (const llvm::StringRef Path = getSetting("SE_TRACE");
       !IsDone && !Path.empty() && !OpenTraceFile)
-    if (Error E = openTraceFile(Path))
+    if (Error E = openInTurn(Path))
       return addContext("SE_TRACE", std::move(E));
   IsDone = true;
   return Error::success();

@@ -11,6 +11,10 @@
 
 namespace streamexecutor::detail {
 
+/// The caller may call a driver.
+Error openTraceFile(llvm::StringRef Path);
+Error closeTraceFile();
+
 /// Starts the trace that SE_TRACE asks for, if that is still to do.
 Error startTraceFromEnvironment();
 

@@ -4,8 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Core/Observers/Tracer.h"
 #include "Core/Command/Observer.h"
 #include "Core/Observers/Listeners.h"
+#include "Core/Observers/TraceFile.h"
 
 #include <cmath>
 #include <cstdlib>
@@ -216,7 +218,7 @@ private:
       return Latest;
     // Exit handlers run last to first, so this one comes before the driver's.
     if (IsNew)
-      std::atexit([] { consumeError(stopTrace()); });
+      std::atexit([] { consumeError(closeTraceFile()); });
     if (Error E = Anchor::take(Device).moveInto(Latest))
       return E;
     Lock.lock();
@@ -237,31 +239,16 @@ private:
 
 } // namespace
 
-TraceListener::~TraceListener() = default;
-
-Error addTraceListener(TraceListener &Listener, SourceLocation Where) {
-  return Operation{"addTraceListener", Where}.perform([&] {
-    watchForFork();
-    return Tracer::get().setListening(Listener, true)
-               ? Error::success()
-               : invalidArgument("the listener has already been added");
-  });
+bool detail::addListener(TraceListener &Listener) {
+  watchForFork();
+  return Tracer::get().setListening(Listener, true);
 }
 
-Error removeTraceListener(TraceListener &Listener, SourceLocation Where) {
-  return Operation{"removeTraceListener", Where}.perform([&] {
-    Tracer::get().flush();
-    return Tracer::get().setListening(Listener, false)
-               ? Error::success()
-               : invalidArgument("the listener has not been added");
-  });
+bool detail::removeListener(TraceListener &Listener) {
+  flushListeners();
+  return Tracer::get().setListening(Listener, false);
 }
 
-Error flushTrace(SourceLocation Where) {
-  return Operation{"flushTrace", Where}.perform([]() -> Error {
-    Tracer::get().flush();
-    return Error::success();
-  });
-}
+void detail::flushListeners() { Tracer::get().flush(); }
 
 } // namespace streamexecutor

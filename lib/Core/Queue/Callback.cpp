@@ -1,26 +1,24 @@
-//===- Callback.cpp - The user's code, in stream order --------------------===//
+//===- Callback.cpp - Queueing the user's code ----------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
 
+#include "Core/Queue/Callback.h"
 #include "Core/Base/UserCode.h"
-#include "Core/Queue/Routing.h"
+#include "Core/Queue/Queue.h"
 
-namespace streamexecutor {
-
-using namespace detail;
-
+namespace streamexecutor::detail {
 namespace {
 
 /// Owns a callback's closure. As a resource, it is freed even if the platform
 /// never runs it, which happens after a fault.
 class HostCallback final : public Resource {
 public:
-  HostCallback(DeviceImpl &Device, llvm::unique_function<void()> Function,
-               SourceLocation Where, bool RunsOnce)
-      : Resource(&Device), Function(std::move(Function)), Where(Where),
-        RunsOnce(RunsOnce) {}
+  HostCallback(DeviceImpl &Device, void (*Function)(void *),
+               UserContext Context, SourceLocation Where, bool RunsOnce)
+      : Resource(&Device), Function(Function), Context(std::move(Context)),
+        Where(Where), RunsOnce(RunsOnce) {}
 
   /// A closure may own memory of any device.
   Footprint getFootprint() const override {
@@ -38,35 +36,32 @@ public:
                          (Self.Where.File ? Self.Where.File : "") + ":" +
                          Twine(Self.Where.Line),
                      [&] {
-                       Self.Function();
+                       Self.Function(Self.Context.get());
                        if (Self.RunsOnce)
-                         Self.Function = nullptr;
+                         Self.Context.reset();
                      });
     --Device.RunningCallbacks;
   }
 
 private:
-  llvm::unique_function<void()> Function;
+  void (*const Function)(void *);
+  UserContext Context;
   const SourceLocation Where;
   const bool RunsOnce;
 };
 
 } // namespace
 
-Stream &Stream::thenCallback(llvm::unique_function<void()> Callback,
-                             SourceLocation Where) {
-  const Operation Op{"thenCallback", Where};
-  return enqueue(*this, Op, [&](StreamImpl &S) -> Error {
-    if (!Callback)
-      return invalidArgument("the callback is null");
-    const auto Closure =
-        makeRef<HostCallback>(S.getQueue().getDevice(), std::move(Callback),
-                              Where, /*RunsOnce=*/!S.isRecorder());
-    Resource *const Needed = Closure.get();
-    return S.submit(
-        {Op, SE_Callback{sizeof(SE_Callback), HostCallback::run, Closure.get()},
-         Needed});
-  });
+Error submitCallback(StreamImpl &S, const Operation &Op, void (*Run)(void *),
+                     UserContext Context, llvm::ArrayRef<Resource *> Buffers) {
+  const auto Closure =
+      makeRef<HostCallback>(S.getQueue().getDevice(), Run, std::move(Context),
+                            Op.Where, /*RunsOnce=*/!S.isRecorder());
+  llvm::SmallVector<Resource *, 3> Needed = {Closure.get()};
+  llvm::append_range(Needed, Buffers);
+  return S.submit(
+      {Op, SE_Callback{sizeof(SE_Callback), HostCallback::run, Closure.get()},
+       Needed});
 }
 
-} // namespace streamexecutor
+} // namespace streamexecutor::detail

@@ -76,7 +76,7 @@ Error EventImpl::wait() const {
 }
 
 Error EventImpl::waitForTime(const char *Role) const {
-  if (Timing == EventTiming::Disabled)
+  if (!IsTimed)
     return invalidArgument("the {0} event was created without timing", Role);
   if (Error E = query(/*Block=*/true).takeError())
     return E;

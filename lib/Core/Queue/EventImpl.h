@@ -13,8 +13,9 @@ namespace streamexecutor::detail {
 
 class EventImpl final : public Object {
 public:
-  EventImpl(Ref<DeviceImpl> Device, Handle Event, EventTiming Timing)
-      : Device(std::move(Device)), Event(std::move(Event)), Timing(Timing) {}
+  EventImpl(Ref<DeviceImpl> Device, Handle Event, bool IsTimed)
+      : Object(HandleKind::Event), Device(std::move(Device)),
+        Event(std::move(Event)), IsTimed(IsTimed) {}
 
   /// Also marks the end of a failed stream's work, which still runs.
   Error record(Queue &On);
@@ -52,7 +53,7 @@ private:
 
   const Ref<DeviceImpl> Device;
   const Handle Event;
-  const EventTiming Timing;
+  const bool IsTimed;
   std::atomic<bool> IsLent{false};
 
   mutable LeafMutex Mutex;

@@ -42,10 +42,14 @@ MemoryCache &Queue::makeCache() {
 
 Error Queue::synchronize() {
   Error Result = Progress->synchronize();
+  noteIdle();
+  return Result;
+}
+
+void Queue::noteIdle() {
   if (Observer::isAnyEnabled())
     Observer::noteWaitToAll(*Progress);
   Garbage.collect(Progress.get());
-  return Result;
 }
 
 void Queue::fail(const Operation &Op, Error E) {
@@ -109,7 +113,7 @@ Error Queue::checkMemory(const MemoryRange &Range, const Twine &What) const {
   return checkReaches(Range.Base->getDevice(), What);
 }
 
-Stream &Queue::getBodyStream() {
+Owner<StreamImpl> &Queue::getBodyOwner() {
   std::lock_guard Lock(Mutex);
   return BodyStreams[std::this_thread::get_id()];
 }

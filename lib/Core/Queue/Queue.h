@@ -41,6 +41,8 @@ public:
 
   /// Waits for all queued work, and frees what it kept alive.
   Error synchronize();
+  /// Follows a wait of another kind that found all queued work done.
+  void noteIdle();
 
   /// \name The first failure
   /// @{
@@ -58,9 +60,9 @@ public:
   /// Fails unless work on this stream may use \p Range.
   Error checkMemory(const MemoryRange &Range, const Twine &What) const;
 
-  /// The Stream that the calling thread's bodies are given, which is empty at
+  /// Owns the stream that the calling thread's bodies are given, and is null at
   /// first. It lives as long as this, since a body may keep a reference to it.
-  Stream &getBodyStream();
+  Owner<StreamImpl> &getBodyOwner();
 
   void finish() override;
 
@@ -79,7 +81,7 @@ private:
   /// The rest is guarded by Mutex.
   std::optional<ErrorDetails> Failure;
   std::vector<Ref<DeviceImpl>> Peers;
-  std::map<std::thread::id, Stream> BodyStreams;
+  std::map<std::thread::id, Owner<StreamImpl>> BodyStreams;
 };
 
 } // namespace streamexecutor::detail

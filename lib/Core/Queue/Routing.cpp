@@ -48,23 +48,24 @@ static bool spoilHelpedBody() {
   return Body;
 }
 
-Stream &enqueue(Stream &S, const Operation &Op,
-                llvm::function_ref<Error(StreamImpl &)> Work) {
+Error enqueue(StreamImpl &S, const Operation &Op,
+              llvm::function_ref<Error(StreamImpl &)> Work) {
   // The user's code may run before this returns, and destroy the stream.
-  const Ref<StreamImpl> On = route(S);
-  if (!On)
-    return S;
+  const Ref<StreamImpl> On = &route(S);
   Queue &Target = On->getQueue();
   if (Target.isOK()) {
     Error E = checkMayCallDriver();
     if (!E)
       E = Work(*On);
     if (LLVM_LIKELY(!E))
-      return S;
+      return E;
     Target.fail(Op, std::move(E));
   }
   On->noteMissingWork();
-  return S;
+  if (Error E = Target.getStatus())
+    return E;
+  return Op.annotate(invalidArgument("the work was refused or skipped, and "
+                                     "another thread has taken the error"));
 }
 
 Error reportInBody(const char *Action) {

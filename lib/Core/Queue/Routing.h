@@ -8,27 +8,26 @@
 #define STREAMEXECUTOR_LIB_CORE_QUEUE_ROUTING_H
 
 #include "Core/Queue/Queue.h"
-#include "Support/Access.h"
 
 namespace streamexecutor::detail {
 
-/// Where the work that this thread gives to \p S goes, or null if \p S is
-/// empty. This alone decides whether work is recorded. It is if \p S is the
-/// argument of a body that is still running, on whichever thread, or if this
-/// thread is running a body for the same stream.
-inline StreamImpl *route(const Stream &S) {
-  StreamImpl *Given = Access::getImpl(S).get();
-  if (!Given || (Given->isRecorder() && Given->isOpen()))
+/// Where the work that this thread gives to \p Given goes. This alone decides
+/// whether work is recorded. It is if \p Given is the argument of a body that
+/// is still running, on whichever thread, or if this thread is running a body
+/// for the same stream.
+inline StreamImpl &route(StreamImpl &Given) {
+  if (Given.isRecorder() && Given.isOpen())
     return Given;
-  Queue &Target = Given->getQueue();
+  Queue &Target = Given.getQueue();
   StreamImpl *Body = ThisThread.Body;
-  return Body && &Body->getQueue() == &Target ? Body : &Target;
+  return Body && &Body->getQueue() == &Target ? *Body : Target;
 }
 
-/// The frame of every `then` function: skips a failed stream, runs \p Work on
-/// what route() gives, and keeps its failure on the stream.
-Stream &enqueue(Stream &S, const Operation &Op,
-                llvm::function_ref<Error(StreamImpl &)> Work);
+/// The frame of all queued work: skips a failed stream, runs \p Work on what
+/// route() gives, and keeps its failure on the stream. Unless the work was
+/// queued, this returns the stream's status.
+Error enqueue(StreamImpl &S, const Operation &Op,
+              llvm::function_ref<Error(StreamImpl &)> Work);
 
 /// The other threads that have given a running body work. While this lives,
 /// they count as being in the body, and may not wait for results that are not
@@ -56,14 +55,6 @@ Error checkNotInBody(const char *Action, const StreamImpl &On);
 /// \p On that one was given, it fails the replay too, since what follows may
 /// rest on results that are not there.
 Error checkMayWait(const Operation &Op, StreamImpl *On = nullptr);
-
-/// Operation::perform, for work that waits for a device.
-template <typename F>
-auto performWait(const Operation &Op, F Work) -> decltype(Work()) {
-  if (Error E = checkMayWait(Op))
-    return Op.annotate(std::move(E));
-  return Op.annotate(Work());
-}
 
 } // namespace streamexecutor::detail
 

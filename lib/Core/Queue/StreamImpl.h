@@ -8,7 +8,6 @@
 #define STREAMEXECUTOR_LIB_CORE_QUEUE_STREAMIMPL_H
 
 #include "Core/Command/Command.h"
-#include "streamexecutor/Stream.h"
 
 namespace streamexecutor::detail {
 
@@ -33,8 +32,8 @@ public:
   virtual Error submit(const Command &C) = 0;
 
   /// Takes a launch unchecked, if it repeats one that was checked.
-  virtual bool tryRepeat(const LaunchRequest &, const KernelImpl *,
-                         const PackedKernelArgumentArrayBase &) {
+  virtual bool tryRepeat(const se_launch_config &, const KernelImpl *,
+                         const se_arguments &) {
     return false;
   }
 
@@ -46,7 +45,8 @@ public:
 
 protected:
   StreamImpl(Queue &Target, bool IsRecorder)
-      : Detour(IsRecorder), IsRecorder(IsRecorder), Target(Target) {}
+      : Object(HandleKind::Stream), Detour(IsRecorder), IsRecorder(IsRecorder),
+        Target(Target) {}
 
   /// Set for a recorder, and for a Queue that has failed. It is one flag, so
   /// that a launch tests for both at once.

@@ -20,7 +20,7 @@ static Error dispatch(DeviceImpl &Device, Collector &Garbage, Timeline *On,
                       const Command &C, F Run) {
   for (const BufferUse &Use : C.Uses)
     if (!Use.Base)
-      undoStalePins(Use.Offset, Use.Bytes);
+      undoStalePins(Use.Offset, Use.Bytes == SE_UNKNOWN_SIZE ? 1 : Use.Bytes);
   return Observer::observeAll(Device, On, C,
                               [&] { return Garbage.retryIfOutOfMemory(Run); });
 }
@@ -64,10 +64,11 @@ Error Queue::stampAndRun(const Command &C) {
   }
 
   Result = C.queueOn(Backend, getHandle());
-  Call.stampAgainIfOvertaken([&](auto Visit) { C.forEachResource(Visit); });
+  if (const Ticket Now = Call.getLaterTicket())
+    C.forEachResource([&](Resource &R) { R.setStamp(*Progress, Now); });
   if (Launch && !Result)
     Progress->getLastLaunch().note(Launch->getKernel().getDemangledName(),
-                                   Launch->Op.Where);
+                                   Launch->Op.Name, Launch->Op.Where);
   return Result;
 }
 

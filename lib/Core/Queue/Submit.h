@@ -35,10 +35,11 @@ public:
 
   Ticket getTicket() const { return Before; }
 
-  /// Follows the platform's call. `ForEachResource(Visit)` lists the resources.
-  template <typename F> void stampAgainIfOvertaken(F ForEachResource) {
-    if (const Ticket Now = On.now(); LLVM_UNLIKELY(Now != Before))
-      ForEachResource([&](Resource &R) { R.setStamp(On, Now); });
+  /// Follows the platform's call. If it is not zero, the resources must be
+  /// stamped again with it.
+  Ticket getLaterTicket() const {
+    const Ticket Now = On.now();
+    return Now == Before ? 0 : Now;
   }
 
 private:

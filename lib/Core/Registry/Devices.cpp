@@ -7,15 +7,26 @@
 #include "Core/Registry/Devices.h"
 #include "Core/Observers/TraceFile.h"
 #include "Core/Queue/Queue.h"
-#include "Support/Access.h"
+#include "streamexecutor/detail/PluginAdapter.h"
+#include "streamexecutor/detail/PluginDevice.h"
 
 namespace streamexecutor::detail {
+
 namespace {
 
 struct DeviceTable {
+  /// Two plugins may each know a device by its number. A C++ object is the same
+  /// under each library's table for such objects, which has no name.
+  using Key = std::pair<const void *, void *>;
+  static Key getKey(se_backend Backend) {
+    const SE_Plugin &Table = *Backend.table;
+    return {adapter::isOwn(Table) || !*Table.Name ? nullptr : &Table,
+            Backend.self};
+  }
+
   LeafMutex Mutex;
   /// Guarded by Mutex.
-  llvm::DenseMap<PlatformDevice *, DeviceImpl *> Devices;
+  llvm::DenseMap<Key, DeviceImpl *> Devices;
 
   /// Never destroyed, since static objects may release a device at exit.
   static DeviceTable &get() {
@@ -27,46 +38,60 @@ struct DeviceTable {
 /// Takes itself out of the table.
 class ListedDevice final : public DeviceImpl {
 public:
-  using DeviceImpl::DeviceImpl;
+  template <typename... Ts>
+  explicit ListedDevice(se_backend Original, Ts &&...Arguments)
+      : DeviceImpl(std::forward<Ts>(Arguments)...), Original(Original),
+        Key(DeviceTable::getKey(Original)) {}
 
   ~ListedDevice() override {
-    PlatformDevice *Key = &getBackend();
     DeviceTable &Table = DeviceTable::get();
     std::lock_guard Lock(Table.Mutex);
     if (Table.Devices.lookup(Key) == this)
       Table.Devices.erase(Key);
   }
+
+  const se_backend Original;
+  const DeviceTable::Key Key;
 };
 
-/// Lists \p Made and returns it, unless its backend has a live device already.
-Ref<DeviceImpl> listDevice(const Ref<DeviceImpl> &Made) {
+} // namespace
+
+se_backend getOriginalBackend(const DeviceImpl &Device) {
+  return static_cast<const ListedDevice &>(Device).Original;
+}
+
+Ref<DeviceImpl> findOrAddDevice(se_backend Backend) {
+  const Ref<ListedDevice> Made =
+      adapter::isOwn(*Backend.table)
+          ? new ListedDevice(Backend, adapter::device(Backend.self))
+          : new ListedDevice(Backend,
+                             std::make_unique<PluginDevice>(*Backend.table,
+                                                            Backend.self,
+                                                            /*IsOwner=*/false),
+                             "", 0);
   watchForFork();
   if (isForkedChild())
-    return Made;
-  PlatformDevice *Key = &Made->getBackend();
+    return Made.get();
   DeviceTable &Table = DeviceTable::get();
   std::lock_guard Lock(Table.Mutex);
-  DeviceImpl *&Entry = Table.Devices[Key];
+  DeviceImpl *&Entry = Table.Devices[Made->Key];
   if (Entry && Entry->tryRetain())
     return Ref<DeviceImpl>::adopt(Entry);
   return Entry = Made.get();
 }
 
-} // namespace
-
-Ref<DeviceImpl> findOrAddDevice(PlatformDevice &Backend) {
-  return listDevice(new ListedDevice(Backend));
-}
-
 Ref<DeviceImpl> addDevice(std::unique_ptr<PlatformDevice> Backend,
                           llvm::StringRef PlatformName, uint64_t ContextId) {
-  PlatformDevice *Key = Backend.get();
-  Ref<DeviceImpl> Made =
-      new ListedDevice(std::move(Backend), PlatformName, ContextId);
+  // One that forwards to the runtime's own device is a device in its own right.
+  se_backend Original = {adapter::getTable(), Backend.get()};
+  if (const Remote *Far = PluginDevice::getRemote(*Backend);
+      Far && !adapter::isOwn(*Far->getOriginalTable()))
+    Original = {Far->getOriginalTable(), Far->getSelf()};
+  const Ref<ListedDevice> Made =
+      new ListedDevice(Original, std::move(Backend), PlatformName, ContextId);
   DeviceTable &Table = DeviceTable::get();
   std::lock_guard Lock(Table.Mutex);
-  Table.Devices[Key] = Made.get();
-  return Made;
+  return Table.Devices[Made->Key] = Made.get();
 }
 
 Ref<DeviceImpl> findDevice(llvm::StringRef PlatformName,
@@ -81,13 +106,12 @@ Ref<DeviceImpl> findDevice(llvm::StringRef PlatformName,
   return nullptr;
 }
 
-Expected<Stream> makeStream(DeviceImpl &Device, Expected<Handle> Made,
-                            bool IsBorrowed) {
+Expected<Ref<StreamImpl>> makeStream(DeviceImpl &Device, Expected<Handle> Made,
+                                     bool IsBorrowed) {
   if (Error E = Made ? startTraceFromEnvironment() : Made.takeError())
     return E;
   Device.get<Collector>().collect();
-  return Access::wrap<Stream>(
-      Ref<StreamImpl>(new Queue(Device, std::move(*Made), IsBorrowed)));
+  return Ref<StreamImpl>(new Queue(Device, std::move(*Made), IsBorrowed));
 }
 
 } // namespace streamexecutor::detail

@@ -8,12 +8,16 @@
 #define STREAMEXECUTOR_LIB_CORE_REGISTRY_DEVICES_H
 
 #include "Core/Base/DeviceImpl.h"
-#include "streamexecutor/Stream.h"
+#include "Core/Queue/StreamImpl.h"
+#include "streamexecutor-c/Backend.h"
 
 namespace streamexecutor::detail {
 
 /// Finds or makes the device of a backend that someone else owns.
-Ref<DeviceImpl> findOrAddDevice(PlatformDevice &Backend);
+Ref<DeviceImpl> findOrAddDevice(se_backend Backend);
+
+/// The backend as its maker knows it.
+se_backend getOriginalBackend(const DeviceImpl &Device);
 
 Ref<DeviceImpl> addDevice(std::unique_ptr<PlatformDevice> Backend,
                           llvm::StringRef PlatformName, uint64_t ContextId = 0);
@@ -22,8 +26,8 @@ Ref<DeviceImpl> addDevice(std::unique_ptr<PlatformDevice> Backend,
 Ref<DeviceImpl> findDevice(llvm::StringRef PlatformName, const SE_Place &Place);
 
 /// Wraps a platform's stream.
-Expected<Stream> makeStream(DeviceImpl &Device, Expected<Handle> Made,
-                            bool IsBorrowed);
+Expected<Ref<StreamImpl>> makeStream(DeviceImpl &Device, Expected<Handle> Made,
+                                     bool IsBorrowed);
 
 } // namespace streamexecutor::detail
 

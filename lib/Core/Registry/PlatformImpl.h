@@ -8,17 +8,19 @@
 #define STREAMEXECUTOR_LIB_CORE_REGISTRY_PLATFORMIMPL_H
 
 #include "Core/Base/DeviceImpl.h"
-#include "streamexecutor/Platform.h"
 
 namespace streamexecutor::detail {
 
 /// Never destroyed, and neither are its devices: static objects may use them at
 /// exit, when the driver may already have shut down.
-class PlatformImpl final : public Platform {
+class PlatformImpl final : public Object {
 public:
   PlatformImpl(std::string Name, std::unique_ptr<PlatformDriver> Driver)
-      : Name(std::move(Name)), Driver(std::move(Driver)),
-        Devices(this->Driver->getDeviceCount()) {}
+      : Object(HandleKind::Platform), Name(std::move(Name)),
+        Driver(std::move(Driver)), Devices(this->Driver->getDeviceCount()) {}
+
+  const std::string &getName() const { return Name; }
+  size_t getDeviceCount() const { return Devices.size(); }
 
   Expected<Ref<DeviceImpl>> openDevice(size_t Index);
 
@@ -26,8 +28,6 @@ public:
   Expected<Ref<DeviceImpl>> openDeviceOf(const SE_Native &Native);
 
 private:
-  friend Platform;
-
   struct Slot {
     Turn Opening;
     /// Null until it is opened, in that turn.

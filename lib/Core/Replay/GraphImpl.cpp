@@ -28,7 +28,7 @@ void GraphImpl::setLaunched(PlatformGraph *Graph, Discarded &Old) {
   Launched = Graph;
 }
 
-Error GraphImpl::record(Queue &On, llvm::function_ref<void(Stream &)> Body,
+Error GraphImpl::record(Queue &On, llvm::function_ref<void(StreamImpl &)> Body,
                         Discarded &Old) {
   if (Device.get() != &On.getDevice()) {
     Device = &On.getDevice();
@@ -138,7 +138,7 @@ Error GraphImpl::launch(Queue &On, const Operation &Op, Discarded &Old) {
 }
 
 Error GraphImpl::replay(Queue &On, const Operation &Op,
-                        llvm::function_ref<void(Stream &)> Body) {
+                        llvm::function_ref<void(StreamImpl &)> Body) {
   if (Replaying.isMine())
     return invalidArgument("the graph is being replayed by this same thread");
   On.getCollector().collect();
@@ -166,8 +166,8 @@ Error GraphImpl::replay(Queue &On, const Operation &Op,
   return Result;
 }
 
-GraphStatistics GraphImpl::getStatistics() const {
-  return {Replays, Builds, PatchedNodes};
+se_graph_statistics GraphImpl::getStatistics() const {
+  return {sizeof(se_graph_statistics), Replays, Builds, PatchedNodes};
 }
 
 Expected<Ref<PlatformGraph>> GraphImpl::getLaunched() const {

@@ -9,17 +9,19 @@
 
 #include "Core/Queue/Queue.h"
 #include "Core/Replay/PlatformGraph.h"
-#include "streamexecutor/Graph.h"
+#include "streamexecutor-c/Stream.h"
 
 namespace streamexecutor::detail {
 
 class GraphImpl final : public Object {
 public:
+  GraphImpl() : Object(HandleKind::Graph) {}
+
   /// Records \p Body, unless it is null, and launches what was recorded last.
   Error replay(Queue &On, const Operation &Op,
-               llvm::function_ref<void(Stream &)> Body);
+               llvm::function_ref<void(StreamImpl &)> Body);
 
-  GraphStatistics getStatistics() const;
+  se_graph_statistics getStatistics() const;
 
   /// The platform's graph that the latest replay launched.
   Expected<Ref<PlatformGraph>> getLaunched() const;
@@ -34,7 +36,7 @@ private:
     Leftovers Objects;
   };
 
-  Error record(Queue &On, llvm::function_ref<void(Stream &)> Body,
+  Error record(Queue &On, llvm::function_ref<void(StreamImpl &)> Body,
                Discarded &Old);
   Error checkResources(const Queue &On) const;
   /// Leaves a graph that matches the script first in Graphs.

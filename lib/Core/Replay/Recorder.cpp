@@ -16,18 +16,18 @@ Recorder::Recorder(Queue &Target)
 Recorder::~Recorder() { Device->get<Collector>().removeReserve(*this); }
 
 bool Recorder::record(Queue &Target, Script &Draft,
-                      llvm::function_ref<void(Stream &)> Body) {
+                      llvm::function_ref<void(StreamImpl &)> Body) {
   assert(!ThisThread.Body && "bodies do not nest");
-  Stream &Given = Target.getBodyStream();
-  auto *Known = static_cast<Recorder *>(Access::getImpl(Given).get());
+  Owner<StreamImpl> &Given = Target.getBodyOwner();
+  auto *Known = static_cast<Recorder *>(Given.get());
   Recorder &Self = Known ? *Known : *new Recorder(Target);
   const Ref<StreamImpl> Kept(&Self);
   if (!Known)
-    Given = Access::wrap<Stream>(Kept);
+    Given = Owner<StreamImpl>(Kept);
 
   // The body may throw.
   struct Running {
-    Running(Recorder &Self, Stream &Given, Script &Draft)
+    Running(Recorder &Self, Owner<StreamImpl> &Given, Script &Draft)
         : Self(Self), Given(Given) {
       Self.IsWhole.store(true, std::memory_order_relaxed);
       Draft.begin();
@@ -39,9 +39,9 @@ bool Recorder::record(Queue &Target, Script &Draft,
       if (isForkedChild())
         return;
       setDraft(nullptr);
-      if (Access::getImpl(Given).get() != &Self) {
+      if (Given.get() != &Self) {
         Self.KeptQueue = &Self.getQueue();
-        Given = Stream();
+        Given = {};
       }
     }
     void setDraft(Script *Draft) {
@@ -51,11 +51,11 @@ bool Recorder::record(Queue &Target, Script &Draft,
     }
 
     Recorder &Self;
-    Stream &Given;
+    Owner<StreamImpl> &Given;
   };
   {
     const Running Scope(Self, Given, Draft);
-    Body(Given);
+    Body(Self);
   }
   return Self.IsWhole;
 }
@@ -81,11 +81,12 @@ Error Recorder::submit(const Command &C) {
   return Error::success();
 }
 
-bool Recorder::tryRepeat(const LaunchRequest &Request, const KernelImpl *Kernel,
-                         const PackedKernelArgumentArrayBase &Arguments) {
+bool Recorder::tryRepeat(const se_launch_config &Config,
+                         const KernelImpl *Kernel,
+                         const se_arguments &Arguments) {
   std::lock_guard Guard(Lock);
   Script *Open = enter();
-  return Open && Open->tryRepeat(Request, Kernel, Arguments);
+  return Open && Open->tryRepeat(Config, Kernel, Arguments);
 }
 
 Error Recorder::allocate(size_t Bytes, MemoryRange &Range) {

@@ -19,15 +19,15 @@ public:
   /// Runs \p Body, with its work on \p Target written over \p Draft. False if
   /// any of that work was refused or skipped, which leaves \p Draft of no use.
   static bool record(Queue &Target, Script &Draft,
-                     llvm::function_ref<void(Stream &)> Body);
+                     llvm::function_ref<void(StreamImpl &)> Body);
 
   explicit Recorder(Queue &Target);
   ~Recorder() override;
 
   bool isOpen() const override { return Draft.load(std::memory_order_relaxed); }
   Error submit(const Command &C) override;
-  bool tryRepeat(const LaunchRequest &Request, const KernelImpl *Kernel,
-                 const PackedKernelArgumentArrayBase &Arguments) override;
+  bool tryRepeat(const se_launch_config &Config, const KernelImpl *Kernel,
+                 const se_arguments &Arguments) override;
   Error allocate(size_t Bytes, MemoryRange &Range) override;
   void noteMissingWork() override { IsWhole = false; }
 
@@ -41,7 +41,7 @@ private:
   void giveUp(Leftovers &Released) override;
 
   const Ref<DeviceImpl> Device;
-  /// Set if the body moved this out of its Stream, so that the Queue no longer
+  /// Set if the body took this from its owner, so that the Queue no longer
   /// owns it.
   Ref<Queue> KeptQueue;
   std::atomic<bool> IsWhole{true};

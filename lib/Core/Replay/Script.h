@@ -39,13 +39,13 @@ public:
   void add(const Command &C);
 
   /// Adds a launch with no checks, if the same one came here last time.
-  bool tryRepeat(const LaunchRequest &Request, const KernelImpl *Kernel,
-                 const PackedKernelArgumentArrayBase &Arguments) {
+  bool tryRepeat(const se_launch_config &Config, const KernelImpl *Kernel,
+                 const se_arguments &Arguments) {
     if (Next == Entries.size())
       return false;
     Entry &E = *Entries[Next];
     const bool IsRepeated =
-        E.Stored.tryRepeat(Request, Kernel, Arguments, E.IsChanged);
+        E.Stored.tryRepeat(Config, Kernel, Arguments, E.IsChanged);
     HasNewValues |= E.IsChanged;
     Next += IsRepeated;
     return IsRepeated;

@@ -97,7 +97,7 @@ private:
 };
 
 // An explicit stream knows its context, so the common launch is one driver
-// call, whichever context the thread has. Plugin.cpp inlines this.
+// call, whichever context the thread has. The platform's table inlines this.
 LLVM_ATTRIBUTE_ALWAYS_INLINE Error CUDADevice::launch(void *Handle,
                                                       const SE_Launch &Launch) {
   auto &S = *static_cast<Stream *>(Handle);

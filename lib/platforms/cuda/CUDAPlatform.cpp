@@ -6,6 +6,7 @@
 
 #include "streamexecutor/platforms/cuda/CUDAPlatform.h"
 #include "platforms/cuda/CUDADevice.h"
+#include "streamexecutor/Plugin.h"
 
 namespace streamexecutor::cuda {
 namespace {
@@ -74,10 +75,15 @@ private:
 
 } // namespace
 
-Expected<std::unique_ptr<PlatformDriver>> createDriver() {
+static Expected<std::unique_ptr<PlatformDriver>> openDriver() {
   if (Error E = loadDriver())
     return E;
   return std::make_unique<CUDAPlatform>();
 }
 
 } // namespace streamexecutor::cuda
+
+const SE_Plugin *SE_getPlatform_cuda() {
+  using namespace streamexecutor;
+  SE_DETAIL_RETURN_TABLE("cuda", cuda::openDriver, cuda::CUDADevice);
+}

@@ -1,15 +1,9 @@
-//===- Plugin.cpp - The plugin's entry point ------------------------------===//
+//===- Plugin.cpp - The cuda platform as a plugin -------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
 
-#include "Plugin/PluginAdapter.h"
-#include "platforms/cuda/CUDADevice.h"
 #include "streamexecutor/platforms/cuda/CUDAPlatform.h"
 
-using namespace streamexecutor;
-
-const SE_Plugin *SE_getPlugin() {
-  return detail::exportPlatformOf<cuda::CUDADevice>("cuda", cuda::createDriver);
-}
+const SE_Plugin *SE_getPlugin() { return SE_getPlatform_cuda(); }

@@ -7,12 +7,12 @@
 #include "Image/Image.h"
 #include "Support/Errors.h"
 #include "Support/Structs.h"
-#include "streamexecutor/platforms/dry-run/DryRun.h"
+#include "platforms/dry-run/DryRunDevice.h"
 #include "llvm/Support/JSON.h"
 
 namespace streamexecutor::dryrun {
 
-DeviceDescription DeviceDescription::getHopper() {
+DeviceDescription describeHopper() {
   auto P = makeStruct<SE_DeviceProperties>();
   setName(P, "Hopper (dry run)");
   P.ImageFormats = SE_IMAGE_PTX | SE_IMAGE_CUDA_BINARY | SE_IMAGE_OPENCL_C |
@@ -78,7 +78,7 @@ static bool readMember(llvm::StringRef Key, const llvm::json::Value &Value,
   return Key == "TotalMemoryBytes" && readNumber(Value, P.TotalMemoryBytes);
 }
 
-Expected<DeviceDescription> DeviceDescription::parse(llvm::StringRef JSON) {
+Expected<DeviceDescription> parseDescription(llvm::StringRef JSON) {
   // The parser recurses, so the size is also what bounds the nesting.
   constexpr size_t MaxBytes = 4096;
   if (JSON.size() > MaxBytes)
@@ -90,7 +90,7 @@ Expected<DeviceDescription> DeviceDescription::parse(llvm::StringRef JSON) {
     return invalidArgument("{0}", llvm::toString(Parsed.takeError()));
   if (!Parsed->getAsObject())
     return invalidArgument("a description is a JSON object");
-  DeviceDescription D = getHopper();
+  DeviceDescription D = describeHopper();
   for (const auto &Member : *Parsed->getAsObject())
     if (!readMember(Member.first, Member.second, D))
       return invalidArgument("'{0}' is not a member that can be {1}",

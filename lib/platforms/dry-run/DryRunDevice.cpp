@@ -4,13 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "platforms/dry-run/DryRunDevice.h"
 #include "Support/Environment.h"
 #include "Support/Errors.h"
 #include "Support/Files.h"
 #include "Support/SimpleDriver.h"
 #include "Support/Structs.h"
 #include "platforms/dry-run/DryRunModule.h"
-#include "streamexecutor/platforms/dry-run/DryRun.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/MathExtras.h"
@@ -231,13 +231,12 @@ Error reportAtExit(DryRunDevice &Device, llvm::StringRef Path) {
 }
 
 Expected<std::unique_ptr<PlatformDevice>> openConfiguredDevice(size_t) {
-  DeviceDescription Description = DeviceDescription::getHopper();
+  DeviceDescription Description = describeHopper();
   if (const auto Path = getSetting("SE_DRY_RUN_DEVICE"); !Path.empty()) {
     auto File = readFile(Path);
     if (!File)
       return File.takeError();
-    if (Error E = DeviceDescription::parse((*File)->getBuffer())
-                      .moveInto(Description))
+    if (Error E = parseDescription((*File)->getBuffer()).moveInto(Description))
       return addContext(Path, std::move(E));
   }
   auto Device = std::make_unique<DryRunDevice>(Description);
@@ -249,32 +248,16 @@ Expected<std::unique_ptr<PlatformDevice>> openConfiguredDevice(size_t) {
 
 } // namespace
 
-void Report::print(llvm::raw_ostream &OS) const {
-  for (const Operation &Op : Operations) {
-    if (Op.Stream)
-      OS << "stream " << Op.Stream << ": ";
-    OS << Op.Text;
-    if (Op.Bytes)
-      OS << ", " << Op.Bytes
-         << (Op.Kind == Operation::Launch ? " shared bytes" : " bytes");
-    OS << '\n';
-  }
-  OS << "peak device memory: " << PeakDeviceBytes << " bytes\n";
-}
-
 std::unique_ptr<PlatformDevice>
-createDevice(const DeviceDescription &Description) {
+openDevice(const DeviceDescription &Description) {
   return std::make_unique<DryRunDevice>(Description);
 }
 
-Expected<Report> getReport(const Device &Dev) {
-  if (std::optional<Report> Log =
-          DryRunDevice::findReport(&Dev.getPlatformDevice()))
-    return std::move(*Log);
-  return invalidArgument("{0} is not a dry-run device", Dev.getName());
+std::optional<Report> findReport(const PlatformDevice &Device) {
+  return DryRunDevice::findReport(&Device);
 }
 
-Expected<std::unique_ptr<PlatformDriver>> createDriver() {
+Expected<std::unique_ptr<PlatformDriver>> openDriver() {
   return makeSimpleDriver(1, openConfiguredDevice);
 }
 

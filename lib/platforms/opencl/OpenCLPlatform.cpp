@@ -6,6 +6,7 @@
 
 #include "streamexecutor/platforms/opencl/OpenCLPlatform.h"
 #include "platforms/opencl/OpenCLDevice.h"
+#include "streamexecutor/Plugin.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <algorithm>
@@ -98,7 +99,7 @@ std::vector<T> enumerate(const F &List, Ts... Keys) {
 
 } // namespace
 
-Expected<std::unique_ptr<PlatformDriver>> createDriver() {
+static Expected<std::unique_ptr<PlatformDriver>> openDriver() {
   if (Error E = openLoader())
     return E;
   const auto Vendors = enumerate<cl_platform_id>(CL.clGetPlatformIDs);
@@ -123,3 +124,8 @@ Expected<std::unique_ptr<PlatformDriver>> createDriver() {
 }
 
 } // namespace streamexecutor::opencl
+
+const SE_Plugin *SE_getPlatform_opencl() {
+  using namespace streamexecutor;
+  SE_DETAIL_RETURN_TABLE("opencl", opencl::openDriver, PlatformDevice);
+}

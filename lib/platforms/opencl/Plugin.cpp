@@ -1,10 +1,9 @@
-//===- Plugin.cpp - The plugin's entry point ------------------------------===//
+//===- Plugin.cpp - The opencl platform as a plugin -----------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
 
-#include "streamexecutor/Plugin.h"
 #include "streamexecutor/platforms/opencl/OpenCLPlatform.h"
 
-SE_DEFINE_PLUGIN("opencl", streamexecutor::opencl::createDriver)
+const SE_Plugin *SE_getPlugin() { return SE_getPlatform_opencl(); }

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/PTXDevice.h"
+#include "CPU/CPUDevice.h"
 #include "CPU/WorkQueue.h"
 #include "PTX/Interface.h"
 #include "Support/Environment.h"
@@ -12,7 +13,6 @@
 #include "Support/SimpleDriver.h"
 #include "platforms/ptx-cpu/Flattener.h"
 #include "platforms/ptx-cpu/QueuedLaunch.h"
-#include "streamexecutor/detail/CPUDevice.h"
 
 #include <algorithm>
 #include <list>

@@ -132,8 +132,7 @@ TEST(UserCode, DeleterThatThrowsLosesTheDevice) {
   streamexecutor::host::HostPlatformDevice Backend;
   const Device Dev(&Backend);
   int Value = 0;
-  must(detail::borrowMemory(nullptr, Dev,
-                            {&Value, 0, 1, sizeof(int), [] { throw 1; }}, {}));
+  must(Dev.borrowMemory(&Value, 1, [] { throw 1; }));
   EXPECT_FAILURE(must(Dev.createStream()).blockHostUntilDone(), DeviceLost,
                  "deleter");
 }

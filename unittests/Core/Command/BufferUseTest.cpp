@@ -6,7 +6,6 @@
 
 #include "Core/Command/Observer.h"
 #include "Core/ManualDevice.h"
-#include "Support/Access.h"
 
 namespace streamexecutor::conformance {
 namespace {
@@ -46,9 +45,10 @@ protected:
   using Lines = std::vector<std::string>;
 
   BufferUses() {
-    Log.Names = {{nullptr, "host"},
-                 {detail::getRange(A).Base.get(), "A"},
-                 {detail::getRange(B).Base.get(), "B"}};
+    Log.Names = {
+        {nullptr, "host"},
+        {detail::MemoryRange::of(detail::getRange(A)).Base.get(), "A"},
+        {detail::MemoryRange::of(detail::getRange(B)).Base.get(), "B"}};
     Log.HostAddress = reinterpret_cast<uintptr_t>(Host);
     Log.Lines.clear();
     Log.setEnabled(true);
@@ -101,7 +101,7 @@ TEST_F(BufferUses, CopiesReadTheirSourceAndWriteTheirDestination) {
 TEST_F(BufferUses, ACopyThroughTheHostIsOneCommand) {
   ManualDevice OtherBackend;
   const auto Far = must(Device(&OtherBackend).allocateDeviceMemory<int>(16));
-  Log.Names[detail::getRange(Far).Base.get()] = "Far";
+  Log.Names[detail::MemoryRange::of(detail::getRange(Far)).Base.get()] = "Far";
   EXPECT_OK(S.thenCopyPeer(Far, A));
   EXPECT_EQ(Log.Lines, Lines{"r Far 0+64, w A 0+64, ."});
 }

@@ -43,9 +43,8 @@ TEST_F(Collection, AWaitFreesItsOwnStreamsGarbage) {
 TEST_F(Collection, ADeleterMayDestroyTheStreamThatAllocates) {
   auto Deleter = [&] { S = {}; };
   Stream Other = makeStream();
-  Other.thenFill(Chars(must(detail::borrowMemory(
-                     nullptr, Dev, {this, 0, 1, 1, Deleter}, {}))),
-                 0);
+  Other.thenFill(
+      must(Dev.borrowMemory(reinterpret_cast<char *>(this), 1, Deleter)), 0);
   Backend.getLane(1).finish();
   EXPECT_OK(S.allocate<char>(1));
   EXPECT_FALSE(S.isOK());
@@ -69,8 +68,7 @@ TEST_F(Collection, ADeleterHoldsUpNoOtherThread) {
     Entered.set_value();
     Allowed.get_future().wait();
   };
-  S.thenFill(Chars(must(detail::borrowMemory(nullptr, Dev,
-                                             {this, 0, 1, 1, Deleter}, {}))),
+  S.thenFill(must(Dev.borrowMemory(reinterpret_cast<char *>(this), 1, Deleter)),
              0);
   runOnThreads(2, [&](unsigned IsSecond) {
     if (!IsSecond)

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Core/Replay/Recorder.h"
+#include "CAPI/Call.h"
 #include "Core/ManualDevice.h"
 
 namespace streamexecutor::conformance {
@@ -14,8 +15,11 @@ class Recording : public ManualTest {
 protected:
   /// Returns how many commands \p Body left in the script.
   size_t record(llvm::function_ref<void(Stream &)> Body) {
-    IsWhole = detail::Recorder::record(detail::Access::getImpl(S)->getQueue(),
-                                       Commands, Body);
+    detail::Queue &Target = detail::unwrap(toC(S)).getQueue();
+    IsWhole =
+        detail::Recorder::record(Target, Commands, [&](detail::StreamImpl &) {
+          Body(reinterpret_cast<Stream &>(Target.getBodyOwner()));
+        });
     detail::Leftovers Released;
     Commands.end(Released);
     return Commands.getEntries().size();

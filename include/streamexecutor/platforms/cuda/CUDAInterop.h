@@ -69,9 +69,7 @@ borrowKernel(const Device &Dev, CUfunc_st *Function,
              SourceLocation Where = SourceLocation::current()) {
   const SE_Native Native =
       detail::makeNative(SE_OBJECT_KERNEL, Function, detail::FunctionHandle);
-  return detail::castKernel<KernelT>(
-      detail::borrowKernel(detail::Name, Dev, Native, Where), "borrowKernel",
-      Where);
+  return detail::borrowKernel<KernelT>(detail::Name, Dev, Native, Where);
 }
 
 /// The same for a CUkernel or a cudaKernel_t.
@@ -81,9 +79,7 @@ borrowKernel(const Device &Dev, CUkern_st *Handle,
              SourceLocation Where = SourceLocation::current()) {
   const SE_Native Native =
       detail::makeNative(SE_OBJECT_KERNEL, Handle, detail::KernelHandle);
-  return detail::castKernel<KernelT>(
-      detail::borrowKernel(detail::Name, Dev, Native, Where), "borrowKernel",
-      Where);
+  return detail::borrowKernel<KernelT>(detail::Name, Dev, Native, Where);
 }
 
 /// Wraps a device pointer, which must lie in one allocation that \p Dev can
@@ -94,11 +90,8 @@ Expected<GlobalDeviceMemory<T>>
 borrowMemory(const Device &Dev, T *Address, size_t ElementCount,
              llvm::unique_function<void()> Release = nullptr,
              SourceLocation Where = SourceLocation::current()) {
-  return detail::castMemory<GlobalDeviceMemory<T>>(
-      detail::borrowMemory(detail::Name, Dev,
-                           {const_cast<std::remove_const_t<T> *>(Address), 0,
-                            ElementCount, sizeof(T), std::move(Release)},
-                           Where));
+  return detail::borrowMemory<T>(detail::Name, toC(Dev), Address, 0,
+                                 ElementCount, std::move(Release), Where);
 }
 
 /// The same for a CUdeviceptr.
@@ -115,39 +108,36 @@ borrowMemory(const Device &Dev, unsigned long long Address, size_t ElementCount,
 /// @{
 inline Expected<CUctx_st *>
 getNative(const Device &Dev, SourceLocation Where = SourceLocation::current()) {
-  return detail::castHandle<CUctx_st *>(
-      detail::lend(detail::Name, Dev, SE_OBJECT_CONTEXT, Where));
+  return detail::lend<CUctx_st *>(detail::Name, Dev, SE_OBJECT_CONTEXT, Where);
 }
 inline Expected<CUstream_st *>
 getNative(const Stream &S, SourceLocation Where = SourceLocation::current()) {
-  return detail::castHandle<CUstream_st *>(
-      detail::lend(detail::Name, S, Where));
+  return detail::lend<CUstream_st *>(detail::Name, S, SE_OBJECT_STREAM, Where);
 }
 inline Expected<CUevent_st *>
 getNative(const Event &E, SourceLocation Where = SourceLocation::current()) {
-  return detail::castHandle<CUevent_st *>(detail::lend(detail::Name, E, Where));
+  return detail::lend<CUevent_st *>(detail::Name, E, SE_OBJECT_EVENT, Where);
 }
 inline Expected<CUmod_st *>
 getNative(const Module &M, SourceLocation Where = SourceLocation::current()) {
-  return detail::castHandle<CUmod_st *>(detail::lend(detail::Name, M, Where));
+  return detail::lend<CUmod_st *>(detail::Name, M, SE_OBJECT_MODULE, Where);
 }
 inline Expected<CUfunc_st *>
 getNative(const KernelBase &K,
           SourceLocation Where = SourceLocation::current()) {
-  return detail::castHandle<CUfunc_st *>(detail::lend(detail::Name, K, Where));
+  return detail::lend<CUfunc_st *>(detail::Name, K, SE_OBJECT_KERNEL, Where);
 }
 /// The graph that was replayed last. It is valid until the next replay.
 inline Expected<CUgraphExec_st *>
 getNative(const Graph &G, SourceLocation Where = SourceLocation::current()) {
-  return detail::castHandle<CUgraphExec_st *>(
-      detail::lend(detail::Name, G, Where));
+  return detail::lend<CUgraphExec_st *>(detail::Name, G, SE_OBJECT_GRAPH,
+                                        Where);
 }
 /// The device pointer of a buffer or a slice.
 template <typename T>
 Expected<T *> getNative(const detail::DeviceRange<T> &Memory,
                         SourceLocation Where = SourceLocation::current()) {
-  return detail::castHandle<T *>(
-      detail::lend(detail::Name, detail::getRange(Memory), Where));
+  return detail::lendMemory<T *>(detail::Name, detail::getRange(Memory), Where);
 }
 /// @}
 

@@ -1,4 +1,4 @@
-//===- HostPlatformDevice.h - C++ kernels on the CPU ------------*- C++ -*-===//
+//===- HostPlatformDevice.h - The host platform ---------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -7,23 +7,47 @@
 #ifndef STREAMEXECUTOR_PLATFORMS_HOST_HOSTPLATFORMDEVICE_H
 #define STREAMEXECUTOR_PLATFORMS_HOST_HOSTPLATFORMDEVICE_H
 
-#include "streamexecutor/detail/CPUDevice.h"
+#include "streamexecutor/detail/Backend.h"
 
 namespace streamexecutor::host {
 
-/// Runs host kernels and host functions. Each stream is a thread.
-class HostPlatformDevice : public detail::CPUDevice {
+/// Runs host kernels and host functions. Each stream is a thread. A subclass's
+/// constructor may change the member `Properties`.
+class HostPlatformDevice : public detail::PluginDevice {
 public:
-  explicit HostPlatformDevice(uint32_t Ordinal = 0);
+  explicit HostPlatformDevice(uint32_t Ordinal = 0)
+      : HostPlatformDevice(createInner(Ordinal)) {}
 
-  Error loadModule(const SE_Image &Image, SE_ModuleInfo &Info) override;
-  Error getKernel(void *Module, const char *Name, SE_KernelInfo &Info) override;
-  void destroy(SE_ObjectKind Kind, void *Handle) override;
-  Error launch(void *Stream, const SE_Launch &Launch) override;
+protected:
+  /// Loses the device, as a fault does a GPU: queued work is skipped, and every
+  /// wait fails with the first \p Cause.
+  void lose(const Twine &Cause) {
+    detail::ignore(se_host_lose(Inner, Cause.str().c_str()));
+  }
+
+  bool isLost() const {
+    bool IsLost = false;
+    detail::ignore(se_host_is_lost(Inner, &IsLost));
+    return IsLost;
+  }
+
+private:
+  explicit HostPlatformDevice(se_backend Inner)
+      : PluginDevice(*Inner.table, Inner.self, /*IsOwner=*/true), Inner(Inner) {
+  }
+
+  static se_backend createInner(uint32_t Ordinal) {
+    return getOrDie(detail::ask<se_backend>("HostPlatformDevice", {},
+                                            se_host_create_backend, Ordinal));
+  }
+
+  const se_backend Inner;
 };
 
 /// The platform. It has one device, or as many as SE_HOST_DEVICES says.
-Expected<std::unique_ptr<PlatformDriver>> createDriver();
+inline Expected<std::unique_ptr<PlatformDriver>> createDriver() {
+  return detail::startBuiltin("host");
+}
 
 } // namespace streamexecutor::host
 

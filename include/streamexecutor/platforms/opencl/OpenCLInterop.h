@@ -57,9 +57,7 @@ Expected<KernelT>
 borrowKernel(const Device &Dev, _cl_kernel *Handle,
              SourceLocation Where = SourceLocation::current()) {
   const SE_Native Native = detail::makeNative(SE_OBJECT_KERNEL, Handle);
-  return detail::castKernel<KernelT>(
-      detail::borrowKernel(detail::Name, Dev, Native, Where), "borrowKernel",
-      Where);
+  return detail::borrowKernel<KernelT>(detail::Name, Dev, Native, Where);
 }
 
 /// Wraps a buffer of \p Dev's context.
@@ -67,50 +65,49 @@ template <typename T>
 Expected<GlobalDeviceMemory<T>>
 borrowMemory(const Device &Dev, _cl_mem *Handle, size_t ElementCount,
              SourceLocation Where = SourceLocation::current()) {
-  return detail::castMemory<GlobalDeviceMemory<T>>(detail::borrowMemory(
-      detail::Name, Dev, {Handle, 0, ElementCount, sizeof(T), nullptr}, Where));
+  return detail::borrowMemory<T>(detail::Name, toC(Dev), Handle, 0,
+                                 ElementCount, nullptr, Where);
 }
 
 /// \name The driver's handles
 /// @{
 inline Expected<_cl_context *>
 getNative(const Device &Dev, SourceLocation Where = SourceLocation::current()) {
-  return detail::castHandle<_cl_context *>(
-      detail::lend(detail::Name, Dev, SE_OBJECT_CONTEXT, Where));
+  return detail::lend<_cl_context *>(detail::Name, Dev, SE_OBJECT_CONTEXT,
+                                     Where);
 }
 inline Expected<_cl_device_id *>
 getDeviceId(const Device &Dev,
             SourceLocation Where = SourceLocation::current()) {
-  return detail::castHandle<_cl_device_id *>(
-      detail::lend(detail::Name, Dev, SE_OBJECT_NATIVE_DEVICE, Where));
+  return detail::lend<_cl_device_id *>(detail::Name, Dev,
+                                       SE_OBJECT_NATIVE_DEVICE, Where);
 }
 inline Expected<_cl_command_queue *>
 getNative(const Stream &S, SourceLocation Where = SourceLocation::current()) {
-  return detail::castHandle<_cl_command_queue *>(
-      detail::lend(detail::Name, S, Where));
+  return detail::lend<_cl_command_queue *>(detail::Name, S, SE_OBJECT_STREAM,
+                                           Where);
 }
 /// The latest record's event. It is valid until the next record.
 inline Expected<_cl_event *>
 getNative(const Event &E, SourceLocation Where = SourceLocation::current()) {
-  return detail::castHandle<_cl_event *>(detail::lend(detail::Name, E, Where));
+  return detail::lend<_cl_event *>(detail::Name, E, SE_OBJECT_EVENT, Where);
 }
 inline Expected<_cl_program *>
 getNative(const Module &M, SourceLocation Where = SourceLocation::current()) {
-  return detail::castHandle<_cl_program *>(
-      detail::lend(detail::Name, M, Where));
+  return detail::lend<_cl_program *>(detail::Name, M, SE_OBJECT_MODULE, Where);
 }
 inline Expected<_cl_kernel *>
 getNative(const KernelBase &K,
           SourceLocation Where = SourceLocation::current()) {
-  return detail::castHandle<_cl_kernel *>(detail::lend(detail::Name, K, Where));
+  return detail::lend<_cl_kernel *>(detail::Name, K, SE_OBJECT_KERNEL, Where);
 }
 /// A slice has a handle only if it starts where its buffer does.
 template <typename T>
 Expected<_cl_mem *>
 getNative(const detail::DeviceRange<T> &Memory,
           SourceLocation Where = SourceLocation::current()) {
-  return detail::castHandle<_cl_mem *>(
-      detail::lend(detail::Name, detail::getRange(Memory), Where));
+  return detail::lendMemory<_cl_mem *>(detail::Name, detail::getRange(Memory),
+                                       Where);
 }
 /// @}
 

@@ -7,13 +7,18 @@
 #ifndef STREAMEXECUTOR_PLATFORMS_OPENCL_OPENCLPLATFORM_H
 #define STREAMEXECUTOR_PLATFORMS_OPENCL_OPENCLPLATFORM_H
 
-#include "streamexecutor/PlatformDevice.h"
+#include "streamexecutor/detail/PluginDevice.h"
+
+/// The table of the platform that is linked in.
+extern "C" const SE_Plugin *SE_getPlatform_opencl();
 
 namespace streamexecutor::opencl {
 
 /// Opens libOpenCL.so.1. Only a program that links the platform in can call
 /// this.
-Expected<std::unique_ptr<PlatformDriver>> createDriver();
+inline Expected<std::unique_ptr<PlatformDriver>> createDriver() {
+  return streamexecutor::detail::startDriver(*SE_getPlatform_opencl());
+}
 
 } // namespace streamexecutor::opencl
 

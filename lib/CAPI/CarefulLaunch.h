@@ -1,0 +1,36 @@
+//===- CarefulLaunch.h - The launch that makes every check ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_CAPI_CAREFULLAUNCH_H
+#define STREAMEXECUTOR_LIB_CAPI_CAREFULLAUNCH_H
+
+#include "streamexecutor-c/Bindings.h"
+#include "streamexecutor/Error.h"
+
+namespace streamexecutor::detail {
+
+class KernelImpl;
+
+/// Fails unless the arrays agree with the types, and those with the code.
+Error checkArguments(const KernelImpl &Kernel, const se_arguments &Arguments);
+
+/// \p Name is the function that the user called.
+se_error *launchCarefully(const char *Name, se_stream *Stream,
+                          se_kernel *Kernel, const se_launch_config *Config,
+                          const se_arguments *Arguments);
+
+se_error *launchCarefully(se_stream *Stream, se_kernel *Kernel,
+                          const se_launch_config *Config,
+                          void *const *Parameters, size_t Count);
+
+/// Fails the stream for a launch, with a whole config, that the platform
+/// refused.
+se_error *refuseLaunch(const char *Name, se_stream *Stream, se_kernel *Kernel,
+                       const se_launch_config &Config, Error Cause);
+
+} // namespace streamexecutor::detail
+
+#endif // STREAMEXECUTOR_LIB_CAPI_CAREFULLAUNCH_H

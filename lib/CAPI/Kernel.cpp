@@ -1,0 +1,98 @@
+//===- Kernel.cpp - Asking about a kernel ---------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "CAPI/Call.h"
+
+using namespace streamexecutor;
+using namespace streamexecutor::detail;
+
+se_error *se_kernel_get_info(se_kernel *Kernel, se_kernel_info *Out) {
+  return Call(__func__)
+      .kernel(Kernel)
+      .output(Out, "the info")
+      .run([&]() -> Error {
+        const KernelImpl &K = unwrap(Kernel);
+        const ParameterList &Parameters = K.getParameters();
+        *Out = {Out->struct_size,
+                K.getId(),
+                K.getName().c_str(),
+                K.getDemangledName().c_str(),
+                K.getHandle(),
+                Parameters.isKnown(),
+                Parameters.get().data(),
+                Parameters.get().size(),
+                K.getInfo().RegistersPerThread,
+                K.getLimits().getMaxThreads(),
+                K.getInfo().StaticSharedBytes,
+                K.getLimits().getMaxDynamicSharedBytes(),
+                K.getInfo().LocalBytesPerThread};
+        return Error::success();
+      });
+}
+
+se_error *se_kernel_check_signature(se_kernel *Kernel,
+                                    const se_argument_type *Types,
+                                    size_t Count) {
+  return Call(__func__)
+      .kernel(Kernel)
+      .array(Types, Count, "the array of types")
+      .run([&] {
+        return unwrap(Kernel).getParameters().check({Types, Count});
+      });
+}
+
+se_error *se_kernel_get_occupancy(se_kernel *Kernel, const uint32_t Block[3],
+                                  size_t SharedBytes, uint32_t *Out) {
+  return Call(__func__)
+      .kernel(Kernel)
+      .pointer(Block, "the block")
+      .result(Out)
+      .perform([&] {
+        return unwrap(Kernel)
+            .getOccupancy({Block[0], Block[1], Block[2]}, SharedBytes)
+            .moveInto(*Out);
+      });
+}
+
+se_error *se_kernel_get_cluster_occupancy(se_kernel *Kernel,
+                                          const uint32_t Block[3],
+                                          const uint32_t Cluster[3],
+                                          size_t SharedBytes, uint32_t *Out) {
+  return Call(__func__)
+      .kernel(Kernel)
+      .pointer(Block, "the block")
+      .pointer(Cluster, "the cluster")
+      .result(Out)
+      .perform([&] {
+        return unwrap(Kernel)
+            .getClusterOccupancy({Block[0], Block[1], Block[2]},
+                                 {Cluster[0], Cluster[1], Cluster[2]},
+                                 SharedBytes)
+            .moveInto(*Out);
+      });
+}
+
+se_error *se_kernel_get_max_cooperative_grid(se_kernel *Kernel,
+                                             const uint32_t Block[3],
+                                             size_t SharedBytes,
+                                             uint32_t *Out) {
+  return Call(__func__)
+      .kernel(Kernel)
+      .pointer(Block, "the block")
+      .result(Out)
+      .perform([&] {
+        return unwrap(Kernel)
+            .getMaxCooperativeGrid({Block[0], Block[1], Block[2]}, SharedBytes)
+            .moveInto(*Out);
+      });
+}
+
+se_error *se_kernel_suggest_block_size(se_kernel *Kernel, size_t SharedBytes,
+                                       uint32_t *Out) {
+  return Call(__func__).kernel(Kernel).result(Out).perform([&] {
+    return unwrap(Kernel).suggestBlockSize(SharedBytes).moveInto(*Out);
+  });
+}

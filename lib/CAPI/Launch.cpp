@@ -1,0 +1,249 @@
+//===- Launch.cpp - The quick way to launch a kernel ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// A launch takes one of two ways. The quick one makes only the checks that
+/// cost a comparison, and stamps the buffers without listing their uses, which
+/// nothing would read. It gives up on anything unusual. The careful one, in
+/// CarefulLaunch.cpp, makes each check, words each error, and submits a
+/// Command.
+///
+//===----------------------------------------------------------------------===//
+
+#include "CAPI/Call.h"
+#include "CAPI/CarefulLaunch.h"
+#include "Core/Command/LaunchRequest.h"
+#include "Core/Memory/AddressMap.h"
+#include "Core/Queue/Submit.h"
+
+using namespace streamexecutor;
+using namespace streamexecutor::detail;
+
+/// Whether the handles and the config's size are as they usually are.
+LLVM_ATTRIBUTE_ALWAYS_INLINE static bool
+areUsual(se_stream *Stream, se_kernel *Kernel, const se_launch_config *Config) {
+  return isValid(Stream) && isValid(Kernel) && Config &&
+         Config->struct_size == sizeof(*Config);
+}
+
+LLVM_ATTRIBUTE_ALWAYS_INLINE static bool mayGoQuickly(se_stream *Stream) {
+  return isOrdinaryCaller() && unwrap(Stream).takesQuickLaunches();
+}
+
+/// Whether a launch that is valid without its attributes can go to the platform
+/// with them.
+LLVM_ATTRIBUTE_NOINLINE static bool checkAttributes(const KernelImpl &Kernel,
+                                                    const SE_Launch &Launch) {
+  return !(Launch.Attributes->Flags &
+           ~Kernel.getDevice().getProperties().Capabilities) &&
+         !llvm::errorToBool(Kernel.checkAttributes(Launch));
+}
+
+/// `Memory` is the launch's memory, with `tryStamp(Timeline, Ticket)` and
+/// `setStamp(Timeline, Ticket)`. `Carefully()` takes the other way.
+///
+/// In steady state this takes no lock, allocates nothing, and writes nothing
+/// that another stream reads.
+template <typename MemoryT, typename F>
+LLVM_ATTRIBUTE_ALWAYS_INLINE static se_error *
+launchQuickly(const char *Name, se_stream *Stream, se_kernel *Handle,
+              const se_launch_config &Config, const SE_Arguments &Arguments,
+              MemoryT Memory, F Carefully) {
+  KernelImpl &Kernel = unwrap(Handle);
+  if (LLVM_UNLIKELY(!Kernel.getLimits().admits(Config, Arguments.SharedBytes)))
+    return Carefully();
+  SE_Launch Launch = describeLaunch(Config, Kernel, Arguments);
+  SE_LaunchAttributes Attributes;
+  if (LLVM_UNLIKELY(hasAttributes(Config))) {
+    Launch.Attributes = &(Attributes = getAttributes(Config));
+    if (!Kernel.admitsAttributes(Launch) && !checkAttributes(Kernel, Launch))
+      return Carefully();
+  }
+
+  auto &Target = static_cast<Queue &>(unwrap(Stream));
+  Timeline &On = Target.getTimeline();
+  Submission Call(On, &Kernel);
+  if (LLVM_UNLIKELY(!Kernel.tryStamp(On, Call.getTicket()) ||
+                    !Memory.tryStamp(On, Call.getTicket())))
+    return Carefully();
+  if (Error E = Target.getBackend().launch(On.getStream(), Launch);
+      LLVM_UNLIKELY(!!E)) {
+    if (!hasKind(E, ErrorKind::OutOfMemory))
+      return refuseLaunch(Name, Stream, Handle, Config, std::move(E));
+    // The careful way frees some memory, and tries again.
+    consumeError(std::move(E));
+    return Carefully();
+  }
+  if (const Ticket Now = Call.getLaterTicket(); LLVM_UNLIKELY(Now)) {
+    Kernel.setStamp(On, Now);
+    Memory.setStamp(On, Now);
+  }
+  On.getLastLaunch().note(Kernel.getDemangledName(),
+                          Config.site.operation ? Config.site.operation : Name,
+                          {Config.site.file, Config.site.line});
+  return nullptr;
+}
+
+namespace {
+
+/// The memory of a launch with types.
+struct TypedMemory {
+  LLVM_ATTRIBUTE_ALWAYS_INLINE bool tryStamp(Timeline &On, Ticket Now) const {
+    for (const se_memory *Given : Ranges) {
+      const MemoryRange &Range = MemoryRange::of(*Given);
+      if (LLVM_LIKELY(Range.Base)
+              ? Range.Base->isOnHost() || !Range.Base->tryStamp(On, Now)
+              : !Range.isByAddress() ||
+                    !Kernel.getParameters().takesBareAddresses() ||
+                    !AddressMap::tryStamp(getAddress(Range), On, Now))
+        return false;
+    }
+    return true;
+  }
+
+  void setStamp(Timeline &On, Ticket Now) const {
+    for (const se_memory *Given : Ranges)
+      if (const MemoryRange &Range = MemoryRange::of(*Given); Range.Base)
+        Range.Base->setStamp(On, Now);
+      else
+        AddressMap::setStamp(getAddress(Range), On, Now);
+  }
+
+  static uintptr_t getAddress(const MemoryRange &Range) {
+    return reinterpret_cast<uintptr_t>(Range.View.Handle);
+  }
+
+  llvm::ArrayRef<const se_memory *> Ranges;
+  const KernelImpl &Kernel;
+};
+
+/// The memory that a launch's parameters point into.
+struct AddressedMemory {
+  LLVM_ATTRIBUTE_ALWAYS_INLINE bool tryStamp(Timeline &On, Ticket Now) const {
+    for (const uint32_t Index : Pointers)
+      if (LLVM_UNLIKELY(!AddressMap::tryStamp(getAddress(Index), On, Now)))
+        return false;
+    return true;
+  }
+
+  void setStamp(Timeline &On, Ticket Now) const {
+    for (const uint32_t Index : Pointers)
+      AddressMap::setStamp(getAddress(Index), On, Now);
+  }
+
+  uintptr_t getAddress(uint32_t Index) const {
+    uintptr_t Address = 0;
+    std::memcpy(&Address, Parameters[Index], sizeof(Address));
+    return Address;
+  }
+
+  llvm::ArrayRef<uint32_t> Pointers;
+  void *const *Parameters;
+};
+
+} // namespace
+
+/// In a body, a launch that repeats the last replay's is only compared with it.
+LLVM_ATTRIBUTE_NOINLINE static se_error *
+repeatOrLaunch(const char *Name, se_stream *Stream, se_kernel *Kernel,
+               const se_launch_config *Config, const se_arguments *Arguments) {
+  if (mayCallDriver() &&
+      route(unwrap(Stream)).tryRepeat(*Config, &unwrap(Kernel), *Arguments))
+    return nullptr;
+  return launchCarefully(Name, Stream, Kernel, Config, Arguments);
+}
+
+LLVM_ATTRIBUTE_ALWAYS_INLINE static se_error *
+launchChecked(const char *Name, se_stream *Stream, se_kernel *Kernel,
+              const se_launch_config *Config, const se_arguments *Arguments) {
+  auto Carefully = [=] {
+    return launchCarefully(Name, Stream, Kernel, Config, Arguments);
+  };
+  if (LLVM_UNLIKELY(!areUsual(Stream, Kernel, Config) || !Arguments))
+    return Carefully();
+  if (LLVM_UNLIKELY(!mayGoQuickly(Stream)))
+    return repeatOrLaunch(Name, Stream, Kernel, Config, Arguments);
+  return launchQuickly(
+      Name, Stream, Kernel, *Config, Arguments->packed,
+      TypedMemory{{Arguments->memory, Arguments->memory_count}, unwrap(Kernel)},
+      Carefully);
+}
+
+se_error *se_launch_prechecked(se_stream *Stream, se_kernel *Kernel,
+                               const se_launch_config *Config,
+                               const se_arguments *Arguments) {
+  return launchChecked(__func__, Stream, Kernel, Config, Arguments);
+}
+
+se_error *se_launch_typed(se_stream *Stream, se_kernel *Kernel,
+                          const se_launch_config *Config,
+                          const se_arguments *Arguments) {
+  if (isValid(Kernel) && Arguments &&
+      !llvm::errorToBool(checkArguments(unwrap(Kernel), *Arguments)))
+    return launchChecked(__func__, Stream, Kernel, Config, Arguments);
+  return launchCarefully(__func__, Stream, Kernel, Config, Arguments);
+}
+
+/// A platform takes dynamic shared memory as one more argument.
+LLVM_ATTRIBUTE_NOINLINE static se_error *
+launchWithShared(se_stream *Stream, se_kernel *Kernel,
+                 const se_launch_config &Config, void *const *Parameters,
+                 size_t Count) {
+  auto Carefully = [&] {
+    return launchCarefully(Stream, Kernel, &Config, Parameters, Count);
+  };
+  const ParameterList &Code = unwrap(Kernel).getParameters();
+  if (Code.hasSharedInPlace())
+    return Carefully();
+  const ParameterList::AsValues &Values = Code.asValues();
+  llvm::SmallVector<const void *, 32> Addresses(Parameters, Parameters + Count);
+  llvm::SmallVector<size_t, 32> Sizes(Values.Sizes.begin(), Values.Sizes.end());
+  Addresses.push_back(nullptr);
+  Sizes.back() = Config.shared_bytes;
+  return launchQuickly("se_launch", Stream, Kernel, Config,
+                       {sizeof(SE_Arguments), Count + 1, Addresses.data(),
+                        Sizes.data(), Values.Types.data(), Parameters,
+                        Config.shared_bytes},
+                       AddressedMemory{Values.Pointers, Parameters}, Carefully);
+}
+
+/// A config that ends before its attributes is as quick as any.
+LLVM_ATTRIBUTE_NOINLINE static se_error *
+launchUnusual(se_stream *Stream, se_kernel *Kernel,
+              const se_launch_config *Config, void *const *Parameters,
+              size_t Count) {
+  if (!Config || Config->struct_size != offsetof(se_launch_config, flags))
+    return launchCarefully(Stream, Kernel, Config, Parameters, Count);
+  se_launch_config Whole = {};
+  std::memcpy(&Whole, Config, offsetof(se_launch_config, flags));
+  Whole.struct_size = sizeof(Whole);
+  return se_launch(Stream, Kernel, &Whole, Parameters, Count);
+}
+
+se_error *se_launch(se_stream *Stream, se_kernel *Kernel,
+                    const se_launch_config *Config, void *const *Parameters,
+                    size_t Count) {
+  auto Carefully = [=] {
+    return launchCarefully(Stream, Kernel, Config, Parameters, Count);
+  };
+  if (LLVM_UNLIKELY(!areUsual(Stream, Kernel, Config)))
+    return launchUnusual(Stream, Kernel, Config, Parameters, Count);
+  const ParameterList::AsValues &Values =
+      unwrap(Kernel).getParameters().asValues();
+  if (LLVM_UNLIKELY(!mayGoQuickly(Stream) || Count != Values.Count ||
+                    Count == SIZE_MAX || (Count && !Parameters)))
+    return Carefully();
+  if (LLVM_UNLIKELY(std::find(Parameters, Parameters + Count, nullptr) !=
+                    Parameters + Count))
+    return Carefully();
+  if (Config->shared_bytes)
+    return launchWithShared(Stream, Kernel, *Config, Parameters, Count);
+  return launchQuickly(__func__, Stream, Kernel, *Config,
+                       {sizeof(SE_Arguments), Count, Parameters,
+                        Values.Sizes.data(), Values.Types.data(), Parameters,
+                        0},
+                       AddressedMemory{Values.Pointers, Parameters}, Carefully);
+}

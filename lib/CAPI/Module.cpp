@@ -1,0 +1,160 @@
+//===- Module.cpp - Loading and exploring a module ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "CAPI/Call.h"
+#include "Image/Image.h"
+#include "Support/Files.h"
+
+using namespace streamexecutor;
+using namespace streamexecutor::detail;
+
+namespace {
+
+/// Any of a module's kernels may touch its variables, with no argument to say
+/// so. A wait for the variable is therefore a wait for the whole module.
+class VariableBuffer final : public Buffer {
+public:
+  VariableBuffer(Ref<ModuleImpl> Module, Handle Memory)
+      : Buffer(&Module->getDevice(),
+               Module->getDevice().has(SE_CAPABILITY_FLAT_ADDRESSES)),
+        Module(std::move(Module)), Memory(std::move(Memory)) {
+    this->Module->addMember(*this);
+  }
+  ~VariableBuffer() override { Module->removeMember(*this); }
+
+  StampList getPendingWork() override {
+    return Module->getMembersPendingWork();
+  }
+
+private:
+  const Ref<ModuleImpl> Module;
+  const Handle Memory;
+};
+
+} // namespace
+
+/// \p Name is null, or what errors call the image.
+static Error loadAnyImage(DeviceImpl &Device, llvm::StringRef Image,
+                          const char *Name, se_module **Out) {
+  auto Load = [&]() -> Expected<Ref<ModuleImpl>> {
+    Expected<SE_ImageFormat> Format = identifyImage(Image);
+    if (!Format)
+      return Format.takeError();
+    if (const uint32_t Loadable = Device.getProperties().ImageFormats;
+        !(*Format & Loadable))
+      return unsupported("the image is {0}, but {1} takes {2}",
+                         describeFormats(*Format), Device.describe(),
+                         describeFormats(Loadable));
+    return ModuleImpl::load(Device, *Format, Image.data(), Image.size());
+  };
+  return Name ? addContext(Name, give(Load(), Out)) : give(Load(), Out);
+}
+
+se_error *se_module_load(se_device *Device, const void *Image, size_t Bytes,
+                         const se_load_options *Options, se_module **Out) {
+  Call C(__func__);
+  if (Options)
+    C.input(Options, "the options");
+  return C.handle(Device)
+      .array(Image, Bytes, "the image")
+      .result(Out)
+      .perform([&] {
+        return loadAnyImage(unwrap(Device),
+                            {static_cast<const char *>(Image), Bytes},
+                            Options ? Options->name : nullptr, Out);
+      });
+}
+
+se_error *se_module_load_file(se_device *Device, const char *Path,
+                              se_module **Out) {
+  return Call(__func__)
+      .handle(Device)
+      .pointer(Path, "the path")
+      .result(Out)
+      .perform([&] {
+        auto File = readFile(Path);
+        return File ? loadAnyImage(unwrap(Device), (*File)->getBuffer(), Path,
+                                   Out)
+                    : File.takeError();
+      });
+}
+
+se_error *se_module_get_kernel(se_module *Module, const char *Name,
+                               se_kernel **Out) {
+  return Call(__func__)
+      .about(Name ? Name : "")
+      .handle(Module)
+      .pointer(Name, "the name")
+      .result(Out)
+      .perform(
+          [&] { return give(KernelImpl::find(unwrap(Module), Name), Out); });
+}
+
+static Error checkCanList(const ModuleImpl &Module) {
+  return Module.canListKernels()
+             ? Error::success()
+             : unsupported("this driver cannot list a binary's kernels");
+}
+
+se_error *se_module_get_kernel_names(se_module *Module,
+                                     const char *const **Names, size_t *Count) {
+  return Call(__func__).handle(Module).result(Names).result(Count).run([&] {
+    *Names = unwrap(Module).getKernelNames().data();
+    *Count = unwrap(Module).getKernelNames().size();
+    return checkCanList(unwrap(Module));
+  });
+}
+
+se_error *se_module_get_kernel_at(se_module *Module, size_t Index,
+                                  se_kernel **Out) {
+  return Call(__func__).handle(Module).result(Out).perform([&]() -> Error {
+    if (Error E = checkCanList(unwrap(Module)))
+      return E;
+    const llvm::ArrayRef<const char *> Names = unwrap(Module).getKernelNames();
+    if (Index >= Names.size())
+      return invalidArgument("there is no kernel {0}, as the module has {1}",
+                             Index, Names.size());
+    return addContext(
+        Names[Index],
+        give(KernelImpl::findBySymbol(unwrap(Module), Names[Index]), Out));
+  });
+}
+
+se_error *se_module_get_variable(se_module *Module, const char *Name,
+                                 size_t Size, se_memory *Out) {
+  return Call(__func__)
+      .handle(Module)
+      .pointer(Name, "the name")
+      .require(Size, "the element size is zero")
+      .result(Out)
+      .perform([&]() -> Error {
+        ModuleImpl &Owner = unwrap(Module);
+        PlatformDevice &Backend = Owner.getDevice().getBackend();
+        SE_Memory View = {};
+        if (Error E = Backend.getVariable(Owner.getHandle(), Name, View))
+          return E;
+        Handle Memory(Backend, SE_OBJECT_BORROWED_MEMORY, View.Handle);
+        if (View.Bytes % Size != 0)
+          return invalidArgument("variable '{0}' has {1} bytes, which is not a "
+                                 "whole number of {2}-byte elements",
+                                 llvm::StringRef(Name), View.Bytes, Size);
+        return give(
+            makeRange(new VariableBuffer(&Owner, std::move(Memory)), View),
+            Out);
+      });
+}
+
+se_error *se_module_export(se_module *Module, se_sink Image) {
+  return Call(__func__)
+      .handle(Module)
+      .pointer(Image.write, "the sink")
+      .perform([&] {
+        Expected<std::string> Code = unwrap(Module).exportImage();
+        if (Code)
+          write(Image, *Code);
+        return Code.takeError();
+      });
+}

@@ -1,0 +1,32 @@
+//===- Ranges.h - The memory that work is given ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_CAPI_RANGES_H
+#define STREAMEXECUTOR_LIB_CAPI_RANGES_H
+
+#include "Core/Memory/AddressMap.h"
+
+namespace streamexecutor::detail {
+
+/// The range that \p Given stands for, where device memory is needed. It is a
+/// buffer's, which is still to be checked, or else foreign.
+inline Expected<MemoryRange> resolveOnDevice(const MemoryRange &Given,
+                                             const DeviceImpl &Device,
+                                             const Twine &What) {
+  if (!Given.isByAddress())
+    return Given;
+  Expected<MemoryRange> Found = AddressMap::resolve(Given, Device, What);
+  if (Found && !Found->Base && Given.View.Handle &&
+      !Device.has(SE_CAPABILITY_FLAT_ADDRESSES))
+    return unsupported(
+        "{0} is a foreign address, but {1} has no flat addresses", What.str(),
+        Device.describe());
+  return Found;
+}
+
+} // namespace streamexecutor::detail
+
+#endif // STREAMEXECUTOR_LIB_CAPI_RANGES_H

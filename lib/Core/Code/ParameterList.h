@@ -1,0 +1,63 @@
+//===- ParameterList.h - A kernel's parameters ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_CORE_CODE_PARAMETERLIST_H
+#define STREAMEXECUTOR_LIB_CORE_CODE_PARAMETERLIST_H
+
+#include "streamexecutor-c/Bindings.h"
+#include "streamexecutor/Error.h"
+#include "llvm/ADT/ArrayRef.h"
+#include <vector>
+
+namespace streamexecutor::detail {
+
+/// The code's signature, and what a launch needs to know of it.
+class ParameterList {
+public:
+  ParameterList(const SE_DeviceProperties &Device, const SE_KernelInfo &Kernel);
+  ParameterList(const ParameterList &) = delete;
+  ParameterList &operator=(const ParameterList &) = delete;
+
+  /// Each has a type name.
+  llvm::ArrayRef<SE_Parameter> get() const { return Parameters; }
+  bool isKnown() const { return Flags & SE_KERNEL_HAS_SIGNATURE; }
+  bool hasSharedInPlace() const { return Flags & SE_KERNEL_SHARED_IN_PLACE; }
+
+  /// Compares the caller's signature with this, and with the device's limit.
+  Error check(llvm::ArrayRef<se_argument_type> Signature) const;
+
+  /// Whether an address is all that any parameter needs to know of its memory.
+  bool takesBareAddresses() const { return TakesBareAddresses; }
+
+  /// The arguments of a launch that passes each parameter as a value.
+  struct AsValues {
+    /// How many parameters there are, or SIZE_MAX if that cannot be done.
+    size_t Count = SIZE_MAX;
+    /// These two end with one more entry, for shared memory.
+    std::vector<size_t> Sizes;
+    std::vector<uint8_t> Types;
+    /// The indices of the parameters that may be addresses.
+    std::vector<uint32_t> Pointers;
+  };
+  const AsValues &asValues() const { return Values; }
+
+private:
+  const uint32_t Flags, MaxBytes;
+  bool TakesBareAddresses;
+  AsValues Values;
+  std::vector<std::string> TypeNames;
+  std::vector<SE_Parameter> Parameters;
+};
+
+/// Whether the value of \p Parameter may be the address of global memory.
+inline bool mayBeAddress(const SE_Parameter &Parameter) {
+  return Parameter.Accepts & (SE_KIND_GLOBAL_MEMORY | SE_KIND_POINTER) &&
+         (!Parameter.Bytes || Parameter.Bytes == sizeof(void *));
+}
+
+} // namespace streamexecutor::detail
+
+#endif // STREAMEXECUTOR_LIB_CORE_CODE_PARAMETERLIST_H

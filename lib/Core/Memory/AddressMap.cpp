@@ -1,0 +1,224 @@
+//===- AddressMap.cpp - From addresses to buffers -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Memory/AddressMap.h"
+#include "Support/Errors.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace streamexecutor::detail {
+namespace {
+
+/// Addresses for buffers that have none. Each size, a power of two, has a zone
+/// of its own, whose addresses are reused.
+class InventedAddresses {
+public:
+  static bool contains(uintptr_t Address) {
+    return Address >> 60 == Base >> 60;
+  }
+
+  uintptr_t take(size_t Bytes) {
+    const unsigned Bits = getBits(Bytes);
+    Zone &From = Zones[Bits];
+    if (From.Free.empty())
+      return Base + (uintptr_t(Bits) << 54) + (From.Made++ << Bits);
+    return From.Free.pop_back_val();
+  }
+
+  void give(uintptr_t Address, size_t Bytes) {
+    Zones[getBits(Bytes)].Free.push_back(Address);
+  }
+
+private:
+  static constexpr uintptr_t Base = uintptr_t(1) << 61;
+
+  /// There is room for a pointer to the end.
+  static unsigned getBits(size_t Bytes) {
+    return std::max(llvm::Log2_64(Bytes) + 1, 8U);
+  }
+
+  struct Zone {
+    uintptr_t Made = 0;
+    llvm::SmallVector<uintptr_t, 0> Free;
+  } Zones[65];
+};
+
+/// What only those who change the map use.
+struct AddressLedger {
+  /// Never destroyed, since static objects may free memory at exit.
+  static AddressLedger &get() {
+    static auto *Ledger = new AddressLedger;
+    return *Ledger;
+  }
+
+  RankedLock<LockRank::Leaf, SpinLock> Lock;
+  /// These, and changes to the tree, are guarded by Lock.
+  std::vector<AddressEntry *> SpareEntries;
+  InventedAddresses Invented;
+};
+
+} // namespace
+
+Expected<AddressEntry *> AddressMap::list(Buffer &Target) {
+  if (AddressEntry *Known = Target.Listed.load(std::memory_order_acquire))
+    return Known;
+  if (isForkedChild())
+    return reportNoDriver();
+  const SE_Memory Whole = Target.getAllocated();
+  AddressLedger &Ledger = AddressLedger::get();
+  std::lock_guard Guard(Ledger.Lock);
+  if (AddressEntry *Known = Target.Listed.load(std::memory_order_relaxed))
+    return Known;
+
+  if (Ledger.SpareEntries.empty())
+    Ledger.SpareEntries.push_back(new AddressEntry);
+  AddressEntry &Entry = *Ledger.SpareEntries.back();
+  const uintptr_t Begin = Target.isFlat()
+                              ? reinterpret_cast<uintptr_t>(Whole.Handle)
+                              : Ledger.Invented.take(Whole.Bytes);
+  std::lock_guard EntryGuard(Entry.Lock);
+  if (!Tree.insert(Begin, Begin + Whole.Bytes - 1, &Entry))
+    return unsupported(
+        "the {0} bytes at {1} overlap another of the runtime's allocations",
+        Whole.Bytes, Whole.Handle);
+  Ledger.SpareEntries.pop_back();
+  Entry.Target = &Target;
+  Entry.Begin = Begin;
+  Entry.Bytes = Whole.Bytes;
+  Target.Listed.store(&Entry, std::memory_order_release);
+  return &Entry;
+}
+
+void AddressMap::unlist(Buffer &Target) {
+  AddressEntry &Entry = *Target.Listed.load(std::memory_order_relaxed);
+  Target.Listed.store(nullptr, std::memory_order_relaxed);
+  std::unique_lock EntryGuard(Entry.Lock);
+  Entry.Target = nullptr;
+  Entry.Stamped.store(0, std::memory_order_relaxed);
+  EntryGuard.unlock();
+
+  AddressLedger &Ledger = AddressLedger::get();
+  std::lock_guard Guard(Ledger.Lock);
+  Tree.erase(Entry.Begin, Entry.Begin + Entry.Bytes - 1);
+  if (!Target.isFlat())
+    Ledger.Invented.give(Entry.Begin, Entry.Bytes);
+  Ledger.SpareEntries.push_back(&Entry);
+}
+
+void Buffer::unlistSlowly() { AddressMap::unlist(*this); }
+
+Expected<void *> AddressMap::getAddress(const MemoryRange &Range) {
+  Buffer &Target = *Range.Base;
+  if (!Target.getAllocated().Bytes) {
+    if (Target.isFlat() || !Range.View.Handle)
+      return Range.View.Handle;
+    return unsupported("{0} has no flat addresses, so only the runtime's own "
+                       "allocations have any",
+                       Target.getDevice().describe());
+  }
+  Expected<AddressEntry *> Entry = list(Target);
+  if (!Entry)
+    return Entry.takeError();
+  return reinterpret_cast<void *>((*Entry)->Begin + Range.ByteOffset);
+}
+
+Expected<void *> AddressMap::keep(MemoryRange Whole) {
+  if (!Whole.View.Bytes)
+    return nullptr;
+  Expected<AddressEntry *> Entry = list(*Whole.Base);
+  if (!Entry)
+    return Entry.takeError();
+  std::lock_guard Guard((*Entry)->Lock);
+  (*Entry)->IsOwner = true;
+  Whole.Base.take();
+  return reinterpret_cast<void *>((*Entry)->Begin);
+}
+
+/// The range from \p Address to the end of \p Entry's buffer, or none. A buffer
+/// that is being dropped counts as gone.
+static MemoryRange findRest(AddressEntry *Entry, uintptr_t Address) {
+  if (!Entry)
+    return {};
+  std::lock_guard Guard(Entry->Lock);
+  if (!Entry->holds(Address) || !Entry->Target->tryRetain())
+    return {};
+  const size_t Offset = Address - Entry->Begin;
+  return {getPart(Entry->Target->getAllocated(), Entry->Target->isFlat(),
+                  Offset, Entry->Bytes - Offset),
+          Offset, Ref<Buffer>::adopt(Entry->Target)};
+}
+
+Expected<Ref<Buffer>>
+AddressMap::release(const void *Address,
+                    llvm::function_ref<Error(Buffer &)> Check) {
+  const auto Number = reinterpret_cast<uintptr_t>(Address);
+  AddressEntry *Entry = Tree.find(Number);
+  const MemoryRange Rest = findRest(Entry, Number);
+  if (!Rest.Base)
+    return invalidArgument("{0} was freed already, or is not the runtime's",
+                           Address);
+  if (Rest.ByteOffset)
+    return invalidArgument("{0} is {1} bytes past the start of its allocation",
+                           Address, Rest.ByteOffset);
+  if (Error E = Check(*Rest.Base))
+    return E;
+  if (std::lock_guard Guard(Entry->Lock); std::exchange(Entry->IsOwner, false))
+    return Ref<Buffer>::adopt(Rest.Base.get());
+  return invalidArgument(
+      "{0} was freed already, or was not allocated by address", Address);
+}
+
+Expected<MemoryRange> AddressMap::resolve(const MemoryRange &Range,
+                                          const DeviceImpl &Device,
+                                          const Twine &What) {
+  assert(Range.isByAddress());
+  const auto Address = reinterpret_cast<uintptr_t>(Range.View.Handle);
+  MemoryRange Rest = findRest(Tree.find(Address), Address);
+  if (!Rest.Base) {
+    if (InventedAddresses::contains(Address) &&
+        !Device.has(SE_CAPABILITY_FLAT_ADDRESSES) && Range.View.Bytes)
+      return invalidArgument("{0}, {1}, is not inside any allocation",
+                             What.str(), Range.View.Handle);
+    return Range;
+  }
+  if (Range.View.Bytes == SE_UNKNOWN_SIZE)
+    return Rest;
+  if (Range.View.Bytes > Rest.View.Bytes)
+    return invalidArgument(
+        "{0} has {1} bytes at {2}, but its allocation ends after {3}",
+        What.str(), Range.View.Bytes, Range.View.Handle, Rest.View.Bytes);
+  Rest.View.Bytes = Range.View.Bytes;
+  return Rest;
+}
+
+bool AddressMap::tryStampSlowly(AddressEntry &Entry, uintptr_t Address,
+                                Timeline &On, Ticket Now) {
+  if (std::lock_guard Guard(Entry.Lock); Entry.holds(Address) &&
+                                         !Entry.Target->isOnHost() &&
+                                         Entry.Target->tryStampAgain(On, Now)) {
+    Entry.Stamped.store(Now, std::memory_order_relaxed);
+    return true;
+  }
+  const MemoryRange Rest = findRest(&Entry, Address);
+  if (!Rest.Base)
+    return true;
+  if ((Rest.Base->isOnHost() &&
+       !On.getDevice().has(SE_CAPABILITY_PINNED_ARGUMENTS)) ||
+      !Rest.Base->tryStamp(On, Now))
+    return false;
+  Entry.Stamped.store(Now, std::memory_order_relaxed);
+  return true;
+}
+
+void AddressMap::setStamp(uintptr_t Address, Timeline &On, Ticket Now) {
+  // A host kernel may have dropped the buffer, which is then still listed but
+  // cannot be retained.
+  if (AddressEntry *Entry = Tree.find(Address))
+    if (std::lock_guard Guard(Entry->Lock);
+        Entry->holds(Address) && &Entry->Target->getDevice() == &On.getDevice())
+      Entry->Target->setStamp(On, Now);
+}
+
+} // namespace streamexecutor::detail

@@ -1,0 +1,25 @@
+//===- Tracer.h - Timing all work, for listeners --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_CORE_OBSERVERS_TRACER_H
+#define STREAMEXECUTOR_LIB_CORE_OBSERVERS_TRACER_H
+
+#include "streamexecutor/Trace.h"
+
+namespace streamexecutor::detail {
+
+/// The caller may call a driver. False if \p Listener was added already.
+bool addListener(TraceListener &Listener);
+
+/// Flushes first. False if \p Listener had not been added.
+bool removeListener(TraceListener &Listener);
+
+/// Waits for the work traced so far, and gives its events to the listeners.
+void flushListeners();
+
+} // namespace streamexecutor::detail
+
+#endif // STREAMEXECUTOR_LIB_CORE_OBSERVERS_TRACER_H
