@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "streamexecutor/detail/CPUDevice.h"
+#include "CPU/QueuePool.h"
 #include "CPU/WorkQueue.h"
 #include "Support/Errors.h"
 #include "Support/Structs.h"
@@ -17,6 +18,8 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
+#include <limits>
 #include <mutex>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -69,6 +72,25 @@ void fillMemory(char *Begin, size_t Bytes, const char *Pattern, size_t Period) {
   }
 }
 
+uint64_t getL2CacheBytes() {
+#ifdef _SC_LEVEL2_CACHE_SIZE
+  return std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0L);
+#else
+  return 0;
+#endif
+}
+
+/// What the system could give without swapping, which counts its caches.
+uint64_t getAvailableBytes() {
+  std::ifstream File("/proc/meminfo");
+  std::string Key;
+  for (uint64_t KiB = 0; File >> Key >> KiB;
+       File.ignore(std::numeric_limits<std::streamsize>::max(), '\n'))
+    if (Key == "MemAvailable:")
+      return KiB << 10;
+  return uint64_t(sysconf(_SC_AVPHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+}
+
 } // namespace
 
 struct CPUDevice::Fault {
@@ -79,12 +101,14 @@ struct CPUDevice::Fault {
 
 CPUDevice::CPUDevice(llvm::StringRef Name, uint32_t Ordinal)
     : Properties(makeStruct<SE_DeviceProperties>()),
-      FirstFault(std::make_unique<Fault>()) {
+      FirstFault(std::make_unique<Fault>()),
+      Queues(std::make_unique<cpu::QueuePool>()) {
   setName(Properties, Name);
   Properties.Ordinal = Ordinal;
   Properties.Capabilities =
       SE_CAPABILITY_FLAT_ADDRESSES | SE_CAPABILITY_HOST_ADDRESSABLE |
-      SE_CAPABILITY_STRIDED_COPIES | SE_CAPABILITY_PEER_COPIES;
+      SE_CAPABILITY_STRIDED_COPIES | SE_CAPABILITY_PEER_COPIES |
+      SE_CAPABILITY_PINNED_ARGUMENTS | SE_CAPABILITY_MANAGED_MEMORY;
   Properties.MultiprocessorCount = ThreadPool::getCPUCount();
   Properties.WarpSize = 1;
   // A GPU's limits, so that a launch which is refused there is refused here.
@@ -95,6 +119,7 @@ CPUDevice::CPUDevice(llvm::StringRef Name, uint32_t Ordinal)
   Properties.MaxParameterBytes = 32764;
   Properties.MaxFillPatternBytes = MaxPatternBytes;
   Properties.DLPackDeviceType = 1; // kDLCPU
+  Properties.L2CacheBytes = getL2CacheBytes();
   Properties.TotalMemoryBytes =
       uint64_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
 }
@@ -131,11 +156,19 @@ Expected<void *> CPUDevice::allocate(SE_ObjectKind, size_t Bytes) {
   return Memory;
 }
 
+Expected<uint64_t> CPUDevice::getFreeMemory() {
+  return std::min(getAvailableBytes(), Properties.TotalMemoryBytes);
+}
+
 Expected<void *> CPUDevice::createStream() {
-  auto Queue = std::make_unique<cpu::WorkQueue>();
-  if (Error E = Queue->start())
-    return E;
-  return Queue.release();
+  Expected<std::unique_ptr<cpu::WorkQueue>> Queue = Queues->take();
+  if (!Queue)
+    return Queue.takeError();
+  return Queue->release();
+}
+
+Expected<void *> CPUDevice::createStreamWithPriority(int32_t) {
+  return createStream();
 }
 
 Expected<void *> CPUDevice::createEvent(uint32_t Flags) {
@@ -143,10 +176,11 @@ Expected<void *> CPUDevice::createEvent(uint32_t Flags) {
 }
 
 void CPUDevice::destroy(SE_ObjectKind Kind, void *Handle) {
-  if (Kind == SE_OBJECT_DEVICE_MEMORY || Kind == SE_OBJECT_HOST_MEMORY)
+  if (Kind == SE_OBJECT_DEVICE_MEMORY || Kind == SE_OBJECT_HOST_MEMORY ||
+      Kind == SE_OBJECT_MANAGED_MEMORY)
     std::free(Handle);
   else if (Kind == SE_OBJECT_STREAM)
-    delete &getQueue(Handle);
+    Queues->give(std::unique_ptr<cpu::WorkQueue>(&getQueue(Handle)));
   else if (Kind == SE_OBJECT_EVENT)
     delete static_cast<CPUEvent *>(Handle);
 }
@@ -204,17 +238,25 @@ Error CPUDevice::synchronize(void *Stream) {
   return getFault();
 }
 
-Expected<bool> CPUDevice::queryEvent(void *Event, bool Block) {
-  const auto Mark = getMark(Event);
-  if (Block)
-    Mark->wait();
+Expected<bool> CPUDevice::answerQuery(bool IsOver) const {
   // Another stream's kernel may still be running on a lost device, so the loss
   // is reported only for work that is over.
-  if (!Mark->isReached())
+  if (!IsOver)
     return false;
   if (Error E = getFault())
     return E;
   return true;
+}
+
+Expected<bool> CPUDevice::queryStream(void *Stream) {
+  return answerQuery(getQueue(Stream).isIdle());
+}
+
+Expected<bool> CPUDevice::queryEvent(void *Event, bool Block) {
+  const auto Mark = getMark(Event);
+  if (Block)
+    Mark->wait();
+  return answerQuery(Mark->isReached());
 }
 
 Expected<double> CPUDevice::getElapsedMilliseconds(void *Start, void *End) {

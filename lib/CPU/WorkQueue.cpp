@@ -77,23 +77,48 @@ void WorkQueue::wakeWorker(std::unique_lock<std::mutex> &Lock) {
   HasWork.notify_one();
 }
 
+void WorkQueue::reach(Mark &Here, uint64_t Count) {
+  std::lock_guard Lock(ReachMutex);
+  Finished.store(Count, std::memory_order_release);
+  Here.reach();
+}
+
 Expected<std::shared_ptr<const Mark>> WorkQueue::mark(WhenFull Policy) {
   auto Here = std::make_shared<Mark>();
-  if (Error E = push([Here] { Here->reach(); }, Policy))
+  auto Make = [&](char *) {
+    return [this, Here, Count = getQueued() + 1] { reach(*Here, Count); };
+  };
+  if (Error E = emplace({}, Make, Policy))
     return E;
   return Here;
 }
 
+bool WorkQueue::isIdle() const {
+  const uint64_t Count = getQueued();
+  if (Finished.load(std::memory_order_acquire) < Count)
+    return false;
+  const std::lock_guard Reached(ReachMutex);
+  return true;
+}
+
 void WorkQueue::drain() {
+  if (isIdle())
+    return;
   struct MarkTask : TaskList::Task {
+    WorkQueue &Queue;
+    uint64_t Count;
     Mark Here;
   } Last{{nullptr,
-          [](TaskList::Task *Self) {
-            static_cast<MarkTask *>(Self)->Here.reach();
+          [](TaskList::Task *Base) {
+            auto &Self = *static_cast<MarkTask *>(Base);
+            Self.Queue.reach(Self.Here, Self.Count);
           }},
+         *this,
+         0,
          {}};
   {
     std::unique_lock Lock(Mutex);
+    Last.Count = getQueued();
     Filling->link(Last);
     wakeWorker(Lock);
   }
@@ -104,7 +129,7 @@ void WorkQueue::drain() {
 
 void WorkQueue::work() {
   TaskList *Running = &Lists[1];
-  for (;;) {
+  for (uint64_t Count = 0;;) {
     spinUntil([&] { return HasTasks.load(std::memory_order_relaxed); });
     {
       std::unique_lock Lock(Mutex);
@@ -117,11 +142,13 @@ void WorkQueue::work() {
       if (isFull())
         HasRoom.notify_all();
       std::swap(Filling, Running);
+      Count = getQueued();
       CommandCount = 0;
       HasTasks.store(false, std::memory_order_relaxed);
     }
 
     Running->run();
+    Finished.store(Count, std::memory_order_release);
 
     // Taking each task as it comes would contend with its producer for the
     // lock. While tasks keep arriving, wait briefly so as to take several.

@@ -65,6 +65,7 @@ public:
     if (!Filling->add(Extra, std::move(Make)))
       return reportOutOfMemory();
     CommandCount += Policy == WhenFull::Wait;
+    Queued.store(getQueued() + 1, std::memory_order_relaxed);
     wakeWorker(Lock);
     return Error::success();
   }
@@ -81,7 +82,14 @@ public:
   /// that has run out of memory must be able to wait in order to free some.
   void drain();
 
+  /// Whether the tasks queued so far have finished. If the last is a mark, this
+  /// becomes true just as the mark is reached.
+  bool isIdle() const;
+
 private:
+  uint64_t getQueued() const { return Queued.load(std::memory_order_relaxed); }
+  /// Reaches \p Here, and notes that \p Count tasks have finished.
+  void reach(Mark &Here, uint64_t Count);
   bool isFull() const {
     return CommandCount >= MaxQueuedCommands ||
            Filling->getBytes() >= MaxQueuedBytes;
@@ -95,11 +103,18 @@ private:
   struct alignas(64) PaddedList : TaskList {};
   PaddedList Lists[2];
 
-  std::mutex Mutex;
+  /// How many tasks have finished, as of the latest mark or whole list.
+  std::atomic<uint64_t> Finished{0};
+  /// Makes reaching a mark and counting it one step, as isIdle() sees them.
+  mutable std::mutex ReachMutex;
+
+  alignas(64) std::mutex Mutex;
   std::condition_variable HasWork;
   std::condition_variable HasRoom;
   /// Written under Mutex, and read without it to spin.
   std::atomic<bool> HasTasks{false};
+  /// How many tasks were ever queued, but for drain()'s. Written under Mutex.
+  std::atomic<uint64_t> Queued{0};
   /// The rest, and the list that Filling points to, are guarded by Mutex.
   TaskList *Filling = &Lists[0];
   /// How many of that list's tasks count towards the limit.

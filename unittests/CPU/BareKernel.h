@@ -23,7 +23,6 @@ class BareKernel {
 public:
   BareKernel(PlatformDevice &Backend, SE_ImageFormat Format, std::string Source)
       : Backend(Backend), Text(std::move(Source)) {
-    auto Info = makeStruct<SE_KernelInfo>();
     must(Backend.loadModule(
         {sizeof(SE_Image), Format, Text.c_str(), Text.size()}, Loaded));
     must(Backend.getKernel(Loaded.Handle, "k", Info));
@@ -60,6 +59,7 @@ public:
     return Result;
   }
 
+  SE_KernelInfo Info = makeStruct<SE_KernelInfo>();
   SE_Launch Launch = makeStruct<SE_Launch>();
 
 private:

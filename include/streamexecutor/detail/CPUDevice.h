@@ -11,6 +11,10 @@
 
 #include <memory>
 
+namespace streamexecutor::cpu {
+class QueuePool;
+} // namespace streamexecutor::cpu
+
 namespace streamexecutor::detail {
 
 /// The memory, streams and events of a device that runs on the CPU. A subclass
@@ -38,6 +42,9 @@ public:
   Expected<void *> borrow(const SE_Native &Native) override;
   Expected<void *> lend(SE_ObjectKind Kind, void *Handle) override;
   Error allowPeerAccess(void *PeerContext) override;
+  Expected<void *> createStreamWithPriority(int32_t Priority) override;
+  Expected<bool> queryStream(void *Stream) override;
+  Expected<uint64_t> getFreeMemory() override;
 
 protected:
   CPUDevice(llvm::StringRef Name, uint32_t Ordinal);
@@ -53,8 +60,11 @@ protected:
 private:
   struct Fault;
   Error getFault() const;
+  /// The answer to a query about work that \p IsOver or not.
+  Expected<bool> answerQuery(bool IsOver) const;
 
   const std::unique_ptr<Fault> FirstFault;
+  const std::unique_ptr<cpu::QueuePool> Queues;
 };
 
 } // namespace streamexecutor::detail
