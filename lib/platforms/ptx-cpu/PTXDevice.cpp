@@ -98,6 +98,7 @@ public:
           Name, Flat->StaticSharedBytes, Properties.MaxSharedBytesPerBlock);
     Info = *M.Table.find(Name);
     Info.StaticSharedBytes = Flat->StaticSharedBytes;
+    Info.LocalBytesPerThread = Flat->LocalBytes;
     Info.Handle = &M.Kernels.emplace_back(M.Names, *F->Declaration,
                                           std::move(*Flat), IsChecked);
     return Error::success();
