@@ -8,6 +8,7 @@
 #include "llvm/ADT/STLExtras.h"
 
 #include <cstdio>
+#include <cstring>
 
 namespace fakecuda {
 
@@ -111,6 +112,17 @@ DRIVER_CALL(cuDeviceGetName, 2000, Anywhere, char *Name, int Capacity,
   return CUDA_SUCCESS;
 }
 
+DRIVER_CALL(cuDeviceGetUuid, 11040, Anywhere, CUuuid *Id, CUdevice Device) {
+  std::memset(Id->bytes, 0xA0 + Device, sizeof(Id->bytes));
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuDeviceGetPCIBusId, 4010, Anywhere, char *Address, int Capacity,
+            CUdevice Device) {
+  std::snprintf(Address, Capacity, "0000:%02X:00.0", 0x3B + Device);
+  return CUDA_SUCCESS;
+}
+
 DRIVER_CALL(cuDeviceTotalMem, 3020, Anywhere, size_t *Bytes, CUdevice) {
   *Bytes = TotalMemoryBytes;
   return CUDA_SUCCESS;
@@ -132,6 +144,10 @@ DRIVER_CALL(cuDeviceGetAttribute, 2000, Anywhere, int *Value,
       {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 65535},
       {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 65535},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, MaxSharedBytes},
+      {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 4 << 20},
+      {CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 1},
+      {CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, 1},
+      {CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, 1},
       {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, hasPools()},
       {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, 0},
       {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1},

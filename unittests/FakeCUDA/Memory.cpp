@@ -118,8 +118,27 @@ DRIVER_CALL(cuMemAlloc, 3020, NeedsContext, CUdeviceptr *Pointer,
   return Result;
 }
 
+DRIVER_CALL(cuMemAllocManaged, 6000, IsHeldUp, CUdeviceptr *Pointer,
+            size_t Bytes, unsigned) {
+  void *Address = nullptr;
+  const CUresult Result = addRange(Address, Bytes, RangeKind::Managed);
+  *Pointer = reinterpret_cast<CUdeviceptr>(Address);
+  return Result;
+}
+
 DRIVER_CALL(cuMemFree, 3020, Releases, CUdeviceptr Pointer) {
-  return waitAndRemoveRange(toAddress(Pointer), RangeKind::Device);
+  const std::optional<Range> Found = findOverlap(toAddress(Pointer));
+  const bool IsManaged = Found && Found->Kind == RangeKind::Managed;
+  return waitAndRemoveRange(toAddress(Pointer),
+                            IsManaged ? RangeKind::Managed : RangeKind::Device);
+}
+
+DRIVER_CALL(cuMemGetInfo, 3020, NeedsContext, size_t *Free, size_t *Total) {
+  RangeTable &Table = RangeTable::get();
+  std::lock_guard Lock(Table.Mutex);
+  *Total = TotalMemoryBytes;
+  *Free = TotalMemoryBytes - Table.DeviceBytes[getCurrentContext()->Device];
+  return CUDA_SUCCESS;
 }
 
 DRIVER_CALL(cuMemPoolCreate, 11020, NeedsContext, CUmemoryPool *Result,
@@ -135,6 +154,21 @@ DRIVER_CALL(cuMemPoolDestroy, 11020, Releases, CUmemoryPool Handle) {
 }
 DRIVER_CALL(cuMemPoolSetAttribute, 11020, NeedsContext, CUmemoryPool,
             CUmemPool_attribute, void *) {
+  return CUDA_SUCCESS;
+}
+/// A pool keeps nothing, so what it has reserved is what is in use.
+DRIVER_CALL(cuMemPoolGetAttribute, 11020, NeedsContext, CUmemoryPool Handle,
+            CUmemPool_attribute Attribute, void *Value) {
+  const auto Asked = find<Pool>(Handle);
+  if (!Asked || (Attribute != CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT &&
+                 Attribute != CU_MEMPOOL_ATTR_USED_MEM_CURRENT))
+    return CUDA_ERROR_INVALID_VALUE;
+  RangeTable &Table = RangeTable::get();
+  std::lock_guard Lock(Table.Mutex);
+  cuuint64_t Bytes = 0;
+  for (const auto &[End, Each] : Table.ByEnd)
+    Bytes += Each->Source == Asked ? Each->Bytes : 0;
+  *static_cast<cuuint64_t *>(Value) = Bytes;
   return CUDA_SUCCESS;
 }
 DRIVER_CALL(cuMemPoolSetAccess, 11020, NeedsContext, CUmemoryPool Handle,
@@ -183,9 +217,12 @@ DRIVER_CALL(cuPointerGetAttributes, 7000, NeedsContext, unsigned Count,
   const std::optional<Range> Found = findOverlap(toAddress(Pointer));
   for (unsigned I = 0; I < Count && Found; ++I) {
     if (Questions[I] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
-      *static_cast<unsigned *>(Answers[I]) = Found->Kind == RangeKind::Device
-                                                 ? CU_MEMORYTYPE_DEVICE
-                                                 : CU_MEMORYTYPE_HOST;
+      *static_cast<unsigned *>(Answers[I]) =
+          Found->Kind == RangeKind::Device || Found->Kind == RangeKind::Managed
+              ? CU_MEMORYTYPE_DEVICE
+              : CU_MEMORYTYPE_HOST;
+    else if (Questions[I] == CU_POINTER_ATTRIBUTE_IS_MANAGED)
+      *static_cast<unsigned *>(Answers[I]) = Found->Kind == RangeKind::Managed;
     else if (Questions[I] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
       *static_cast<CUdeviceptr *>(Answers[I]) =
           reinterpret_cast<CUdeviceptr>(Found->Begin);

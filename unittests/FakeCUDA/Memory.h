@@ -16,7 +16,7 @@ struct Pool : Object {
   std::atomic<bool> IsMapped[DeviceCount] = {};
 };
 
-enum class RangeKind { Device, Pinned, Registered };
+enum class RangeKind { Device, Managed, Pinned, Registered };
 
 struct Range : Object {
   /// Whether kernels and memsets in \p User can use it.

@@ -231,22 +231,34 @@ CUresult makeLaunch(const CUDA_KERNEL_NODE_PARAMS &Launch,
   return CUDA_SUCCESS;
 }
 
+static CUresult readAttributes(const CUlaunchConfig &C,
+                               LaunchAttributes &Attributes) {
+  for (unsigned I = 0; I < C.numAttrs; ++I)
+    if (const CUresult Failure =
+            Attributes.set(C.attrs[I].id, C.attrs[I].value))
+      return Failure;
+  return CUDA_SUCCESS;
+}
+
+static CUDA_KERNEL_NODE_PARAMS toNodeParameters(const CUlaunchConfig &C,
+                                                CUfunction Handle,
+                                                void **Parameters) {
+  return {Handle,      C.gridDimX,  C.gridDimY,  C.gridDimZ,
+          C.blockDimX, C.blockDimY, C.blockDimZ, C.sharedMemBytes,
+          Parameters,  nullptr,     nullptr,     nullptr};
+}
+
 DRIVER_CALL(cuLaunchKernelEx, 11060, ReportsFault, const CUlaunchConfig *C,
             CUfunction Handle, void **Parameters, void **) {
   const auto S = findStream(C->hStream);
   if (!S || (isOld() && getCurrentContext() != &S->Owner))
     return CUDA_ERROR_INVALID_CONTEXT;
   LaunchAttributes Attributes;
-  for (unsigned I = 0; I < C->numAttrs; ++I)
-    if (const CUresult Failure =
-            Attributes.set(C->attrs[I].id, C->attrs[I].value))
-      return Failure;
+  if (const CUresult Failure = readAttributes(*C, Attributes))
+    return Failure;
   Work Task;
-  const CUresult Result =
-      makeLaunch({Handle, C->gridDimX, C->gridDimY, C->gridDimZ, C->blockDimX,
-                  C->blockDimY, C->blockDimZ, C->sharedMemBytes, Parameters,
-                  nullptr, nullptr, nullptr},
-                 Attributes, S->Owner, Task);
+  const CUresult Result = makeLaunch(toNodeParameters(*C, Handle, Parameters),
+                                     Attributes, S->Owner, Task);
   return Result ? Result : S->submit(std::move(Task));
 }
 
@@ -408,6 +420,24 @@ DRIVER_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050, NeedsContext,
             int *Blocks, CUfunction Handle, int Threads, size_t SharedBytes) {
   *Blocks =
       getOccupancy(unwrap(Handle), Threads, static_cast<int>(SharedBytes));
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuOccupancyMaxActiveClusters, 11070, NeedsContext, int *Clusters,
+            CUfunction Handle, const CUlaunchConfig *C) {
+  LaunchAttributes Attributes;
+  if (const CUresult Failure = readAttributes(*C, Attributes))
+    return Failure;
+  if (const CUresult Failure =
+          checkLaunch(toNodeParameters(*C, Handle, nullptr), Attributes,
+                      *getCurrentContext()))
+    return Failure;
+  const int Blocks =
+      MultiprocessorCount *
+      getOccupancy(unwrap(Handle),
+                   static_cast<int>(C->blockDimX * C->blockDimY * C->blockDimZ),
+                   static_cast<int>(C->sharedMemBytes));
+  *Clusters = Blocks / static_cast<int>(getVolume(Attributes.Cluster));
   return CUDA_SUCCESS;
 }
 

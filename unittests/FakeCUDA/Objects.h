@@ -109,17 +109,22 @@ struct Stream : Object {
   CUresult submit(Work Task);
   /// A mark after all the work that a task queued now would follow.
   Mark mark();
+  /// Whether it has no work, nor, for the legacy stream, has a blocking one.
+  bool isIdle();
   /// Invalidates the capture, and returns the error of the call that did so.
   CUresult spoilCapture();
 
   Context &Owner;
   const bool IsBlocking;
+  const unsigned long long Id = drawId();
+  int Priority = 0;
   TaskQueue Queue;
   std::shared_ptr<Graph> Capture;
   CUstreamCaptureStatus CaptureStatus = CU_STREAM_CAPTURE_STATUS_NONE;
   cuuint64_t CaptureId = 0;
 
 private:
+  static unsigned long long drawId();
   /// Makes the legacy stream wait for the blocking ones, or one of them for it.
   void takeTurn();
 };
@@ -156,6 +161,7 @@ inline bool isOld() { return getVersion() < 12040; }
 bool hasPools();
 constexpr int DeviceCount = 2;
 constexpr int MultiprocessorCount = 4;
+constexpr int MostUrgentPriority = -5;
 inline int getComputeCapabilityMajor(int Device) { return 9 + Device; }
 constexpr size_t TotalMemoryBytes = size_t(256) << 20;
 constexpr int DefaultSharedBytes = 48 << 10;

@@ -6,6 +6,7 @@
 
 #include "FakeCUDA/Objects.h"
 
+#include <algorithm>
 #include <chrono>
 #include <utility>
 
@@ -29,6 +30,11 @@ thread_local CUstreamCaptureMode ThreadMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 std::atomic<Stream *> Capturing{nullptr};
 
 } // namespace
+
+unsigned long long Stream::drawId() {
+  static std::atomic<unsigned long long> Next{1};
+  return Next++;
+}
 
 CUresult Stream::spoilCapture() {
   CaptureStatus = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
@@ -84,6 +90,14 @@ Mark Stream::mark() {
   return Queue.mark();
 }
 
+bool Stream::isIdle() {
+  if (this == Owner.LegacyStream.get())
+    for (const auto &Other : Owner.getStreams())
+      if (Other->IsBlocking && !Other->Queue.isIdle())
+        return false;
+  return Queue.isIdle();
+}
+
 Work makeHostCall(CUhostFn Function, void *Data, Context &On) {
   return [Function, Data, &On] {
     std::lock_guard OneAtATime(On.HostFunctionMutex);
@@ -93,9 +107,35 @@ Work makeHostCall(CUhostFn Function, void *Data, Context &On) {
   };
 }
 
+DRIVER_CALL(cuCtxGetStreamPriorityRange, 5050, NeedsContext, int *Least,
+            int *Greatest) {
+  *Least = 0;
+  *Greatest = MostUrgentPriority;
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuStreamCreateWithPriority, 5050, IsHeldUp, CUstream *Result,
+            unsigned Flags, int Priority) {
+  auto Made =
+      getCurrentContext()->makeStream(!(Flags & CU_STREAM_NON_BLOCKING));
+  Made->Priority = std::clamp(Priority, MostUrgentPriority, 0);
+  return publish(Result, std::move(Made));
+}
+
 DRIVER_CALL(cuStreamCreate, 2000, IsHeldUp, CUstream *Result, unsigned Flags) {
-  return publish(Result, getCurrentContext()->makeStream(
-                             !(Flags & CU_STREAM_NON_BLOCKING)));
+  return cuStreamCreateWithPriorityBody(Result, Flags, 0);
+}
+
+DRIVER_CALL(cuStreamGetPriority, 5050, NeedsContext, CUstream Handle,
+            int *Priority) {
+  *Priority = findStream(Handle)->Priority;
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuStreamGetId, 12000, Anywhere, CUstream Handle,
+            unsigned long long *Id) {
+  *Id = findStream(Handle)->Id;
+  return CUDA_SUCCESS;
 }
 
 DRIVER_CALL(cuStreamDestroy, 4000, Releases, CUstream Handle) {
@@ -125,7 +165,7 @@ DRIVER_CALL(cuStreamQuery, 2000, NeedsContext, CUstream Handle) {
     return S->spoilCapture();
   if (const CUresult Result = checkUnsafeCall())
     return Result;
-  return S->Queue.isIdle() ? S->Owner.getFault() : CUDA_ERROR_NOT_READY;
+  return S->isIdle() ? S->Owner.getFault() : CUDA_ERROR_NOT_READY;
 }
 
 DRIVER_CALL(cuLaunchHostFunc, 10000, NeedsContext, CUstream Handle,

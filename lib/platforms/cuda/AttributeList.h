@@ -53,6 +53,21 @@ private:
   CUlaunchAttribute Entries[5];
 };
 
+/// The result points into \p Attributes.
+LLVM_ATTRIBUTE_ALWAYS_INLINE CUlaunchConfig makeLaunchConfig(
+    const SE_Launch &Launch, CUstream On, AttributeList &Attributes) {
+  return {Launch.Grid[0],
+          Launch.Grid[1],
+          Launch.Grid[2],
+          Launch.Block[0],
+          Launch.Block[1],
+          Launch.Block[2],
+          static_cast<unsigned>(Launch.Arguments->SharedBytes),
+          On,
+          Attributes.begin(),
+          Attributes.size()};
+}
+
 } // namespace streamexecutor::cuda
 
 #endif // STREAMEXECUTOR_LIB_PLATFORMS_CUDA_ATTRIBUTELIST_H

@@ -12,6 +12,7 @@
 #include "platforms/cuda/Properties.h"
 #include "platforms/cuda/Transfers.h"
 
+#include <algorithm>
 #include <mutex>
 #include <shared_mutex>
 
@@ -61,6 +62,8 @@ Expected<std::unique_ptr<PlatformDevice>> CUDADevice::open(CUdevice Device,
     Self->Bounce.emplace();
   Self->OtherGPUs.emplace(Device, Self->Context);
   Self->Unloads.emplace(Self->Context);
+  if (Error E = Self->IdleStreams.open(Self->Context))
+    return E;
   if (Error E = inContext(Self->Context, [&] {
         return Heap::openOnDevice(Device, Description->HasPools)
             .moveInto(Self->DeviceHeap);
@@ -74,12 +77,20 @@ CUDADevice::~CUDADevice() {
     return;
   const ContextScope Scope(Context);
   Bounce.reset();
+  IdleStreams.close();
+  ManagedHeap.reset();
   HostHeap.reset();
   DeviceHeap.reset();
 }
 
 Expected<void *> CUDADevice::allocate(SE_ObjectKind Kind, size_t Bytes) {
+  // The driver would promise any amount, and run out when it is touched.
+  if (Kind == SE_OBJECT_MANAGED_MEMORY && Bytes > Properties.TotalMemoryBytes)
+    return formatError(ErrorKind::OutOfMemory, "the device has only {0} bytes",
+                       Properties.TotalMemoryBytes);
   return inContext(Context, [&]() -> Expected<void *> {
+    if (Kind == SE_OBJECT_MANAGED_MEMORY)
+      return ManagedHeap->allocate(Bytes);
     if (Kind != SE_OBJECT_DEVICE_MEMORY)
       return HostHeap->allocate(Bytes);
     void *Address = nullptr;
@@ -94,6 +105,18 @@ Expected<void *> CUDADevice::allocate(SE_ObjectKind Kind, size_t Bytes) {
   });
 }
 
+Expected<uint64_t> CUDADevice::getFreeMemory() {
+  return inContext(Context, [&]() -> Expected<uint64_t> {
+    size_t Free = 0, Total = 0;
+    if (Error E = Driver.cuMemGetInfo(&Free, &Total))
+      return E;
+    Expected<uint64_t> Unused = DeviceHeap->getUnusedBytes();
+    if (!Unused)
+      return Unused.takeError();
+    return std::min<uint64_t>(Free + *Unused, Total);
+  });
+}
+
 Expected<void *> CUDADevice::registerHostMemory(void *Address, size_t Bytes) {
   return inContext(Context, [&] { return pin(Address, Bytes); });
 }
@@ -104,13 +127,41 @@ bool CUDADevice::isPinned(const void *Address) {
   return Known && Known->Bytes;
 }
 
+Expected<bool> CUDADevice::isDeviceAddress(const void *Address, size_t Bytes) {
+  Expected<KnownRange> Known =
+      inContext(Context, [&] { return findRange(Address); });
+  if (!Known)
+    return Known.takeError();
+  if (Known->Ordinal < 0 && !Known->IsManaged)
+    return false;
+  if (Error E = checkClaim(*Known, Address, Bytes,
+                           static_cast<int>(Properties.Ordinal)))
+    return E;
+  return true;
+}
+
 Expected<void *> CUDADevice::createStream() {
-  return create<Stream>(Context, [&](Stream &S) {
-    Error Result = S.create();
-    if (!Result)
-      Streams.insert(S);
-    return Result;
-  });
+  return createStreamWithPriority(0);
+}
+
+Expected<void *> CUDADevice::createStreamWithPriority(int32_t Priority) {
+  Priority = IdleStreams.clamp(Priority);
+  Expected<OwnedStream> Taken = IdleStreams.take(Priority);
+  if (!Taken)
+    return Taken.takeError();
+  auto *S = new Stream(std::move(*Taken), Priority);
+  Streams.insert(*S);
+  return S;
+}
+
+void CUDADevice::destroyStream(Stream *S) {
+  Streams.erase(*S);
+  std::optional<ContextScope> Scope;
+  if (OwnedStream Reusable = S->takeIfReusable())
+    IdleStreams.give(std::move(Reusable), S->getPriority());
+  else
+    Scope.emplace(Context);
+  delete S;
 }
 
 Expected<void *> CUDADevice::createEvent(uint32_t Flags) {
@@ -124,6 +175,7 @@ Error CUDADevice::loadModule(const SE_Image &Image, SE_ModuleInfo &Info) {
     Unloads->waitForAll();
     const ContextScope Scope(Context);
     HostHeap->trim();
+    ManagedHeap->trim();
   }
   return create<Module>(
              Context, [&](Module &M) { return M.load(Info); }, Context,
@@ -152,12 +204,19 @@ Expected<uint32_t> CUDADevice::getOccupancy(void *Kernel, uint32_t Threads,
   return Blocks;
 }
 
+Expected<uint32_t> CUDADevice::getClusterOccupancy(const SE_Launch &Launch) {
+  return unwrap<Function>(Launch.Kernel).getClusterOccupancy(Launch);
+}
+
 void CUDADevice::trimIfIdle() {
-  if (LLVM_UNLIKELY(HostHeap->hasSurplus()) && Streams.areAllKnownIdle())
-    HostHeap->trim();
+  for (Heap *Each : {HostHeap.get(), ManagedHeap.get()})
+    if (LLVM_UNLIKELY(Each->hasSurplus()) && Streams.areAllKnownIdle())
+      Each->trim();
 }
 
 void CUDADevice::destroy(SE_ObjectKind Kind, void *Handle) {
+  if (Kind == SE_OBJECT_STREAM)
+    return destroyStream(&unwrap<Stream>(Handle));
   const ContextScope Scope(Context);
   switch (Kind) {
   case SE_OBJECT_DEVICE_MEMORY:
@@ -168,11 +227,11 @@ void CUDADevice::destroy(SE_ObjectKind Kind, void *Handle) {
   case SE_OBJECT_HOST_MEMORY:
     HostHeap->free(Handle);
     return trimIfIdle();
+  case SE_OBJECT_MANAGED_MEMORY:
+    ManagedHeap->free(Handle);
+    return trimIfIdle();
   case SE_OBJECT_REGISTRATION:
     return unpin(Handle);
-  case SE_OBJECT_STREAM:
-    Streams.erase(unwrap<Stream>(Handle));
-    return delete &unwrap<Stream>(Handle);
   case SE_OBJECT_EVENT:
     return delete &unwrap<Event>(Handle);
   case SE_OBJECT_MODULE:
@@ -288,6 +347,10 @@ Error CUDADevice::synchronize(void *Handle) {
   }));
 }
 
+Expected<bool> CUDADevice::queryStream(void *Handle) {
+  return inContext(Context, [&] { return unwrap<Stream>(Handle).query(); });
+}
+
 Expected<bool> CUDADevice::queryEvent(void *Handle, bool Block) {
   return inContext(Context, [&] {
     Expected<bool> IsDone = unwrap<Event>(Handle).query(Block);
@@ -348,16 +411,7 @@ static Error checkBorrowable(const SE_Native &Memory, int Ordinal) {
   if (!Known->Bytes)
     return invalidArgument("{0} is not an address that the driver knows",
                            Memory.Handle);
-  if (Known->Ordinal >= 0 && Known->Ordinal != Ordinal)
-    return formatError(ErrorKind::DeviceMismatch,
-                       "{0} is memory of device {1}, not of device {2}",
-                       Memory.Handle, Known->Ordinal, Ordinal);
-  if (Memory.Bytes > Known->getBytesFrom(Memory.Handle))
-    return invalidArgument("{0} bytes are claimed at {1}, but its allocation "
-                           "ends after {2}",
-                           Memory.Bytes, Memory.Handle,
-                           Known->getBytesFrom(Memory.Handle));
-  return Error::success();
+  return checkClaim(*Known, Memory.Handle, Memory.Bytes, Ordinal);
 }
 
 /// A library that is given one of our streams is given our buffers too. NCCL

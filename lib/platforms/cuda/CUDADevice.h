@@ -14,6 +14,7 @@
 #include "platforms/cuda/Heap.h"
 #include "platforms/cuda/Peers.h"
 #include "platforms/cuda/Stream.h"
+#include "platforms/cuda/StreamPool.h"
 #include "platforms/cuda/StreamSet.h"
 #include "platforms/cuda/Unloader.h"
 #include "streamexecutor/PlatformDevice.h"
@@ -62,6 +63,11 @@ public:
   Expected<void *> borrow(const SE_Native &Native) override;
   Expected<void *> lend(SE_ObjectKind Kind, void *Handle) override;
   Error allowPeerAccess(void *PeerContext) override;
+  Expected<void *> createStreamWithPriority(int32_t Priority) override;
+  Expected<bool> queryStream(void *Stream) override;
+  Expected<uint64_t> getFreeMemory() override;
+  Expected<uint32_t> getClusterOccupancy(const SE_Launch &Launch) override;
+  Expected<bool> isDeviceAddress(const void *Address, size_t Bytes) override;
 
 private:
   CUDADevice() = default;
@@ -77,9 +83,10 @@ private:
   Error launchInContext(void *Stream, const SE_Launch &Launch,
                         const CUlaunchConfig &Config, CUresult FirstTry);
   Error copyOnDevice(void *Stream, const SE_Copy &Copy);
+  void destroyStream(Stream *S);
   void shareWithAllPeers();
-  /// Gives back surplus pinned memory, if that need not wait for any stream.
-  /// Needs the context current.
+  /// Gives back surplus pinned and managed memory, if that need not wait for
+  /// any stream. Needs the context current.
   void trimIfIdle();
 
   PrimaryContext Primary;
@@ -88,7 +95,9 @@ private:
   std::atomic<bool> LaunchNeedsContext{false};
   SE_DeviceProperties Properties = {};
   std::unique_ptr<Heap> DeviceHeap, HostHeap = Heap::openOnHost();
+  std::unique_ptr<Heap> ManagedHeap = Heap::openManaged();
   StreamSet Streams;
+  StreamPool IdleStreams;
   std::atomic<bool> IsSharedWithAllPeers{false};
   /// Absent where the driver's own way with pageable memory is better.
   std::optional<BounceBuffers> Bounce;
@@ -104,17 +113,7 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE Error CUDADevice::launch(void *Handle,
   if (Error E = static_cast<Function *>(Launch.Kernel)->prepare(Launch))
     return E;
   AttributeList Attributes(Launch.Attributes);
-  const CUlaunchConfig Config = {
-      Launch.Grid[0],
-      Launch.Grid[1],
-      Launch.Grid[2],
-      Launch.Block[0],
-      Launch.Block[1],
-      Launch.Block[2],
-      static_cast<unsigned>(Launch.Arguments->SharedBytes),
-      S.get(),
-      Attributes.begin(),
-      Attributes.size()};
+  const CUlaunchConfig Config = makeLaunchConfig(Launch, S.get(), Attributes);
   const std::shared_lock Submitting(S.getLock());
   const CUresult Result =
       LLVM_UNLIKELY(S.isDefault() ||

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/cuda/Function.h"
+#include "platforms/cuda/AttributeList.h"
 #include <algorithm>
 #include <mutex>
 
@@ -27,6 +28,31 @@ Error Function::raiseLimit(size_t SharedBytes) {
     SharedLimit.store(std::max(Limit, Wanted), std::memory_order_release);
     return Error::success();
   });
+}
+
+Expected<uint32_t> Function::getClusterOccupancy(const SE_Launch &Launch) {
+  // Of the other attributes, only the carveout bears on the answer.
+  auto Wanted = makeStruct<SE_LaunchAttributes>();
+  Wanted.Flags = SE_LAUNCH_CLUSTER;
+  std::copy_n(Launch.Grid, 3, Wanted.Cluster);
+  if (Launch.Attributes) {
+    Wanted.Flags |= Launch.Attributes->Flags & SE_LAUNCH_CARVEOUT;
+    Wanted.CarveoutPercent = Launch.Attributes->CarveoutPercent;
+  }
+  SE_Launch OneCluster = Launch;
+  OneCluster.Attributes = &Wanted;
+  // Above the function's limits, the driver would refuse or answer zero.
+  if (Error E = prepare(OneCluster))
+    return E;
+
+  AttributeList Attributes(&Wanted);
+  const CUlaunchConfig Config = makeLaunchConfig(Launch, nullptr, Attributes);
+  int Clusters = 0;
+  if (Error E = inContext(Context, [&] {
+        return Driver.cuOccupancyMaxActiveClusters(&Clusters, Handle, &Config);
+      }))
+    return E;
+  return Clusters;
 }
 
 Error Function::allowLargeClusters() {

@@ -39,6 +39,9 @@ public:
     return allow(Launch.Arguments->SharedBytes);
   }
 
+  /// How many clusters the device holds at once. The grid is one cluster.
+  Expected<uint32_t> getClusterOccupancy(const SE_Launch &Launch);
+
 private:
   bool needsLargeClusters(const SE_LaunchAttributes *Attributes) const {
     constexpr uint64_t LargestPortableCluster = 8;

@@ -58,6 +58,18 @@ public:
     Driver.cuStreamSynchronize.Raw(Stream.get());
   }
 
+  Expected<uint64_t> getUnusedBytes() const override {
+    cuuint64_t Reserved = 0, Used = 0;
+    if (Error E = Driver.cuMemPoolGetAttribute(
+            Pool.get(), CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &Reserved))
+      return E;
+    if (Error E = Driver.cuMemPoolGetAttribute(
+            Pool.get(), CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &Used))
+      return E;
+    // Another thread may have allocated between the two questions.
+    return Reserved - std::min(Used, Reserved);
+  }
+
   Error share(CUdevice Peer) override {
     const CUmemAccessDesc Access = {{CU_MEM_LOCATION_TYPE_DEVICE, Peer},
                                     CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
@@ -72,7 +84,7 @@ private:
 
 class RecyclingHeap final : public Heap {
 public:
-  explicit RecyclingHeap(bool IsOnHost) : IsOnHost(IsOnHost) {}
+  explicit RecyclingHeap(SE_ObjectKind Kind) : Kind(Kind) {}
   ~RecyclingHeap() override { releaseKept(); }
 
   Expected<void *> allocate(size_t Bytes) override {
@@ -102,6 +114,10 @@ public:
     UsedBytes -= Bytes;
   }
 
+  Expected<uint64_t> getUnusedBytes() const override {
+    return KeptBytes.load();
+  }
+
   bool hasSurplus() const override { return KeptBytes > MaxKeptBytes; }
 
   void trim() override {
@@ -113,10 +129,13 @@ public:
 
 private:
   Error obtain(void *&Address, size_t Bytes) const {
-    if (IsOnHost)
+    if (Kind == SE_OBJECT_HOST_MEMORY)
       return Driver.cuMemHostAlloc(&Address, Bytes, CU_MEMHOSTALLOC_PORTABLE);
     CUdeviceptr Pointer = 0;
-    Error Result = Driver.cuMemAlloc(&Pointer, Bytes);
+    Error Result =
+        Kind == SE_OBJECT_MANAGED_MEMORY
+            ? Driver.cuMemAllocManaged(&Pointer, Bytes, CU_MEM_ATTACH_GLOBAL)
+            : Driver.cuMemAlloc(&Pointer, Bytes);
     Address = toHandle(Pointer);
     return Result;
   }
@@ -148,14 +167,14 @@ private:
     KeptBytes = 0;
     Lock.unlock();
     for (const auto &[Bytes, Address] : Blocks)
-      if (IsOnHost)
+      if (Kind == SE_OBJECT_HOST_MEMORY)
         Driver.cuMemFreeHost.Raw(Address);
       else
         Driver.cuMemFree.Raw(toDevicePointer(Address));
     return !Blocks.empty();
   }
 
-  const bool IsOnHost;
+  const SE_ObjectKind Kind;
   std::mutex Mutex;
   /// The blocks in use. This and the rest are guarded by Mutex.
   llvm::DenseMap<void *, size_t> Sizes;
@@ -172,11 +191,15 @@ Expected<std::unique_ptr<Heap>> Heap::openOnDevice(CUdevice Device,
                                                    bool HasPools) {
   if (HasPools)
     return PoolHeap::open(Device);
-  return std::make_unique<RecyclingHeap>(/*IsOnHost=*/false);
+  return std::make_unique<RecyclingHeap>(SE_OBJECT_DEVICE_MEMORY);
 }
 
 std::unique_ptr<Heap> Heap::openOnHost() {
-  return std::make_unique<RecyclingHeap>(/*IsOnHost=*/true);
+  return std::make_unique<RecyclingHeap>(SE_OBJECT_HOST_MEMORY);
+}
+
+std::unique_ptr<Heap> Heap::openManaged() {
+  return std::make_unique<RecyclingHeap>(SE_OBJECT_MANAGED_MEMORY);
 }
 
 } // namespace streamexecutor::cuda

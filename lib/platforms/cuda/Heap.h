@@ -32,11 +32,15 @@ public:
   /// Pinned memory. It is never a pool, since programs may ask
   /// cuMemHostGetDevicePointer about it, which refuses a pool's.
   static std::unique_ptr<Heap> openOnHost();
+  /// Managed memory, which every stream may use.
+  static std::unique_ptr<Heap> openManaged();
   virtual ~Heap() = default;
 
   virtual Expected<void *> allocate(size_t Bytes) = 0;
   /// No queued work may use the memory.
   virtual void free(void *Address) = 0;
+  /// How much the heap holds that is not in use.
+  virtual Expected<uint64_t> getUnusedBytes() const = 0;
   /// Whether more freed memory is kept than should be for long.
   virtual bool hasSurplus() const { return false; }
   /// Gives back a surplus, if there is one, which waits for every stream.

@@ -26,7 +26,21 @@ Expected<KnownRange> findRange(const void *Address) {
     return KnownRange();
   if (Type != CU_MEMORYTYPE_DEVICE || IsManaged)
     Range.Ordinal = -1;
+  Range.IsManaged = IsManaged;
   return Range;
+}
+
+Error checkClaim(const KnownRange &Range, const void *Address, size_t Bytes,
+                 int Ordinal) {
+  if (Range.Ordinal >= 0 && Range.Ordinal != Ordinal)
+    return formatError(ErrorKind::DeviceMismatch,
+                       "{0} is memory of device {1}, not of device {2}",
+                       Address, Range.Ordinal, Ordinal);
+  if (Bytes > Range.getBytesFrom(Address))
+    return invalidArgument("{0} bytes are claimed at {1}, but its allocation "
+                           "ends after {2}",
+                           Bytes, Address, Range.getBytesFrom(Address));
+  return Error::success();
 }
 
 } // namespace streamexecutor::cuda

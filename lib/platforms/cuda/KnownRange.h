@@ -18,6 +18,7 @@ struct KnownRange {
   size_t Bytes = 0;
   /// The device's ordinal, or -1 for memory that any device may use.
   int Ordinal = -1;
+  bool IsManaged = false;
   /// Null for a pool's memory, which belongs to the GPU and not to a context.
   CUcontext Context = nullptr;
   /// Tells this range from any that lay at its address before.
@@ -31,6 +32,11 @@ struct KnownRange {
 
 /// Needs a current context.
 Expected<KnownRange> findRange(const void *Address);
+
+/// Fails if \p Range, which \p Address lies in, is the memory of a device other
+/// than \p Ordinal, or ends before \p Bytes.
+Error checkClaim(const KnownRange &Range, const void *Address, size_t Bytes,
+                 int Ordinal);
 
 } // namespace streamexecutor::cuda
 

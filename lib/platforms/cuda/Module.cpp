@@ -169,7 +169,9 @@ Error Module::getKernel(const char *Name, SE_KernelInfo &Info) {
     if (Error E = askForSignature(Handle, Kernel))
       return E;
 
+  uint32_t LocalBytes = 0;
   const std::pair<CUfunction_attribute, uint32_t *> Questions[] = {
+      {CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, &LocalBytes},
       {CU_FUNC_ATTRIBUTE_NUM_REGS, &Kernel.RegistersPerThread},
       {CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, &Kernel.StaticSharedBytes},
       {CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &Kernel.MaxThreadsPerBlock},
@@ -182,6 +184,7 @@ Error Module::getKernel(const char *Name, SE_KernelInfo &Info) {
       return E;
     *Answer = Value;
   }
+  Kernel.LocalBytesPerThread = LocalBytes;
   Kernel.Handle = &Functions.emplace_back(Context, Handle);
   Info = Kernel;
   return Error::success();

@@ -6,13 +6,27 @@
 
 #include "platforms/cuda/Properties.h"
 #include "Support/Structs.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <cstring>
 
 namespace streamexecutor::cuda {
+
+/// Leaves zeros for what the driver cannot tell, as of a GPU that is on no bus.
+static void identify(CUdevice Device, SE_DeviceProperties &P) {
+  if (CUuuid Id = {}; Driver.cuDeviceGetUuid.Raw(&Id, Device) == CUDA_SUCCESS)
+    std::memcpy(P.UUID, Id.bytes, sizeof(P.UUID));
+  char Address[sizeof(P.PCIAddress)] = {};
+  if (Driver.cuDeviceGetPCIBusId.Raw(Address, sizeof(Address) - 1, Device) ==
+      CUDA_SUCCESS)
+    llvm::transform(Address, P.PCIAddress, llvm::toLower);
+}
 
 Expected<DeviceDescription> describeDevice(CUdevice Device) {
   auto P = makeStruct<SE_DeviceProperties>();
   uint32_t HasPools = 0, HasCooperative = 0, HasClusters = 0, HasPriorities = 0;
-  uint32_t ReachesPageableMemory = 0;
+  uint32_t ReachesPageableMemory = 0, HasManagedMemory = 0, L2CacheBytes = 0;
+  uint32_t HasUnifiedAddresses = 0, UsesHostPointers = 0;
   const std::pair<CUdevice_attribute, uint32_t *> Questions[] = {
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &P.ComputeCapabilityMajor},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &P.ComputeCapabilityMinor},
@@ -27,6 +41,11 @@ Expected<DeviceDescription> describeDevice(CUdevice Device) {
       {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, &P.MaxGrid[2]},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
        &P.MaxSharedBytesPerBlock},
+      {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, &L2CacheBytes},
+      {CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, &HasManagedMemory},
+      {CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, &HasUnifiedAddresses},
+      {CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM,
+       &UsesHostPointers},
       {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, &HasPools},
       {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES,
        &ReachesPageableMemory},
@@ -43,9 +62,11 @@ Expected<DeviceDescription> describeDevice(CUdevice Device) {
     return E;
   if (Error E = Driver.cuDeviceTotalMem(&P.TotalMemoryBytes, Device))
     return E;
+  identify(Device, P);
 
   const uint32_t Major = P.ComputeCapabilityMajor;
   P.Ordinal = Device;
+  P.L2CacheBytes = L2CacheBytes;
   P.ImageFormats = SE_IMAGE_PTX | SE_IMAGE_CUDA_BINARY | SE_IMAGE_NATIVE_KERNEL;
   P.Capabilities = SE_CAPABILITY_FLAT_ADDRESSES | SE_CAPABILITY_STRIDED_COPIES |
                    SE_CAPABILITY_PEER_COPIES | SE_CAPABILITY_GRAPHS |
@@ -55,6 +76,9 @@ Expected<DeviceDescription> describeDevice(CUdevice Device) {
                                   SE_CAPABILITY_COOPERATIVE_LAUNCH),
         {HasClusters, SE_CAPABILITY_CLUSTERS},
         {HasPriorities, SE_CAPABILITY_PRIORITY},
+        {HasManagedMemory, SE_CAPABILITY_MANAGED_MEMORY},
+        {HasUnifiedAddresses && UsesHostPointers,
+         SE_CAPABILITY_PINNED_ARGUMENTS},
         {Major >= 9, SE_CAPABILITY_PROGRAMMATIC_LAUNCH},
         {Major >= 7 && Driver.Version >= 12050, SE_CAPABILITY_CARVEOUT}})
     P.Capabilities |= IsPresent ? Capability : 0;

@@ -8,10 +8,11 @@
 
 namespace streamexecutor::cuda {
 
-Error Stream::create() {
-  Error Result = Created.create(Driver.cuStreamCreate, CU_STREAM_NON_BLOCKING);
-  Handle = Created.get();
-  return Result;
+/// The answer of \p Call, which asks whether some work is done.
+static Expected<bool> toIsDone(CUresult Result, const char *Call) {
+  if (Result == CUDA_SUCCESS || Result == CUDA_ERROR_NOT_READY)
+    return Result == CUDA_SUCCESS;
+  return makeError(Result, Call);
 }
 
 std::optional<cuuint64_t> Stream::getCaptureId() const {
@@ -102,6 +103,13 @@ Error Stream::synchronize() {
   return Target ? Driver.cuStreamSynchronize(*Target) : Target.takeError();
 }
 
+Expected<bool> Stream::query() {
+  Expected<CUstream> Target = getForWaiting();
+  if (!Target)
+    return Target.takeError();
+  return toIsDone(Driver.cuStreamQuery.Raw(*Target), Driver.cuStreamQuery.Name);
+}
+
 Error Event::create(uint32_t Flags) {
   IsFence = Flags & SE_EVENT_FENCE;
   return Handle.create(Driver.cuEventCreate, Flags & SE_EVENT_TIMING
@@ -143,10 +151,7 @@ Expected<bool> Event::query(bool Block) const {
   if (IsCaptured)
     return unsupported("the event was last recorded in a stream capture");
   const auto &Ask = Block ? Driver.cuEventSynchronize : Driver.cuEventQuery;
-  const CUresult Result = Ask.Raw(get());
-  if (Result == CUDA_SUCCESS || Result == CUDA_ERROR_NOT_READY)
-    return Result == CUDA_SUCCESS;
-  return makeError(Result, Ask.Name);
+  return toIsDone(Ask.Raw(get()), Ask.Name);
 }
 
 } // namespace streamexecutor::cuda

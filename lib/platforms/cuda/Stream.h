@@ -19,20 +19,30 @@
 #include <mutex>
 #include <optional>
 #include <thread>
+#include <utility>
 
 namespace streamexecutor::cuda {
 
 class Stream {
 public:
-  Stream() = default;
+  /// Owns \p Own, which was created with \p Priority. This needs no context.
+  Stream(OwnedStream Own, int Priority)
+      : Handle(Own.get()), Created(std::move(Own)), Priority(Priority) {}
   /// Borrows \p Handle.
   explicit Stream(CUstream Handle)
       : Handle(Handle), BornInCapture(getCaptureId()) {}
   /// Waits for the stream's work, if the last wait or fence on it failed.
   ~Stream();
 
-  Error create();
   CUstream get() const { return Handle; }
+  int getPriority() const { return Priority; }
+
+  /// Gives up the driver's stream if it is fit for reuse: it is ours, no one
+  /// else can name it or capture it, and its last wait succeeded. Neither this
+  /// nor, if it gives a stream, the destructor needs a context.
+  OwnedStream takeIfReusable() {
+    return MayBeCaptured || MayHaveWork ? OwnedStream() : std::move(Created);
+  }
 
   CUstream lend() {
     allowCapture();
@@ -62,6 +72,8 @@ public:
   /// Returns a stream through which any thread can wait for this one's work.
   Expected<CUstream> getForWaiting();
   Error synchronize();
+  /// Whether synchronize() would find nothing to wait for.
+  Expected<bool> query();
   /// Notes whether the latest wait or fence has failed.
   Error noteWait(Error E);
 
@@ -74,6 +86,7 @@ private:
   /// lasts, all our work has gone into it, and there is none to wait for.
   std::optional<cuuint64_t> BornInCapture;
   OwnedStream Created;
+  int Priority = 0;
   /// A stream of ours is safe from capture until it is lent, or waits for an
   /// event that may have been captured.
   std::atomic<bool> MayBeCaptured{false};

@@ -8,6 +8,7 @@
 #include "Support/SharedLibrary.h"
 #include "platforms/cuda/Context.h"
 #include "platforms/cuda/Transfers.h"
+#include "streamexecutor/platforms/cuda/CUDAPlatform.h"
 
 #include <chrono>
 #include <cstdio>
@@ -119,6 +120,19 @@ CUfunction CUDATest::loadRaw(const char *Name) {
                                  nullptr, nullptr));
   must(Driver.cuModuleGetFunction(&Function, Modules.back(), Name));
   return Function;
+}
+
+void CUDABackendTest::SetUp() {
+  CUDATest::SetUp();
+  if (!Dev)
+    return;
+  Devices = must(cuda::createDriver());
+  Backend = must(Devices->openDevice(0));
+}
+
+void CUDABackendTest::TearDown() {
+  Backend.reset();
+  CUDATest::TearDown();
 }
 
 CUresult launchRaw(CUfunction Function, CUstream On, unsigned Blocks,

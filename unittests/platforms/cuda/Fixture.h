@@ -18,10 +18,12 @@
 #include "Conformance/Testing.h"
 #include "FakeCUDA/Control.h"
 #include "platforms/cuda/Driver.h"
+#include "streamexecutor/PlatformDevice.h"
 #include "streamexecutor/platforms/cuda/CUDAInterop.h"
 
 #include <functional>
 #include <future>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -112,6 +114,16 @@ protected:
 
 private:
   std::vector<CUmodule> Modules;
+};
+
+/// Adds a PlatformDevice of the test's own, on device 0's primary context.
+class CUDABackendTest : public CUDATest {
+protected:
+  void SetUp() override;
+  void TearDown() override;
+
+  std::unique_ptr<PlatformDriver> Devices;
+  std::unique_ptr<PlatformDevice> Backend;
 };
 
 CUresult launchRaw(CUfunction Function, CUstream On, unsigned Blocks = 1,
