@@ -7,6 +7,7 @@
 #include "platforms/opencl/OpenCLDevice.h"
 #include "Support/Structs.h"
 #include "platforms/opencl/Buffers.h"
+#include "platforms/opencl/Extensions.h"
 #include "platforms/opencl/HostMemory.h"
 #include "platforms/opencl/KernelCall.h"
 #include "platforms/opencl/Program.h"
@@ -46,8 +47,17 @@ public:
                                          : Buffers.allocate(Bytes);
   }
 
+  Expected<uint64_t> getFreeMemory() override {
+    if (const std::optional<uint64_t> Bytes = findFreeBytes(Where.Device))
+      return std::min(*Bytes, Properties.TotalMemoryBytes);
+    return PlatformDevice::getFreeMemory();
+  }
+
   Expected<void *> createStream() override {
     return create<Queue>([](Queue &Q) { return Q.create(); }, Buffers);
+  }
+  Expected<void *> createStreamWithPriority(int32_t) override {
+    return createStream();
   }
   Expected<void *> createEvent(uint32_t Flags) override {
     return new Event(Flags);
@@ -104,6 +114,9 @@ public:
                         : Error::success();
   }
   Error synchronize(void *S) override { return unwrap<Queue>(S).synchronize(); }
+  Expected<bool> queryStream(void *S) override {
+    return unwrap<Queue>(S).query();
+  }
   Expected<bool> queryEvent(void *E, bool Block) override {
     return unwrap<Event>(E).query(Block);
   }
@@ -130,7 +143,7 @@ public:
     case SE_OBJECT_NATIVE_DEVICE:
       return Where.Device;
     case SE_OBJECT_STREAM:
-      return unwrap<Queue>(Handle).get();
+      return unwrap<Queue>(Handle).lend();
     case SE_OBJECT_MODULE:
       return unwrap<Program>(Handle).get();
     case SE_OBJECT_KERNEL:
@@ -168,6 +181,7 @@ private:
     Ask(Name, CL_DEVICE_NAME);
     Ask(Properties.MultiprocessorCount, CL_DEVICE_MAX_COMPUTE_UNITS);
     Ask(Properties.TotalMemoryBytes, CL_DEVICE_GLOBAL_MEM_SIZE);
+    Ask(Properties.L2CacheBytes, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
     Ask(MaxThreads, CL_DEVICE_MAX_WORK_GROUP_SIZE);
     Ask(MaxBlock, CL_DEVICE_MAX_WORK_ITEM_SIZES);
     Ask(LocalBytes, CL_DEVICE_LOCAL_MEM_SIZE);
@@ -196,6 +210,7 @@ private:
     llvm::StringRef(DriverVersion).consumeInteger(10, Major);
     Where.AvoidsSubBuffers = IsPoCLOnCPU && Major >= 7;
     setName(Properties, Name);
+    identify(Where.Device, Properties);
     Properties.ImageFormats =
         SE_IMAGE_OPENCL_C | SE_IMAGE_OPENCL_BINARY | SE_IMAGE_NATIVE_KERNEL;
     Properties.Capabilities = SE_CAPABILITY_STRIDED_COPIES;

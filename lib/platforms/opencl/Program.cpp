@@ -140,13 +140,15 @@ Error Program::getKernel(const char *Name, SE_KernelInfo &Info) {
       return E;
   cl_kernel Kernel = Kernels.back().get();
   size_t MaxThreads = 0, Required[3] = {};
-  cl_ulong LocalBytes = 0;
+  cl_ulong LocalBytes = 0, PrivateBytes = 0;
   auto Ask = [&](auto &Value, cl_kernel_work_group_info Key) {
     return CL.clGetKernelWorkGroupInfo.get(Value, Kernel, Where.Device, Key);
   };
   if (Error E = Ask(MaxThreads, CL_KERNEL_WORK_GROUP_SIZE))
     return E;
   if (Error E = Ask(Required, CL_KERNEL_COMPILE_WORK_GROUP_SIZE))
+    return E;
+  if (Error E = Ask(PrivateBytes, CL_KERNEL_PRIVATE_MEM_SIZE))
     return E;
   // The answer counts the __local arguments, which the owner of a borrowed
   // kernel may have set.
@@ -156,6 +158,7 @@ Error Program::getKernel(const char *Name, SE_KernelInfo &Info) {
   Info.Handle = Kernel;
   Info.MaxThreadsPerBlock = MaxThreads;
   Info.StaticSharedBytes = LocalBytes;
+  Info.LocalBytesPerThread = PrivateBytes;
   std::copy_n(Required, 3, Info.RequiredBlock);
   return readSignature(Kernel, Name, Info);
 }

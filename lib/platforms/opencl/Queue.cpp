@@ -9,26 +9,14 @@
 #include "Support/Structs.h"
 #include "platforms/opencl/ExitDrain.h"
 #include "platforms/opencl/KernelCall.h"
+#include "llvm/ADT/ScopeExit.h"
 
 #include <algorithm>
 #include <utility>
 
 namespace streamexecutor::opencl {
 
-Expected<bool> Event::query(bool Block) {
-  const SharedEvent Marker = get();
-  cl_event Native = Marker->get();
-  cl_int Status = CL_COMPLETE;
-  if (Block)
-    Status = CL.clWaitForEvents.Raw(1, &Native);
-  else if (const cl_int Failure =
-               CL.clGetEventInfo.Raw(Native, CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                     sizeof(Status), &Status, nullptr))
-    Status = Failure;
-  if (Status < CL_COMPLETE)
-    return checkWait(Status, "a queued command");
-  return Status == CL_COMPLETE;
-}
+Expected<bool> Event::query(bool Block) { return queryMarker(*get(), Block); }
 
 Expected<cl_ulong> Event::getNanoseconds() {
   cl_ulong Time = 0;
@@ -36,6 +24,12 @@ Expected<cl_ulong> Event::getNanoseconds() {
                                                CL_PROFILING_COMMAND_END))
     return E;
   return Time;
+}
+
+/// Counts a command when the caller returns, since even one that fails may have
+/// been queued in part.
+static auto countAtEnd(Progress &Work) {
+  return llvm::make_scope_exit([&Work] { Work.count(); });
 }
 
 Queue::~Queue() {
@@ -72,6 +66,7 @@ Error Queue::borrow(void *Borrowed) {
   if (Error E = checkContext(Where, Device == Where.Device ? Context : nullptr,
                              "queue"))
     return E;
+  Work.share();
   Native = NativeQueue::share(std::move(Handle));
   return Error::success();
 }
@@ -88,6 +83,7 @@ static size_t getQueuedBytes(const SE_Arguments &Arguments) {
 }
 
 Error Queue::launch(const SE_Launch &Launch) {
+  const auto Counted = countAtEnd(Work);
   if (const std::thread::id Self = std::this_thread::get_id();
       LLVM_UNLIKELY(Self != LastLauncher.load(std::memory_order_relaxed))) {
     drainQueuesAtExit();
@@ -155,6 +151,7 @@ Error Queue::copyRows(const SE_Copy &Copy) {
 }
 
 Error Queue::copy(const SE_Copy &Copy) {
+  const auto Counted = countAtEnd(Work);
   if (Error E = Native->admit())
     return E;
   BufferView Source, Destination;
@@ -178,6 +175,7 @@ Error Queue::copy(const SE_Copy &Copy) {
 }
 
 Error Queue::fill(const SE_Fill &Fill) {
+  const auto Counted = countAtEnd(Work);
   // NVIDIA's driver keeps a fill's size and offset in 32 bits, so a large range
   // is filled in pieces, each through a view of its own.
   constexpr size_t PieceBytes = size_t(1) << 30;
@@ -213,14 +211,17 @@ Error Queue::record(Event &Recorded) {
   // The core records fences where it cannot wait, and only after other work.
   if (Error E = Recorded.isFence() ? Error::success() : Native->admit())
     return E;
+  const uint64_t Count = Work.count();
   Expected<SharedEvent> Marker = mark();
   if (!Marker)
     return Marker.takeError();
+  Work.noteMarker(*Marker, Count);
   Recorded.set(std::move(*Marker));
   return Error::success();
 }
 
 Error Queue::wait(Event &Awaited) {
+  const auto Counted = countAtEnd(Work);
   // The event may be recorded again while this thread is held up.
   const SharedEvent Marker = Awaited.get();
   if (Error E = Native->admit())
@@ -234,6 +235,7 @@ Error Queue::waitFor(const SharedEvent &Marker) {
 }
 
 Error Queue::callback(const SE_Callback &Callback) {
+  const auto Counted = countAtEnd(Work);
   if (Error E = Native->admit())
     return E;
   std::lock_guard Lock(CallbackMutex);
@@ -264,7 +266,10 @@ Error Queue::callback(const SE_Callback &Callback) {
 }
 
 Error Queue::synchronize() {
+  const uint64_t Count = Work.getCount();
   const cl_int Status = Native->finish();
+  if (Status == CL_SUCCESS)
+    Work.noteFinished(Count);
   MayHaveWork = Status != CL_SUCCESS;
   return checkWait(Status, CL.clFinish.Name);
 }

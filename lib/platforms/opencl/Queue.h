@@ -11,6 +11,7 @@
 #include "platforms/opencl/Buffers.h"
 #include "platforms/opencl/Loader.h"
 #include "platforms/opencl/NativeQueue.h"
+#include "platforms/opencl/Progress.h"
 #include "streamexecutor/PlatformTypes.h"
 
 #include <atomic>
@@ -19,8 +20,6 @@
 #include <thread>
 
 namespace streamexecutor::opencl {
-
-using SharedEvent = std::shared_ptr<const OwnedEvent>;
 
 /// An OpenCL event stands for one command, so each record makes a new one.
 class Event {
@@ -57,6 +56,10 @@ public:
   Error create();
   Error borrow(void *Borrowed);
   cl_command_queue get() const { return Native->get(); }
+  cl_command_queue lend() {
+    Work.share();
+    return get();
+  }
 
   Error launch(const SE_Launch &Launch);
   Error copy(const SE_Copy &Copy);
@@ -65,6 +68,7 @@ public:
   Error record(Event &Recorded);
   Error wait(Event &Awaited);
   Error synchronize();
+  Expected<bool> query() { return Work.query(*Native); }
 
 private:
   /// Returns an event that follows the work so far, and flushes that work.
@@ -78,6 +82,7 @@ private:
   const Target &Where;
   BufferTable &Buffers;
   std::shared_ptr<NativeQueue> Native;
+  Progress Work;
   /// Set if the latest marker or wait failed, in which case the core may
   /// destroy the stream while it has work.
   std::atomic<bool> MayHaveWork{false};
