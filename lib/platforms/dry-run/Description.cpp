@@ -20,7 +20,9 @@ DeviceDescription DeviceDescription::getHopper() {
   P.Capabilities = SE_CAPABILITY_FLAT_ADDRESSES |
                    SE_CAPABILITY_COOPERATIVE_LAUNCH | SE_CAPABILITY_CLUSTERS |
                    SE_CAPABILITY_CARVEOUT | SE_CAPABILITY_PROGRAMMATIC_LAUNCH |
-                   SE_CAPABILITY_PRIORITY | SE_CAPABILITY_STRIDED_COPIES;
+                   SE_CAPABILITY_PRIORITY | SE_CAPABILITY_STRIDED_COPIES |
+                   SE_CAPABILITY_PINNED_ARGUMENTS |
+                   SE_CAPABILITY_MANAGED_MEMORY;
   P.ComputeCapabilityMajor = 9;
   P.MultiprocessorCount = 132;
   P.WarpSize = 32;
@@ -32,6 +34,7 @@ DeviceDescription DeviceDescription::getHopper() {
   P.MaxParameterBytes = 32764;
   P.MaxFillPatternBytes = 128;
   P.TotalMemoryBytes = uint64_t(80) << 30;
+  P.L2CacheBytes = 50 << 20;
   return {P, 2048, 32, 228 << 10};
 }
 
@@ -75,6 +78,8 @@ static bool readMember(llvm::StringRef Key, const llvm::json::Value &Value,
     setName(P, *Text);
     return true;
   }
+  if (Key == "L2CacheBytes")
+    return readNumber(Value, P.L2CacheBytes);
   return Key == "TotalMemoryBytes" && readNumber(Value, P.TotalMemoryBytes);
 }
 

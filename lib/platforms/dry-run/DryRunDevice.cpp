@@ -11,13 +11,13 @@
 #include "Support/Structs.h"
 #include "platforms/dry-run/DryRunModule.h"
 #include "streamexecutor/platforms/dry-run/DryRun.h"
-#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <atomic>
 #include <cstdlib>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <pthread.h>
@@ -71,26 +71,54 @@ public:
   }
 
   Expected<void *> allocate(SE_ObjectKind Kind, size_t Bytes) override {
-    // The program reads and writes its host memory itself.
-    if (void *Memory = nullptr; Kind == SE_OBJECT_HOST_MEMORY) {
-      if (posix_memalign(&Memory, 256, Bytes) != 0)
-        return make_error(ErrorKind::OutOfMemory, "the system has too little");
-      return Memory;
-    }
+    if (Kind == SE_OBJECT_HOST_MEMORY)
+      return allocateOnHost(Bytes);
     std::lock_guard Lock(Mutex);
     if (Bytes > getProperties().TotalMemoryBytes - Log.DeviceBytesInUse)
       return formatError(ErrorKind::OutOfMemory, "{0} of {1} bytes are in use",
                          Log.DeviceBytesInUse,
                          getProperties().TotalMemoryBytes);
+    const bool IsManaged = Kind == SE_OBJECT_MANAGED_MEMORY;
+    Expected<void *> Address =
+        IsManaged ? allocateOnHost(Bytes) : inventAddress(Bytes);
+    if (!Address)
+      return Address;
     Log.DeviceBytesInUse += Bytes;
     Log.PeakDeviceBytes = std::max(Log.PeakDeviceBytes, Log.DeviceBytesInUse);
-    Log.Operations.push_back({Operation::Allocate, 0, Bytes, "allocate"});
-    void *Address = inventAddress(Bytes);
-    Sizes[Address] = Bytes;
+    Log.Operations.push_back({Operation::Allocate, 0, Bytes,
+                              IsManaged ? "allocate managed" : "allocate"});
+    Sizes[toNumber(*Address)] = Bytes;
     return Address;
   }
 
+  Expected<uint64_t> getFreeMemory() override {
+    std::lock_guard Lock(Mutex);
+    return getProperties().TotalMemoryBytes - Log.DeviceBytesInUse;
+  }
+
+  Expected<bool> isDeviceAddress(const void *Address, size_t Bytes) override {
+    const uintptr_t First = toNumber(Address);
+    std::lock_guard Lock(Mutex);
+    uintptr_t End = 0;
+    if (const auto Next = Sizes.upper_bound(First); Next != Sizes.begin())
+      End = std::prev(Next)->first + std::prev(Next)->second;
+    if (First >= End) {
+      if (First >= FirstAddress && First < NextAddress)
+        return invalidArgument("{0} is in no live allocation of the device",
+                               Address);
+      return false;
+    }
+    if (Bytes > End - First)
+      return invalidArgument("{0} bytes are claimed at {1}, but its allocation "
+                             "ends after {2}",
+                             Bytes, Address, End - First);
+    return true;
+  }
+
   Expected<void *> createStream() override { return toHandle(++StreamCount); }
+  Expected<void *> createStreamWithPriority(int32_t) override {
+    return createStream();
+  }
   Expected<void *> createEvent(uint32_t Flags) override {
     return toHandle(Flags & SE_EVENT_FENCE ? 1 : 2 * ++EventCount);
   }
@@ -109,11 +137,15 @@ public:
   }
   Error getVariable(void *Module, const char *Name,
                     SE_Memory &Memory) override {
-    Error Result =
-        static_cast<DryRunModule *>(Module)->getVariableBytes(Name).moveInto(
-            Memory.Bytes);
+    if (Error E = static_cast<DryRunModule *>(Module)
+                      ->getVariableBytes(Name)
+                      .moveInto(Memory.Bytes))
+      return E;
     Memory.Handle = inventAddress(Memory.Bytes);
-    return Result;
+    std::lock_guard Lock(Mutex);
+    Sizes[toNumber(Memory.Handle)] = Memory.Bytes;
+    Variables.emplace(Module, toNumber(Memory.Handle));
+    return Error::success();
   }
 
   Expected<uint32_t> getOccupancy(void *Kernel, uint32_t Threads,
@@ -127,17 +159,34 @@ public:
              (SharedBytes + ReservedPerBlock)});
   }
 
+  /// A GPU may hold fewer, since it keeps each cluster within one group of
+  /// multiprocessors.
+  Expected<uint32_t> getClusterOccupancy(const SE_Launch &Launch) override {
+    Expected<uint32_t> Blocks = getOccupancy(
+        Launch.Kernel, getVolume(Launch.Block), Launch.Arguments->SharedBytes);
+    if (!Blocks)
+      return Blocks;
+    return std::min<uint64_t>(uint64_t(*Blocks) *
+                                  getProperties().MultiprocessorCount /
+                                  getVolume(Launch.Grid),
+                              UINT32_MAX);
+  }
+
   void destroy(SE_ObjectKind Kind, void *Handle) override {
-    if (Kind == SE_OBJECT_HOST_MEMORY)
-      std::free(Handle);
-    if (Kind == SE_OBJECT_MODULE)
+    if (Kind == SE_OBJECT_MODULE) {
+      forgetVariables(Handle);
       delete static_cast<DryRunModule *>(Handle);
-    if (Kind != SE_OBJECT_DEVICE_MEMORY)
       return;
-    std::lock_guard Lock(Mutex);
-    Log.Operations.push_back({Operation::Free, 0, Sizes[Handle], "free"});
-    Log.DeviceBytesInUse -= Sizes[Handle];
-    Sizes.erase(Handle);
+    }
+    if (Kind == SE_OBJECT_DEVICE_MEMORY || Kind == SE_OBJECT_MANAGED_MEMORY) {
+      std::lock_guard Lock(Mutex);
+      const size_t Bytes = Sizes[toNumber(Handle)];
+      Log.Operations.push_back({Operation::Free, 0, Bytes, "free"});
+      Log.DeviceBytesInUse -= Bytes;
+      Sizes.erase(toNumber(Handle));
+    }
+    if (Kind == SE_OBJECT_HOST_MEMORY || Kind == SE_OBJECT_MANAGED_MEMORY)
+      std::free(Handle);
   }
 
   Error launch(void *Stream, const SE_Launch &Launch) override {
@@ -165,14 +214,35 @@ public:
   Error synchronize(void *Stream) override {
     return note(Operation::Synchronize, Stream, 0, "synchronize");
   }
+  Expected<bool> queryStream(void *) override { return true; }
   Expected<bool> queryEvent(void *, bool) override { return true; }
   Expected<double> getElapsedMilliseconds(void *, void *) override {
     return 0.0;
   }
 
 private:
+  static constexpr uintptr_t FirstAddress = uintptr_t(1) << 62;
+
   static void *toHandle(uintptr_t Number) {
     return reinterpret_cast<void *>(Number);
+  }
+  static uintptr_t toNumber(const void *Handle) {
+    return reinterpret_cast<uintptr_t>(Handle);
+  }
+
+  /// The program reads and writes pinned and managed memory itself.
+  static Expected<void *> allocateOnHost(size_t Bytes) {
+    void *Memory = nullptr;
+    if (posix_memalign(&Memory, 256, Bytes) != 0)
+      return make_error(ErrorKind::OutOfMemory, "the system has too little");
+    return Memory;
+  }
+
+  void forgetVariables(void *Module) {
+    std::lock_guard Lock(Mutex);
+    for (const auto &Each : llvm::make_range(Variables.equal_range(Module)))
+      Sizes.erase(Each.second);
+    Variables.erase(Module);
   }
 
   /// Returns an address that no process can map, so a stray access faults.
@@ -197,11 +267,14 @@ private:
   const DeviceDescription Description;
   std::atomic<uintptr_t> StreamCount{0};
   std::atomic<uintptr_t> EventCount{0};
-  std::atomic<uintptr_t> NextAddress{uintptr_t(1) << 62};
+  std::atomic<uintptr_t> NextAddress{FirstAddress};
   std::mutex &Mutex = getStateMutex();
   /// The rest is guarded by Mutex.
   Report Log;
-  llvm::DenseMap<void *, size_t> Sizes;
+  /// Of device memory, managed memory and variables, by address.
+  std::map<uintptr_t, size_t> Sizes;
+  /// The addresses of each module's variables.
+  std::multimap<void *, uintptr_t> Variables;
 };
 
 /// Arranges for the report of \p Device to be written when this process exits.
