@@ -1,6 +1,6 @@
 function(se_add_example Name)
   cmake_parse_arguments(PARSE_ARGV 1 Arg "" "" LINK)
-  file(GLOB Sources CONFIGURE_DEPENDS ${Name}/*.cpp)
+  file(GLOB Sources CONFIGURE_DEPENDS ${Name}/*.cpp ${Name}/*.c)
   se_add_program(example-${Name} ${Sources} LINK ${Arg_LINK})
 endfunction()
 
@@ -21,6 +21,9 @@ add_subdirectory(plugin)
 
 se_add_example(reverse)
 se_test_example(reverse "host;opencl;cuda;ptx-cpu")
+
+se_add_example(c)
+se_test_example(c "cuda;ptx-cpu")
 
 se_add_example(triton)
 file(COPY triton/softmax.ptx triton/softmax.json DESTINATION ${PROJECT_BINARY_DIR}/data)

@@ -39,6 +39,10 @@ protected:
   bool takes(SE_ImageFormat Format) const {
     return getProperties().ImageFormats & Format;
   }
+  /// Whether the platform implements plugin ABI 1.2.
+  bool isOfABI12() const {
+    return !llvm::errorToBool(makeStream().isDone().takeError());
+  }
   bool runsWork() const { return GetParam().PlatformName != "dry-run"; }
 
   /// Another device of the platform, if there is one, and else of another.

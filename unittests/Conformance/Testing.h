@@ -25,6 +25,10 @@ template <typename T> Error toError(Expected<T> Result) {
 /// A stream's failure is taken, so that the stream can go on.
 inline Error toError(Stream &S) { return S.takeError(); }
 
+inline Error toError(se_error *Failure) {
+  return detail::importError(Failure, nullptr);
+}
+
 testing::AssertionResult checkSuccess(Error E);
 /// The message must hold each of \p Phrases.
 testing::AssertionResult checkFailure(Error E, ErrorKind Kind,

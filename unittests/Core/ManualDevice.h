@@ -100,6 +100,8 @@ public:
     return At.On->Done >= At.Position;
   }
 
+  Expected<double> getElapsedMilliseconds(void *, void *) override { return 0; }
+
   std::atomic<size_t> BytesInUse{0}, EventsMade{0}, LiveEvents{0}, Queries{0};
   std::atomic<bool> RefusesEvents{false};
   /// If set, it is called once, inside the next call that queues work, before

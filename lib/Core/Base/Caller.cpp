@@ -43,8 +43,8 @@ Error Operation::annotate(Error E) const {
 }
 
 Error reportNullHandle(const char *What) {
-  return invalidArgument("the {0} is null: it was moved from, or never created",
-                         What);
+  return invalidArgument(
+      "the {0} was moved from or never created: its handle is null", What);
 }
 
 } // namespace streamexecutor::detail

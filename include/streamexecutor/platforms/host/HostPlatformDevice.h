@@ -8,6 +8,8 @@
 #define STREAMEXECUTOR_PLATFORMS_HOST_HOSTPLATFORMDEVICE_H
 
 #include "streamexecutor/detail/Backend.h"
+#include <mutex>
+#include <set>
 
 namespace streamexecutor::host {
 
@@ -17,6 +19,33 @@ class HostPlatformDevice : public detail::PluginDevice {
 public:
   explicit HostPlatformDevice(uint32_t Ordinal = 0)
       : HostPlatformDevice(createInner(Ordinal)) {}
+
+  Expected<void *> createStream() override {
+    Expected<void *> Made = PluginDevice::createStream();
+    if (std::lock_guard Lock(Mutex); Made)
+      OwnStreams.insert(*Made);
+    return Made;
+  }
+
+  void destroy(SE_ObjectKind Kind, void *Handle) override {
+    if (std::lock_guard Lock(Mutex); Kind == SE_OBJECT_STREAM)
+      OwnStreams.erase(Handle);
+    PluginDevice::destroy(Kind, Handle);
+  }
+
+  /// \name For a subclass that has streams of its own, and knows nothing of
+  /// these
+  /// @{
+  Expected<void *> createStreamWithPriority(int32_t) override {
+    return createStream();
+  }
+
+  Expected<bool> queryStream(void *Stream) override {
+    if (std::lock_guard Lock(Mutex); !OwnStreams.count(Stream))
+      return detail::refuse("poll a stream");
+    return PluginDevice::queryStream(Stream);
+  }
+  /// @}
 
 protected:
   /// Loses the device, as a fault does a GPU: queued work is skipped, and every
@@ -42,6 +71,9 @@ private:
   }
 
   const se_backend Inner;
+  std::mutex Mutex;
+  /// Guarded by Mutex.
+  std::set<void *> OwnStreams;
 };
 
 /// The platform. It has one device, or as many as SE_HOST_DEVICES says.

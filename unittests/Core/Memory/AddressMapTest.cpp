@@ -1,0 +1,108 @@
+//===- AddressMapTest.cpp - Addresses count as uses -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/ManualDevice.h"
+#include "streamexecutor/Trace.h"
+
+namespace streamexecutor::conformance {
+namespace {
+
+/// The parameter says whether a trace keeps launches off the quick way.
+class AddressUse : public ManualTest,
+                   public testing::WithParamInterface<bool>,
+                   TraceListener {
+protected:
+  void SetUp() override {
+    if (GetParam())
+      must(addTraceListener(*this));
+  }
+  void TearDown() override {
+    if (GetParam())
+      must(removeTraceListener(*this));
+  }
+  void onEvent(const TraceEvent &) override {}
+
+  void launch(Stream &On, void *Address) {
+    On.thenLaunchParameters(LaunchConfig(1, 1), K, {&Address});
+  }
+
+  /// Whether the buffer's memory is kept for work on S, once it is dropped.
+  bool isKept(Chars Dropped) {
+    Dropped = {};
+    const bool IsKept = Backend.BytesInUse != 0;
+    EXPECT_OK(S.blockHostUntilDone());
+    EXPECT_EQ(Backend.BytesInUse, 0U);
+    return IsKept;
+  }
+
+  const Kernel<Chars> K = loadAny();
+};
+INSTANTIATE_TEST_SUITE_P(, AddressUse, testing::Bool());
+
+TEST_P(AddressUse, OnlyAnAddressInsideTheBufferKeepsIt) {
+  for (const auto &[Offset, IsInside] :
+       {std::pair(0, true), {999, true}, {1000, false}, {-1, false}}) {
+    Chars Data = allocate(1000);
+    launch(S, Data.getAddress() + Offset);
+    EXPECT_EQ(isKept(std::move(Data)), IsInside) << Offset;
+
+    Data = allocate(1000);
+    S.thenLaunch(1, 1, K, DevicePointer(Data.getAddress() + Offset));
+    EXPECT_EQ(isKept(std::move(Data)), IsInside) << Offset;
+  }
+}
+
+TEST_P(AddressUse, ALaunchAfterAWaitCountsAnew) {
+  Chars Data = allocate(1000);
+  launch(S, const_cast<void *>(Data.getHandle()));
+  ASSERT_OK(S.blockHostUntilDone());
+  launch(S, Data.getAddress());
+  EXPECT_TRUE(isKept(std::move(Data)));
+}
+
+TEST_P(AddressUse, AnEntryForgetsItsLastBuffer) {
+  Stream Home = makeStream();
+  Chars First = must(Home.allocate<char>(256));
+  launch(S, First.getAddress());
+  // The entry is given up, and the stream's ticket stays as it is.
+  Backend.RefusesEvents = true;
+  First = {};
+  Backend.RefusesEvents = false;
+
+  Chars Second = allocate(1000);
+  launch(S, Second.getAddress());
+  const size_t Before = Backend.BytesInUse;
+  Second = {};
+  EXPECT_EQ(Backend.BytesInUse, Before);
+}
+
+TEST_P(AddressUse, AWaitDuringTheLaunchDoesNotCoverIt) {
+  Chars Data = allocate(1000);
+  Backend.BeforeNextWork = [&] { must(S.blockHostUntilDone()); };
+  launch(S, Data.getAddress());
+  EXPECT_TRUE(isKept(std::move(Data)));
+}
+
+TEST_F(ManualTest, FreeingCoversWorkThatWasNotGivenTheAddress) {
+  Stream Other = makeStream();
+  void *Address = must(S.allocateBytes(256));
+  Other.thenCallback([] {});
+  ASSERT_OK(Other.deallocate(Address));
+  EXPECT_EQ(S.getCacheStatistics().BytesInUse, 256U);
+  ASSERT_OK(Other.blockHostUntilDone());
+  EXPECT_EQ(S.getCacheStatistics().BytesInUse, 0U);
+}
+
+TEST_F(ManualTest, ASubclassWithItsOwnStreamsIsNotPolled) {
+  EXPECT_FAILURE(S.isDone(), Unsupported, "poll a stream");
+  S.thenCallback([] {});
+  EXPECT_FALSE(must(S.blockHostFor(std::chrono::seconds(0))));
+  Backend.getLane(0).finish();
+  EXPECT_TRUE(must(S.blockHostFor(std::chrono::seconds(0))));
+}
+
+} // namespace
+} // namespace streamexecutor::conformance
