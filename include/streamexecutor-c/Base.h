@@ -27,6 +27,7 @@
 
 SE_BEGIN_C
 
+typedef struct se_argument_list se_argument_list;
 typedef struct se_buffer se_buffer;
 typedef struct se_device se_device;
 typedef struct se_error se_error;

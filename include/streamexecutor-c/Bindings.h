@@ -61,10 +61,32 @@ SE_API se_error *se_launch_prechecked(se_stream *stream, se_kernel *kernel,
                                       const se_launch_config *config,
                                       const se_arguments *arguments);
 
-/// Fails the stream, as work that the runtime refuses does, and returns its
-/// status. This takes over the error.
-SE_API se_error *se_stream_fail(se_stream *stream, se_error *error,
-                                const se_site *site_or_null);
+/// \name Argument lists
+/// A list keeps a copy of each value and a reference to each buffer, and is
+/// compared with a kernel only when either has changed. Threads may launch one
+/// at once, while none changes it. se_release() releases it.
+/// @{
+
+SE_API se_error *
+se_argument_list_create(const se_argument_list *original_or_null,
+                        se_argument_list **out);
+
+/// Replaces an argument, or appends one if the index is the count. The data is
+/// a value of `bytes`, an se_memory, or null for that many shared bytes. A
+/// failure stays on the list, and fails its launches.
+SE_API se_error *se_argument_list_set(se_argument_list *list, size_t index,
+                                      se_argument_type type, const void *data,
+                                      size_t bytes);
+
+/// What this points to is valid until the list is next set. A value may be
+/// changed in place.
+SE_API se_error *se_argument_list_describe(const se_argument_list *list,
+                                           se_arguments *out);
+
+SE_API se_error *se_launch_list(se_stream *stream, se_kernel *kernel,
+                                const se_launch_config *config,
+                                const se_argument_list *list);
+/// @}
 
 /// Gives the place that owns the stream of a replay's body, on the thread that
 /// runs the body. It lasts as long as the stream that was replayed on, so a

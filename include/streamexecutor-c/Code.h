@@ -78,8 +78,7 @@ SE_API se_error *se_kernel_create(se_device *device,
 /// platform has no such notion.
 typedef struct se_kernel_info {
   size_t struct_size;
-  /// No other kernel in the process has had it.
-  uint64_t id;
+
   const char *name;
   const char *demangled_name;
   /// The handle that the platform gave it.
@@ -113,6 +112,8 @@ typedef struct se_launch_config {
   int32_t carveout_percent;
   /// Lower numbers are scheduled first.
   int32_t priority;
+  /// A launch tells strings apart by address. If other text comes to lie at the
+  /// same one, a fault may name the earlier.
   se_site site;
 } se_launch_config;
 

@@ -10,9 +10,7 @@
 #include "streamexecutor/Kernel.h"
 #include "streamexecutor/PackedKernelArgumentArray.h"
 
-#include "streamexecutor/detail/ArgumentStorage.h"
 #include <cstring>
-#include <memory>
 
 namespace streamexecutor {
 
@@ -27,21 +25,21 @@ public:
 /// launch has returned, and launched again.
 class KernelArgumentList : public PackedKernelArgumentArrayBase {
 public:
-  KernelArgumentList() { pointAtStorage(); }
+  KernelArgumentList() { describe(); }
   KernelArgumentList(const KernelArgumentList &Other)
       : PackedKernelArgumentArrayBase(Other) {
-    if (Other.Storage)
-      Storage = std::make_unique<detail::ArgumentStorage>(*Other.Storage);
-    pointAtStorage();
+    if (Other.Impl.get())
+      create(Other.Impl.get());
+    describe();
   }
   KernelArgumentList(KernelArgumentList &&Other) noexcept
-      : Storage(std::move(Other.Storage)) {
-    pointAtStorage();
-    Other.pointAtStorage();
+      : Impl(std::move(Other.Impl)) {
+    describe();
+    Other.describe();
   }
   KernelArgumentList &operator=(KernelArgumentList Other) noexcept {
-    std::swap(Storage, Other.Storage);
-    pointAtStorage();
+    Impl = std::move(Other.Impl);
+    describe();
     return *this;
   }
 
@@ -82,31 +80,29 @@ private:
   friend class Stream;
   KernelArgumentList &store(size_t Index, se_argument_type Type,
                             const void *Address, size_t Size) {
-    if (!Storage)
-      Storage = std::make_unique<detail::ArgumentStorage>();
-    Storage->store(Index, Type, Address, Size);
-    pointAtStorage();
+    if (!Impl.get())
+      create(nullptr);
+    detail::ignore(
+        se_argument_list_set(Impl.get(), Index, Type, Address, Size));
+    describe();
     return *this;
   }
 
-  void pointAtStorage() {
-    Described = Storage ? Storage->describe() : se_arguments();
+  void create(const se_argument_list *Original) {
+    se_argument_list *Made = nullptr;
+    detail::ignore(se_argument_list_create(Original, &Made));
+    Impl = detail::Counted(Made);
+  }
+
+  void describe() {
+    Described = {};
     Described.packed.StructSize = sizeof(SE_Arguments);
+    if (Impl.get())
+      detail::ignore(se_argument_list_describe(Impl.get(), &Described));
   }
 
-  se_error *launch(se_stream *On, const DynamicKernel &K,
-                   const se_launch_config &Config) const {
-    if (LLVM_LIKELY(Storage && Storage->fits(toC(K), K.Id)))
-      return se_launch_prechecked(On, toC(K), &Config, &Described);
-    if (Storage && !Storage->getMisuse().empty())
-      return se_stream_fail(On,
-                            se_error_create(SE_ERROR_INVALID_ARGUMENT,
-                                            Storage->getMisuse().c_str()),
-                            &Config.site);
-    return se_launch_typed(On, toC(K), &Config, &Described);
-  }
-
-  std::unique_ptr<detail::ArgumentStorage> Storage;
+  /// Null while the list is empty.
+  detail::Counted<se_argument_list> Impl;
 };
 
 } // namespace streamexecutor

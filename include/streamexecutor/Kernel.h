@@ -33,9 +33,8 @@ public:
   explicit KernelBase(detail::Counted<se_kernel> Handle)
       : Impl(std::move(Handle)) {
     const se_kernel_info Info = getInfo();
-    if (!Info.id)
+    if (!Info.name)
       return;
-    Id = Info.id;
     Name = Info.name;
     DemangledName = Info.demangled_name;
     const char *Next = reinterpret_cast<const char *>(Info.parameters);
@@ -119,7 +118,7 @@ protected:
   KernelBase(KernelBase &&Other) noexcept { *this = std::move(Other); }
   KernelBase &operator=(KernelBase &&Other) noexcept {
     Impl = std::move(Other.Impl);
-    Id = std::exchange(Other.Id, 0);
+
     Name = std::exchange(Other.Name, {});
     DemangledName = std::exchange(Other.DemangledName, {});
     Parameters = std::exchange(Other.Parameters, {});
@@ -128,7 +127,6 @@ protected:
 
 private:
   friend detail::Access;
-  friend class KernelArgumentList;
 
   se_kernel_info getInfo() const {
     se_kernel_info Info = {};
@@ -138,7 +136,7 @@ private:
   }
 
   detail::Counted<se_kernel> Impl;
-  uint64_t Id = 0;
+
   std::string Name, DemangledName;
   std::vector<KernelParameter> Parameters;
 };

@@ -349,7 +349,10 @@ private:
 
   Stream &launchDynamic(const se_launch_config &Config, const DynamicKernel &K,
                         const KernelArgumentList &Arguments) {
-    detail::ignore(Arguments.launch(Impl.get(), K, Config));
+    if (!Arguments.Impl.get())
+      return launch(se_launch_typed, Config, K, Arguments);
+    detail::ignore(
+        se_launch_list(Impl.get(), toC(K), &Config, Arguments.Impl.get()));
     return *this;
   }
 

@@ -13,6 +13,8 @@ static const char *describe(HandleKind Kind) {
   switch (Kind) {
   case HandleKind::None:
     break;
+  case HandleKind::ArgumentList:
+    return "argument list";
   case HandleKind::Buffer:
     return "buffer";
   case HandleKind::Device:

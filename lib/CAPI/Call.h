@@ -8,6 +8,7 @@
 #define STREAMEXECUTOR_LIB_CAPI_CALL_H
 
 #include "Core/Base/Site.h"
+#include "Core/Code/ArgumentList.h"
 #include "Core/Queue/EventImpl.h"
 #include "Core/Queue/Routing.h"
 #include "Core/Registry/PlatformImpl.h"
@@ -39,6 +40,7 @@ template <typename H> struct HandleTraits;
     using Impl = ImplT;                                                        \
     static constexpr HandleKind Kind = HandleKind::Name;                       \
   };
+SE_HANDLE(se_argument_list, ArgumentList, ArgumentList)
 SE_HANDLE(se_buffer, Buffer, Buffer)
 SE_HANDLE(se_device, DeviceImpl, Device)
 SE_HANDLE(se_error, ErrorImpl, Error)

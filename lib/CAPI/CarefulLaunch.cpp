@@ -257,10 +257,10 @@ Error detail::checkArguments(const KernelImpl &Kernel,
   return Kernel.getParameters().check({Arguments.types, Packed.Count});
 }
 
-se_error *detail::launchCarefully(const char *Name, se_stream *Stream,
-                                  se_kernel *Kernel,
-                                  const se_launch_config *Given,
-                                  const se_arguments *Arguments) {
+LLVM_ATTRIBUTE_NOINLINE se_error *
+detail::launchCarefully(const char *Name, se_stream *Stream, se_kernel *Kernel,
+                        const se_launch_config *Given,
+                        const se_arguments *Arguments) {
   return enqueueLaunch(
       Name, Stream, Kernel, Given,
       [&](StreamImpl &On, const Operation &Op,
@@ -273,9 +273,10 @@ se_error *detail::launchCarefully(const char *Name, se_stream *Stream,
       });
 }
 
-se_error *detail::launchCarefully(se_stream *Stream, se_kernel *Kernel,
-                                  const se_launch_config *Given,
-                                  void *const *Parameters, size_t Count) {
+LLVM_ATTRIBUTE_NOINLINE se_error *
+detail::launchCarefully(se_stream *Stream, se_kernel *Kernel,
+                        const se_launch_config *Given, void *const *Parameters,
+                        size_t Count) {
   return enqueueLaunch(
       "se_launch", Stream, Kernel, Given,
       [&](StreamImpl &On, const Operation &Op,
@@ -290,13 +291,11 @@ se_error *detail::launchCarefully(se_stream *Stream, se_kernel *Kernel,
       });
 }
 
-se_error *detail::refuseLaunch(const char *Name, se_stream *Stream,
-                               se_kernel *Kernel,
-                               const se_launch_config &Config, Error Cause) {
-  se_error *Status =
-      Call(Name, &Config.site)
-          .kernel(Kernel)
-          .enqueue(Stream, [&](StreamImpl &) { return std::move(Cause); });
+LLVM_ATTRIBUTE_NOINLINE se_error *
+detail::refuseLaunch(const char *Name, se_stream *Stream, se_kernel *Kernel,
+                     const se_launch_config *Config, Error Cause) {
+  se_error *Status = enqueueLaunch(Name, Stream, Kernel, Config,
+                                   [&](auto &...) { return std::move(Cause); });
   consumeError(std::move(Cause));
   return Status;
 }

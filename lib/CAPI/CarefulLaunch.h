@@ -26,10 +26,9 @@ se_error *launchCarefully(se_stream *Stream, se_kernel *Kernel,
                           const se_launch_config *Config,
                           void *const *Parameters, size_t Count);
 
-/// Fails the stream for a launch, with a whole config, that the platform
-/// refused.
+/// Fails the stream with \p Cause, unless a handle or the config is wrong.
 se_error *refuseLaunch(const char *Name, se_stream *Stream, se_kernel *Kernel,
-                       const se_launch_config &Config, Error Cause);
+                       const se_launch_config *Config, Error Cause);
 
 } // namespace streamexecutor::detail
 

@@ -79,7 +79,7 @@ void se_release(void *Handle) {
   } else if (Kind == HandleKind::Stream) {
     finish(Target);
     release(Target);
-  } else if (Kind == HandleKind::Error) {
+  } else if (Kind == HandleKind::Error || Kind == HandleKind::ArgumentList) {
     delete Target;
   }
 }

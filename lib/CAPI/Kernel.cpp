@@ -17,7 +17,7 @@ se_error *se_kernel_get_info(se_kernel *Kernel, se_kernel_info *Out) {
         const KernelImpl &K = unwrap(Kernel);
         const ParameterList &Parameters = K.getParameters();
         *Out = {Out->struct_size,
-                K.getId(),
+
                 K.getName().c_str(),
                 K.getDemangledName().c_str(),
                 K.getHandle(),

@@ -72,7 +72,7 @@ launchQuickly(const char *Name, se_stream *Stream, se_kernel *Handle,
   if (Error E = Target.getBackend().launch(On.getStream(), Launch);
       LLVM_UNLIKELY(!!E)) {
     if (!hasKind(E, ErrorKind::OutOfMemory))
-      return refuseLaunch(Name, Stream, Handle, Config, std::move(E));
+      return refuseLaunch(Name, Stream, Handle, &Config, std::move(E));
     // The careful way frees some memory, and tries again.
     consumeError(std::move(E));
     return Carefully();
@@ -98,7 +98,8 @@ struct TypedMemory {
               ? Range.Base->isOnHost() || !Range.Base->tryStamp(On, Now)
               : !Range.isByAddress() ||
                     !Kernel.getParameters().takesBareAddresses() ||
-                    !AddressMap::tryStamp(getAddress(Range), On, Now))
+                    !AddressMap::tryStamp(
+                        1, [&](size_t) { return getAddress(Range); }, On, Now))
         return false;
     }
     return true;
@@ -123,10 +124,9 @@ struct TypedMemory {
 /// The memory that a launch's parameters point into.
 struct AddressedMemory {
   LLVM_ATTRIBUTE_ALWAYS_INLINE bool tryStamp(Timeline &On, Ticket Now) const {
-    for (const uint32_t Index : Pointers)
-      if (LLVM_UNLIKELY(!AddressMap::tryStamp(getAddress(Index), On, Now)))
-        return false;
-    return true;
+    return AddressMap::tryStamp(
+        Pointers.size(), [*this](size_t I) { return getAddress(Pointers[I]); },
+        On, Now);
   }
 
   void setStamp(Timeline &On, Ticket Now) const {
@@ -187,6 +187,19 @@ se_error *se_launch_typed(se_stream *Stream, se_kernel *Kernel,
   return launchCarefully(__func__, Stream, Kernel, Config, Arguments);
 }
 
+se_error *se_launch_list(se_stream *Stream, se_kernel *Kernel,
+                         const se_launch_config *Config,
+                         const se_argument_list *List) {
+  if (LLVM_UNLIKELY(!isValid(Kernel) || !isValid(List)))
+    return refuseLaunch(
+        __func__, Stream, Kernel, Config,
+        invalidArgument(
+            "the argument list's handle is null, or of another kind"));
+  if (Error E = unwrap(List).check(unwrap(Kernel)); LLVM_UNLIKELY(!!E))
+    return refuseLaunch(__func__, Stream, Kernel, Config, std::move(E));
+  return launchChecked(__func__, Stream, Kernel, Config, &unwrap(List).get());
+}
+
 /// A platform takes dynamic shared memory as one more argument.
 LLVM_ATTRIBUTE_NOINLINE static se_error *
 launchWithShared(se_stream *Stream, se_kernel *Kernel,
@@ -236,10 +249,10 @@ se_error *se_launch(se_stream *Stream, se_kernel *Kernel,
   if (LLVM_UNLIKELY(!mayGoQuickly(Stream) || Count != Values.Count ||
                     Count == SIZE_MAX || (Count && !Parameters)))
     return Carefully();
-  if (LLVM_UNLIKELY(std::find(Parameters, Parameters + Count, nullptr) !=
-                    Parameters + Count))
-    return Carefully();
-  if (Config->shared_bytes)
+  for (size_t I = 0; I < Count; ++I)
+    if (LLVM_UNLIKELY(!Parameters[I]))
+      return Carefully();
+  if (LLVM_UNLIKELY(Config->shared_bytes))
     return launchWithShared(Stream, Kernel, *Config, Parameters, Count);
   return launchQuickly(__func__, Stream, Kernel, *Config,
                        {sizeof(SE_Arguments), Count, Parameters,

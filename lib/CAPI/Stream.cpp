@@ -101,17 +101,6 @@ se_error *se_stream_take_error(se_stream *Stream) {
       [&] { return unwrap(Stream).getQueue().takeError(); });
 }
 
-se_error *se_stream_fail(se_stream *Stream, se_error *Failure,
-                         const se_site *Site) {
-  Error Cause = importError(Failure);
-  se_error *Status =
-      Call(__func__, Site)
-          .pointer(Failure, "the error")
-          .enqueue(Stream, [&](StreamImpl &) { return std::move(Cause); });
-  consumeError(std::move(Cause));
-  return Status;
-}
-
 static Error enablePeer(Queue &On, DeviceImpl &Theirs) {
   DeviceImpl &Mine = On.getDevice();
   if (Error E = checkMayCallDriver())

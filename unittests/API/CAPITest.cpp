@@ -80,7 +80,10 @@ TEST_F(CAPI, NullAndWrongHandlesAreErrorsEverywhere) {
   CHECK(se_kernel_check_signature);
   CHECK(se_launch_typed);
   CHECK(se_launch_prechecked);
-  CHECK(se_stream_fail);
+  CHECK(se_argument_list_create);
+  CHECK(se_argument_list_set);
+  CHECK(se_argument_list_describe);
+  CHECK(se_launch_list);
   CHECK(se_stream_get_body_owner);
   CHECK(se_cuda_compile);
   CHECK(se_cuda_link);

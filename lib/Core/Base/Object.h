@@ -20,6 +20,7 @@ namespace streamexecutor::detail {
 /// likely to hold.
 enum class HandleKind : uint32_t {
   None = 0x5E0B1EC0,
+  ArgumentList,
   Buffer,
   Device,
   Error,

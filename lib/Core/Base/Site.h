@@ -32,10 +32,13 @@ struct KeptSite {
   static const KeptSite &get(const char *Operation, const char *File) {
     const KeptSite *Found =
         getBucket(Operation, File).load(std::memory_order_acquire);
-    while (Found &&
-           (Found->GivenOperation != Operation || Found->GivenFile != File))
+    while (Found && !Found->isOf(Operation, File))
       Found = Found->Next;
     return LLVM_LIKELY(Found) ? *Found : add(Operation, File);
+  }
+
+  bool isOf(const char *OtherOperation, const char *OtherFile) const {
+    return GivenOperation == OtherOperation && GivenFile == OtherFile;
   }
 
   const char *GivenOperation, *GivenFile;

@@ -40,7 +40,7 @@ public:
     std::vector<size_t> Sizes;
     std::vector<uint8_t> Types;
     /// The indices of the parameters that may be addresses.
-    std::vector<uint32_t> Pointers;
+    llvm::SmallVector<uint32_t, 16> Pointers;
   };
   const AsValues &asValues() const { return Values; }
 

@@ -14,7 +14,7 @@
 
 namespace streamexecutor::detail {
 
-/// Remembers a stream's latest launch at the cost of three plain stores. A
+/// Remembers a stream's latest launch at the cost of a few plain stores. A
 /// fault is reported by some later call, which can then name the kernel.
 class LastLaunch {
 public:
@@ -22,8 +22,10 @@ public:
   void note(const std::string &KernelName, const char *Operation,
             SourceLocation Where) {
     Name.store(&KernelName, std::memory_order_release);
-    Site.store(&KeptSite::get(Operation, Where.File),
-               std::memory_order_release);
+    if (const KeptSite *Last = Site.load(std::memory_order_acquire);
+        LLVM_UNLIKELY(!Last || !Last->isOf(Operation, Where.File)))
+      Site.store(&KeptSite::get(Operation, Where.File),
+                 std::memory_order_release);
     Line.store(Where.Line, std::memory_order_relaxed);
   }
 

@@ -55,6 +55,7 @@ struct AddressLedger {
 
   RankedLock<LockRank::Leaf, SpinLock> Lock;
   /// These, and changes to the tree, are guarded by Lock.
+  std::deque<AddressEntry> Entries;
   std::vector<AddressEntry *> SpareEntries;
   InventedAddresses Invented;
 };
@@ -73,7 +74,7 @@ Expected<AddressEntry *> AddressMap::list(Buffer &Target) {
     return Known;
 
   if (Ledger.SpareEntries.empty())
-    Ledger.SpareEntries.push_back(new AddressEntry);
+    Ledger.SpareEntries.push_back(&Ledger.Entries.emplace_back());
   AddressEntry &Entry = *Ledger.SpareEntries.back();
   const uintptr_t Begin = Target.isFlat()
                               ? reinterpret_cast<uintptr_t>(Whole.Handle)
@@ -84,9 +85,15 @@ Expected<AddressEntry *> AddressMap::list(Buffer &Target) {
         "the {0} bytes at {1} overlap another of the runtime's allocations",
         Whole.Bytes, Whole.Handle);
   Ledger.SpareEntries.pop_back();
-  Entry.Target = &Target;
-  Entry.Begin = Begin;
-  Entry.Bytes = Whole.Bytes;
+  const size_t Further =
+      ((Begin + Whole.Bytes - 1) >> RegionBits) - (Begin >> RegionBits);
+  for (size_t I = 0; I <= std::min(Further, RegionCount); ++I)
+    if (std::atomic<bool> &Region = getRegion(Begin + (I << RegionBits));
+        !Region)
+      Region = true;
+  Entry.Target.store(&Target, std::memory_order_relaxed);
+  Entry.Begin.store(Begin, std::memory_order_release);
+  Entry.Bytes.store(Whole.Bytes, std::memory_order_release);
   Target.Listed.store(&Entry, std::memory_order_release);
   return &Entry;
 }
@@ -95,8 +102,9 @@ void AddressMap::unlist(Buffer &Target) {
   AddressEntry &Entry = *Target.Listed.load(std::memory_order_relaxed);
   Target.Listed.store(nullptr, std::memory_order_relaxed);
   std::unique_lock EntryGuard(Entry.Lock);
-  Entry.Target = nullptr;
+  Entry.Target.store(nullptr, std::memory_order_relaxed);
   Entry.Stamped.store(0, std::memory_order_relaxed);
+  Entry.Life.store(Entry.Life + 1, std::memory_order_release);
   EntryGuard.unlock();
 
   AddressLedger &Ledger = AddressLedger::get();
@@ -133,7 +141,7 @@ Expected<void *> AddressMap::keep(MemoryRange Whole) {
   std::lock_guard Guard((*Entry)->Lock);
   (*Entry)->IsOwner = true;
   Whole.Base.take();
-  return reinterpret_cast<void *>((*Entry)->Begin);
+  return reinterpret_cast<void *>((*Entry)->Begin.load());
 }
 
 /// The range from \p Address to the end of \p Entry's buffer, or none. A buffer
@@ -142,12 +150,13 @@ static MemoryRange findRest(AddressEntry *Entry, uintptr_t Address) {
   if (!Entry)
     return {};
   std::lock_guard Guard(Entry->Lock);
-  if (!Entry->holds(Address) || !Entry->Target->tryRetain())
+  Buffer *Found = Entry->get(Address);
+  if (!Found || !Found->tryRetain())
     return {};
   const size_t Offset = Address - Entry->Begin;
-  return {getPart(Entry->Target->getAllocated(), Entry->Target->isFlat(),
-                  Offset, Entry->Bytes - Offset),
-          Offset, Ref<Buffer>::adopt(Entry->Target)};
+  return {getPart(Found->getAllocated(), Found->isFlat(), Offset,
+                  Entry->Bytes - Offset),
+          Offset, Ref<Buffer>::adopt(Found)};
 }
 
 Expected<Ref<Buffer>>
@@ -193,14 +202,16 @@ Expected<MemoryRange> AddressMap::resolve(const MemoryRange &Range,
   return Rest;
 }
 
-bool AddressMap::tryStampSlowly(AddressEntry &Entry, uintptr_t Address,
-                                Timeline &On, Ticket Now) {
-  if (std::lock_guard Guard(Entry.Lock); Entry.holds(Address) &&
-                                         !Entry.Target->isOnHost() &&
-                                         Entry.Target->tryStampAgain(On, Now)) {
-    Entry.Stamped.store(Now, std::memory_order_relaxed);
+static bool tryStampEntry(AddressEntry &Entry, uintptr_t Address, Timeline &On,
+                          Ticket Now) {
+  std::unique_lock Guard(Entry.Lock);
+  if (Buffer *Found = Entry.get(Address);
+      Found && !Found->isOnHost() && Found->tryStampAgain(On, Now)) {
+    Entry.Stamped.store(Now, std::memory_order_release);
     return true;
   }
+  Guard.unlock();
+
   const MemoryRange Rest = findRest(&Entry, Address);
   if (!Rest.Base)
     return true;
@@ -208,17 +219,49 @@ bool AddressMap::tryStampSlowly(AddressEntry &Entry, uintptr_t Address,
        !On.getDevice().has(SE_CAPABILITY_PINNED_ARGUMENTS)) ||
       !Rest.Base->tryStamp(On, Now))
     return false;
-  Entry.Stamped.store(Now, std::memory_order_relaxed);
+  Guard.lock();
+  Entry.Stamped.store(Now, std::memory_order_release);
+  Guard.unlock();
   return true;
+}
+
+bool AddressMap::tryStampSlowly(size_t First, size_t Count,
+                                llvm::function_ref<uintptr_t(size_t)> Get,
+                                Timeline &On, Ticket Now) {
+  // With many buffers in use, the tree, the entries and the buffers are all out
+  // of the cache. Taking them in three passes lets each kind's misses overlap.
+  llvm::SmallVector<std::pair<AddressEntry *, uintptr_t>, 32> Found;
+  for (size_t I = First; I < Count; ++I) {
+    const uintptr_t Address = Get(I);
+    if (AddressEntry *Entry = Tree.find(Address)) {
+      __builtin_prefetch(Entry, /*rw=*/1);
+      Found.emplace_back(Entry, Address);
+    }
+  }
+  for (const auto &[Entry, Address] : Found) {
+    if (getGuess(Address).load(std::memory_order_relaxed) != Entry)
+      getGuess(Address).store(Entry, std::memory_order_release);
+    const auto Hint = reinterpret_cast<uintptr_t>(
+        Entry->Target.load(std::memory_order_relaxed));
+    for (size_t Offset = 0; Offset < sizeof(Buffer) + 63; Offset += 64)
+      __builtin_prefetch(reinterpret_cast<const void *>(Hint + Offset));
+  }
+  return llvm::all_of(Found, [&](const auto &Each) {
+    return Each.first->covers(Each.second, Now) ||
+           tryStampEntry(*Each.first, Each.second, On, Now);
+  });
 }
 
 void AddressMap::setStamp(uintptr_t Address, Timeline &On, Ticket Now) {
   // A host kernel may have dropped the buffer, which is then still listed but
   // cannot be retained.
-  if (AddressEntry *Entry = Tree.find(Address))
-    if (std::lock_guard Guard(Entry->Lock);
-        Entry->holds(Address) && &Entry->Target->getDevice() == &On.getDevice())
-      Entry->Target->setStamp(On, Now);
+  AddressEntry *Entry = Tree.find(Address);
+  if (!Entry)
+    return;
+  std::lock_guard Guard(Entry->Lock);
+  if (Buffer *Found = Entry->get(Address);
+      Found && &Found->getDevice() == &On.getDevice())
+    Found->setStamp(On, Now);
 }
 
 } // namespace streamexecutor::detail

@@ -15,20 +15,30 @@ namespace streamexecutor::detail {
 /// Entries are reused and never freed, so a thread may read one whose buffer
 /// another is dropping. That is no misuse: a pointer to the end of one buffer,
 /// or any integer, may happen to lie in the next.
-struct AddressEntry {
+struct alignas(64) AddressEntry {
+  /// The buffer if \p Address lies in it, and otherwise null. It needs Lock.
+  Buffer *get(uintptr_t Address) const {
+    return Address - Begin < Bytes ? Target.load() : nullptr;
+  }
+
+  /// Whether \p Address lies in a buffer that is stamped with \p Now. It needs
+  /// no lock: if the entry is reused while it is read, Life differs.
+  bool covers(uintptr_t Address, Ticket Now) const {
+    const uint64_t Before = Life;
+    return Stamped == Now && Address - Begin < Bytes && Life == Before;
+  }
+
+  /// All of this is written under Lock.
+  SpinLock Lock;
+  /// Set if the entry owns a reference to its buffer, for se_malloc's caller.
+  bool IsOwner = false;
   /// A ticket with which the buffer has been stamped, or zero.
   std::atomic<Ticket> Stamped{0};
-  SpinLock Lock;
-  /// The rest is guarded by Lock. Set if the entry owns a reference to its
-  /// buffer, on behalf of se_malloc's caller.
-  bool IsOwner = false;
-  Buffer *Target = nullptr;
-  uintptr_t Begin = 0;
-  size_t Bytes = 0;
-
-  bool holds(uintptr_t Address) const {
-    return Target && Address - Begin < Bytes;
-  }
+  /// Rises when a buffer leaves the entry, after Stamped has been cleared.
+  std::atomic<uint64_t> Life{0};
+  std::atomic<uintptr_t> Begin{0};
+  std::atomic<size_t> Bytes{0};
+  std::atomic<Buffer *> Target{nullptr};
 };
 
 /// The process's one map. A buffer is listed when the user first learns its
@@ -57,13 +67,22 @@ public:
     return Tree.find(reinterpret_cast<uintptr_t>(Address));
   }
 
-  /// Resource::tryStamp(), on the buffer that holds \p Address if there is one.
-  /// In steady state it writes nothing.
-  static bool tryStamp(uintptr_t Address, Timeline &On, Ticket Now) {
-    AddressEntry *Entry = Tree.find(Address);
-    return LLVM_LIKELY(!Entry ||
-                       Entry->Stamped.load(std::memory_order_relaxed) == Now) ||
-           tryStampSlowly(*Entry, Address, On, Now);
+  /// Resource::tryStamp(), on each buffer that holds one of \p Count addresses,
+  /// which `Get(Index)` gives. In steady state it writes nothing.
+  template <typename F>
+  LLVM_ATTRIBUTE_ALWAYS_INLINE static bool tryStamp(size_t Count, F Get,
+                                                    Timeline &On, Ticket Now) {
+    for (size_t I = 0; I < Count; ++I) {
+      const uintptr_t Address = Get(I);
+      if (!getRegion(Address).load(std::memory_order_relaxed))
+        continue;
+      const AddressEntry *Guess =
+          getGuess(Address).load(std::memory_order_acquire);
+      if (LLVM_UNLIKELY(!Guess || !Guess->covers(Address, Now)) &&
+          Tree.find(Address))
+        return tryStampSlowly(I, Count, Get, On, Now);
+    }
+    return true;
   }
 
   /// Resource::setStamp(), likewise.
@@ -74,7 +93,26 @@ private:
 
   static Expected<AddressEntry *> list(Buffer &Target);
   static void unlist(Buffer &Target);
-  static bool tryStampSlowly(AddressEntry &Entry, uintptr_t Address,
+  /// Set once a buffer has lain in this region, or in one a multiple of 128 GiB
+  /// away. It rules out most foreign addresses and integers with one load.
+  static constexpr unsigned RegionBits = 21;
+  static constexpr size_t RegionCount = 1 << 16;
+  static std::atomic<bool> &getRegion(uintptr_t Address) {
+    static std::atomic<bool> Regions[RegionCount];
+    return Regions[(Address >> RegionBits) % RegionCount];
+  }
+
+  /// The entry that an address with this hash was last found in. A program
+  /// passes the same addresses again and again, and this is quicker than the
+  /// tree.
+  static std::atomic<AddressEntry *> &getGuess(uintptr_t Address) {
+    constexpr unsigned Bits = 12;
+    static std::atomic<AddressEntry *> Guesses[1 << Bits];
+    return Guesses[Address * 0x9E3779B97F4A7C15 >> (64 - Bits)];
+  }
+
+  static bool tryStampSlowly(size_t First, size_t Count,
+                             llvm::function_ref<uintptr_t(size_t)> Get,
                              Timeline &On, Ticket Now);
 
   static inline AddressTree<AddressEntry> Tree;

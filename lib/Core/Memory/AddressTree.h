@@ -7,7 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_CORE_MEMORY_ADDRESSTREE_H
 #define STREAMEXECUTOR_LIB_CORE_MEMORY_ADDRESSTREE_H
 
-#include "llvm/Support/MemAlloc.h"
+#include "llvm/Support/Allocator.h"
 #include <atomic>
 #include <cstdint>
 
@@ -15,7 +15,7 @@ namespace streamexecutor::detail {
 
 /// A radix tree, like a page table with pages of many sizes. A slot holds a
 /// child or, if one range covers all of it, that range's value. So a lookup is
-/// at most six loads however many ranges there are, and a change writes a few
+/// six loads however many ranges there are, and a change writes a few
 /// hundred slots however large its range.
 ///
 /// Lookups take no lock, and so nodes are never freed. Changes may not overlap.
@@ -26,6 +26,10 @@ public:
   static constexpr unsigned UnitBits = 8;
 
   /// The value of the range that holds \p Address, or null.
+  ///
+  /// Ranges lie at different depths, and a branch on that would be
+  /// mispredicted. With none, the cache misses of a launch's lookups overlap.
+  /// So a lookup that has found its value goes on through an empty node.
   T *find(uint64_t Address) const {
     const Table *Middle = Root[Address >> 48].load(std::memory_order_acquire);
     if (!Middle)
@@ -34,14 +38,20 @@ public:
         (*Middle)[Address >> 32 & 0xFFFF].load(std::memory_order_acquire);
     if (!N)
       return nullptr;
-#pragma GCC unroll 4
+    static const Node Empty;
+    const auto Nowhere = reinterpret_cast<uintptr_t>(&Empty);
+    uintptr_t Value = 0;
+#pragma GCC unroll 3
     for (unsigned Shift = TopShift; Shift > UnitBits; Shift -= NodeBits) {
-      const uintptr_t Slot = N->load(Address >> Shift);
-      if (!(Slot & IsChild))
-        return reinterpret_cast<T *>(Slot);
-      N = reinterpret_cast<const Node *>(Slot - IsChild);
+      const uintptr_t Slot = N->load(Address >> Shift),
+                      IfValue = (Slot & IsChild) - 1;
+      Value |= Slot & IfValue;
+      if (!(Value | Slot))
+        return nullptr;
+      N = reinterpret_cast<const Node *>((Nowhere & IfValue) |
+                                         ((Slot - IsChild) & ~IfValue));
     }
-    return reinterpret_cast<T *>(N->load(Address >> UnitBits));
+    return reinterpret_cast<T *>(Value | N->load(Address >> UnitBits));
   }
 
   /// Adds the range from \p First to \p Last, both included. False, with
@@ -50,7 +60,8 @@ public:
     bool IsFree = true;
     visit(First, Last, 0, [&](Node &N, unsigned I) {
       const uintptr_t Slot = N.load(I);
-      IsFree &= !Slot || ((Slot & IsChild) && !N.Children[I]->Ranges);
+      IsFree &=
+          !Slot || ((Slot & IsChild) && !N.Books->Children[I]->Books->Ranges);
     });
     if (IsFree)
       visit(First, Last, 1, [&](Node &N, unsigned I) {
@@ -73,16 +84,21 @@ private:
   static constexpr uintptr_t IsChild = 1;
   static_assert(alignof(T) > IsChild && (TopShift - UnitBits) % NodeBits == 0);
 
+  struct Node;
+  /// What only changes need, which is kept out of the lookups' pages.
+  struct Bookkeeping {
+    /// A child stays here while its slot holds a value, or nothing.
+    Node *Children[Width] = {};
+    /// How many ranges have slots here or below.
+    size_t Ranges = 0;
+  };
   struct Node {
     uintptr_t load(uint64_t Index) const {
       return Slots[Index % Width].load(std::memory_order_acquire);
     }
 
     std::atomic<uintptr_t> Slots[Width] = {};
-    /// A child stays here while its slot holds a value, or nothing.
-    Node *Children[Width] = {};
-    /// How many ranges have slots here or below.
-    size_t Ranges = 0;
+    Bookkeeping *Books = nullptr;
   };
   using Table = std::atomic<Node *>[1 << 16];
 
@@ -98,9 +114,9 @@ private:
 
   /// The bounds are counted from the start of \p N.
   template <typename F>
-  static void visit(Node &N, unsigned Shift, uint64_t First, uint64_t Last,
-                    int Change, F &Visit) {
-    N.Ranges += Change;
+  void visit(Node &N, unsigned Shift, uint64_t First, uint64_t Last, int Change,
+             F &Visit) {
+    N.Books->Ranges += Change;
     const uint64_t Mask = (uint64_t(1) << Shift) - 1;
     for (unsigned I = First >> Shift; I <= Last >> Shift; ++I) {
       const uint64_t From = I == First >> Shift ? First & Mask : 0,
@@ -111,12 +127,13 @@ private:
         Visit(N, I);
         continue;
       }
-      if (!N.Children[I])
-        N.Children[I] = new Node;
+      Node *&Child = N.Books->Children[I];
+      if (!Child)
+        Child = makeNode();
       if (!Slot)
-        N.Slots[I].store(reinterpret_cast<uintptr_t>(N.Children[I]) + IsChild,
+        N.Slots[I].store(reinterpret_cast<uintptr_t>(Child) + IsChild,
                          std::memory_order_release);
-      visit(*N.Children[I], Shift - NodeBits, From, To, Change, Visit);
+      visit(*Child, Shift - NodeBits, From, To, Change, Visit);
     }
   }
 
@@ -128,11 +145,18 @@ private:
       Middle = static_cast<Table *>(llvm::safe_calloc(1, sizeof(Table)));
     std::atomic<Node *> &Slot = (*Middle)[Top & 0xFFFF];
     if (!Slot)
-      Slot = new Node;
+      Slot = makeNode();
     return *Slot;
   }
 
+  Node *makeNode() {
+    if (!Arena)
+      Arena = new llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 64 << 10>;
+    return new (Arena->Allocate<Node>()) Node{{}, new Bookkeeping};
+  }
+
   std::atomic<Table *> Root[1 << 16];
+  llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 64 << 10> *Arena;
 };
 
 } // namespace streamexecutor::detail

@@ -46,7 +46,7 @@ public:
     const double Time = timeOf([&] {
       for (size_t I = 0, Set = 0; I < LaunchesPerRound;
            ++I, Set = Set + 1 == Sets ? 0 : Set + 1)
-        Launch(&Parameters[Set * Count]);
+        Launch(Parameters.data() + Set * Count);
     });
     dieIfError(GPU.S.blockHostUntilDone());
     return Time / LaunchesPerRound;
@@ -81,7 +81,8 @@ SE_CUDA_BENCHMARK(cudaAddresses) {
 
   using Floats = GlobalDeviceMemory<float>;
   const auto Typed = loadIdle<Kernel<Floats, Floats, Floats>>(GPU, 3);
-  const DynamicKernel Four = loadIdle(GPU, 4), Twelve = loadIdle(GPU, 12);
+  const DynamicKernel None = loadIdle(GPU, 0), Four = loadIdle(GPU, 4),
+                      Twelve = loadIdle(GPU, 12);
   se_launch_config Config = {};
   Config.struct_size = sizeof(Config);
   std::fill_n(Config.grid, 3, 1);
@@ -112,6 +113,7 @@ SE_CUDA_BENCHMARK(cudaAddresses) {
          "driver-" + Name});
     return Work;
   };
+  Add("0", None, Ours, 1);
   Add("4", Four, Ours, 1);
   Add("12", Twelve, Ours, 1);
   Add("4-changing", Four, Ours, LaunchesPerRound);
