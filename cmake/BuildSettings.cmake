@@ -7,10 +7,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # The build tree is laid out as an installation is.
+set(SE_LIBRARY_DIR ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
 set(SE_PLUGIN_SUBDIR ${CMAKE_INSTALL_LIBDIR}/streamexecutor)
 set(SE_PLUGIN_DIR ${PROJECT_BINARY_DIR}/${SE_PLUGIN_SUBDIR})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${SE_LIBRARY_DIR})
 
 add_compile_options(-Wall -Wextra -Werror=switch $<$<BOOL:${SE_WERROR}>:-Werror>
                     -ffunction-sections -fdata-sections
@@ -28,22 +29,25 @@ if(SE_SANITIZE)
 endif()
 
 # Adds a program that finds the runtime and the plugins beside it, wherever the
-# tree is moved. With INSIDES it has the runtime's code itself, to test it.
+# tree is moved. With INSIDES it has the runtime's code itself, to test it. With
+# AS_USER it has only what a user's program has.
 function(se_add_program Name)
-  cmake_parse_arguments(PARSE_ARGV 1 Arg INSIDES "" LINK)
+  cmake_parse_arguments(PARSE_ARGV 1 Arg "INSIDES;AS_USER" "" LINK)
   add_executable(${Name} ${Arg_UNPARSED_ARGUMENTS})
-  target_link_libraries(${Name} PRIVATE ${Arg_LINK} StreamExecutorSupport
-                        $<TARGET_NAME_IF_EXISTS:SESanitizerOptions>)
+  target_link_libraries(${Name} PRIVATE ${Arg_LINK} $<TARGET_NAME_IF_EXISTS:SESanitizerOptions>)
   if(Arg_INSIDES)
     target_link_libraries(${Name} PRIVATE StreamExecutorRuntime)
     # A plugin that needs the runtime must get this one.
     target_link_options(${Name} PRIVATE LINKER:--export-dynamic-symbol=se_*)
+  elseif(Arg_AS_USER)
+    target_link_libraries(${Name} PRIVATE StreamExecutor::StreamExecutor)
   else()
-    target_link_libraries(${Name} PRIVATE StreamExecutorC)
+    target_link_libraries(${Name} PRIVATE StreamExecutorSupport StreamExecutorC)
   endif()
   set_target_properties(${Name} PROPERTIES
     INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR};$ORIGIN/../${SE_PLUGIN_SUBDIR}"
     BUILD_WITH_INSTALL_RPATH ON
-    INSTALL_RPATH_USE_LINK_PATH ON)
+    INSTALL_RPATH_USE_LINK_PATH ON
+    STREAMEXECUTOR_NO_RUN_PATH ON)
   add_dependencies(${Name} StreamExecutorPlugins)
 endfunction()

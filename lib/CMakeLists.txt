@@ -1,15 +1,16 @@
-# Gives Target the name StreamExecutor::<Name>, here and when installed.
-function(se_export Target Name)
-  add_library(StreamExecutor::${Name} ALIAS ${Target})
-  set_target_properties(${Target} PROPERTIES EXPORT_NAME ${Name})
-  set_property(GLOBAL APPEND PROPERTY SE_EXPORTED_TARGETS ${Target})
-endfunction()
-
 add_library(StreamExecutorHeaders INTERFACE)
 target_include_directories(StreamExecutorHeaders INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-se_export(StreamExecutorHeaders Headers)
+set_target_properties(StreamExecutorHeaders PROPERTIES EXPORT_NAME Headers)
+add_library(StreamExecutor::Headers ALIAS StreamExecutorHeaders)
+
+# The installed package defines the same targets, in StreamExecutorConfig.cmake.
+streamexecutor_define_llvm("${LLVM_INCLUDE_DIRS}" LLVMSupport LLVM GLOBAL)
+streamexecutor_define_targets(${SE_LIBRARY_DIR} GLOBAL)
+if(SE_HAS_CUDA)
+  streamexecutor_define_cuda_compiler(GLOBAL)
+endif()
 
 # Adds the sources in some folders, of which each is one unity file.
 function(se_add_folders Target)
@@ -28,7 +29,7 @@ add_library(StreamExecutorSupport STATIC)
 se_add_folders(StreamExecutorSupport Support Image CPU PTX OpenCLC)
 target_include_directories(StreamExecutorSupport PUBLIC .)
 target_include_directories(StreamExecutorSupport SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
-target_link_libraries(StreamExecutorSupport PUBLIC StreamExecutorHeaders LLVMSupport
+target_link_libraries(StreamExecutorSupport PUBLIC StreamExecutor::Headers LLVMSupport
                       -pthread ${CMAKE_DL_LIBS})
 
 # The runtime's code. Only tests of its insides link this as it is.
@@ -49,43 +50,66 @@ endif()
 # is never unloaded.
 set(Map ${PROJECT_SOURCE_DIR}/cmake/Runtime.map)
 add_library(StreamExecutorC SHARED)
-set_target_properties(StreamExecutorC PROPERTIES OUTPUT_NAME streamexecutor
+set_target_properties(StreamExecutorC PROPERTIES OUTPUT_NAME streamexecutor EXPORT_NAME Runtime
   VERSION ${PROJECT_VERSION} SOVERSION 1 LINK_DEPENDS ${Map}
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}
+  LIBRARY_OUTPUT_DIRECTORY $<1:${SE_LIBRARY_DIR}>
   INSTALL_RPATH "$ORIGIN/streamexecutor" BUILD_WITH_INSTALL_RPATH ON)
-target_link_libraries(StreamExecutorC PUBLIC StreamExecutorHeaders PRIVATE StreamExecutorRuntime)
+target_link_libraries(StreamExecutorC PRIVATE StreamExecutorRuntime)
 target_link_options(StreamExecutorC PRIVATE "LINKER:--version-script=${Map}"
                     LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
-se_export(StreamExecutorC C)
-
-add_library(StreamExecutorCXX INTERFACE)
-target_include_directories(StreamExecutorCXX SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(StreamExecutorCXX INTERFACE StreamExecutorC LLVMSupport)
-add_library(StreamExecutor::StreamExecutor ALIAS StreamExecutorCXX)
-add_library(StreamExecutor::Archive ALIAS StreamExecutorCXX)
-add_library(StreamExecutor::CUDACompiler ALIAS StreamExecutorCXX)
+add_library(StreamExecutor::Runtime ALIAS StreamExecutorC)
+configure_file(../cmake/libStreamExecutor.ld ${SE_LIBRARY_DIR}/libStreamExecutor.a COPYONLY)
 
 add_custom_target(StreamExecutorPlugins)
+add_dependencies(StreamExecutor::C StreamExecutorC StreamExecutorPlugins)
 
-# Builds the current directory as a platform: StreamExecutor<Name> links it in,
-# and streamexecutor-<Platform>.so is its plugin.
+if(NOT SE_SANITIZE AND (SE_HAS_CUDA OR SE_HAS_OPENCL))
+  se_add_sealed_archive(StreamExecutorStatic EXPORTS "se_[a-z0-9_]+"
+    INPUTS $<TARGET_OBJECTS:StreamExecutorRuntime> DEPENDS StreamExecutorRuntime)
+endif()
+
+# Builds the current directory as a platform. streamexecutor-<Platform>.so is
+# its plugin, and StreamExecutor<Name> is its code, for tests of its insides.
 function(se_add_platform Name Platform)
   set(Library StreamExecutor${Name})
-  string(MAKE_C_IDENTIFIER ${Platform} Id)
   file(GLOB Sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER Sources EXCLUDE REGEX "/Plugin\\.cpp$")
+  list(FILTER Sources EXCLUDE REGEX "/(Link|Plugin)\\.cpp$")
   add_library(${Library} STATIC ${Sources})
-  set_source_files_properties(Link.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  set_target_properties(${Library} PROPERTIES OUTPUT_NAME ${Library}Code)
   target_link_libraries(${Library} PUBLIC StreamExecutorSupport)
-  target_link_options(${Library} INTERFACE
-    $<$<NOT:$<BOOL:$<TARGET_PROPERTY:STREAMEXECUTOR_PLUGIN>>>:LINKER:-u,SE_link_${Id}>)
 
-  streamexecutor_add_plugin(${Library}Plugin NAME ${Platform}
-                            SOURCES Plugin.cpp LINK ${Library})
-  set_target_properties(${Library}Plugin PROPERTIES
-                        LIBRARY_OUTPUT_DIRECTORY ${SE_PLUGIN_DIR})
-  add_dependencies(StreamExecutorPlugins ${Library}Plugin)
-  set_property(GLOBAL APPEND PROPERTY SE_PLUGIN_TARGETS ${Library}Plugin)
+  # Unlike a user's plugin, this one cannot call the runtime.
+  set(Plugin ${Library}Plugin)
+  add_library(${Plugin} MODULE Plugin.cpp)
+  streamexecutor_make_plugin(${Plugin} ${Platform})
+  target_link_libraries(${Plugin} PRIVATE ${Library})
+  if(NOT SE_SANITIZE)
+    target_link_options(${Plugin} PRIVATE LINKER:--no-undefined)
+  endif()
+  set_target_properties(${Plugin} PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${SE_PLUGIN_DIR}>)
+  add_dependencies(StreamExecutorPlugins ${Plugin})
+  set_property(GLOBAL APPEND PROPERTY SE_PLUGIN_TARGETS ${Plugin})
+endfunction()
+
+# Defines StreamExecutor::<Name>, with which a program links that platform in.
+function(se_offer_linked_platform Name Platform)
+  set(Library StreamExecutor${Name})
+  add_library(${Library}Link OBJECT Link.cpp)
+  target_link_libraries(${Library}Link PRIVATE StreamExecutor::Headers)
+  target_sources(${Library} PRIVATE $<TARGET_OBJECTS:${Library}Link>)
+  target_link_options(${Library} INTERFACE
+    $<$<NOT:$<BOOL:$<TARGET_PROPERTY:STREAMEXECUTOR_PLUGIN>>>:LINKER:--undefined=SE_link_${Platform}>)
+
+  if(SE_SANITIZE)
+    add_library(StreamExecutor::${Name} INTERFACE IMPORTED GLOBAL)
+    target_link_libraries(StreamExecutor::${Name} INTERFACE ${Library} StreamExecutor::Archive)
+    return()
+  endif()
+  se_add_sealed_archive(${Library} EXPORTS SE_getPlatform_${Platform}
+    INPUTS $<TARGET_FILE:${Library}> MEMBERS $<TARGET_OBJECTS:${Library}Link> DEPENDS ${Library})
+  streamexecutor_define_platform(${Name} ${SE_LIBRARY_DIR} "${SE_SEALED_SYSTEM_LIBRARIES}" GLOBAL)
+  add_dependencies(StreamExecutor::${Name} ${Library}Sealed StreamExecutorStaticSealed)
+  set_property(GLOBAL APPEND PROPERTY SE_LINKED_PLATFORMS ${Name})
 endfunction()
 
 if(SE_HAS_CUDA)

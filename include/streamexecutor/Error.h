@@ -86,7 +86,10 @@ struct ErrorDetails {
 /// The payload of every Error that this library returns.
 class StreamExecutorError : public llvm::ErrorInfo<StreamExecutorError> {
 public:
-  [[gnu::visibility("default")]] static inline char ID;
+  /// The runtime exports this name, so every program that links it does too,
+  /// and then knows the errors that its extensions return.
+  [[gnu::visibility("default")]] static inline char
+      ID __asm__("se_error_class");
 
   explicit StreamExecutorError(ErrorDetails Details)
       : Details(std::move(Details)) {}

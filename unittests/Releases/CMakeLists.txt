@@ -26,13 +26,13 @@ endfunction()
 se_add_release_test(frozen COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-frozen ${Release})
 
 file(GLOB Sources ${Release}/Client/*.cpp)
-se_add_program(release-1.0-client ${Sources})
+se_add_program(release-1.0-client AS_USER ${Sources})
 set_target_properties(release-1.0-client PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-se_add_program(release-1.0-platforms ${Release}/Platforms.cpp)
-se_add_program(release-1.0-dry-run ${Release}/DryRun.cpp)
-se_add_program(release-1.0-binaries ${Release}/Binaries.cpp)
+se_add_program(release-1.0-platforms AS_USER ${Release}/Platforms.cpp)
+se_add_program(release-1.0-dry-run AS_USER ${Release}/DryRun.cpp)
+se_add_program(release-1.0-binaries AS_USER ${Release}/Binaries.cpp)
 if(SE_DLPACK_INCLUDE_DIR)
-  se_add_program(release-1.0-dlpack ${Release}/DLPack.cpp)
+  se_add_program(release-1.0-dlpack AS_USER ${Release}/DLPack.cpp)
   target_include_directories(release-1.0-dlpack SYSTEM PRIVATE ${SE_DLPACK_INCLUDE_DIR})
 endif()
 
@@ -69,7 +69,7 @@ if(SE_HAS_PTX_CPU)
 endif()
 
 if(SE_HAS_OPENCL)
-  se_add_program(release-1.0-opencl-interop ${Release}/OpenCLInterop.cpp
+  se_add_program(release-1.0-opencl-interop AS_USER ${Release}/OpenCLInterop.cpp
                  LINK StreamExecutor::OpenCL)
   target_include_directories(release-1.0-opencl-interop SYSTEM PRIVATE ${SE_OPENCL_INCLUDE_DIR})
   se_add_release_platform(opencl opencl MAY_SKIP)
@@ -77,11 +77,11 @@ if(SE_HAS_OPENCL)
 endif()
 
 if(SE_HAS_CUDA)
-  se_add_program(release-1.0-cuda-interop ${Release}/CUDAInterop.cpp)
+  se_add_program(release-1.0-cuda-interop AS_USER ${Release}/CUDAInterop.cpp)
   # It has no cuda.h, so it calls the driver with plain integers for enums.
   target_compile_options(release-1.0-cuda-interop PRIVATE
                          $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
-  se_add_program(release-1.0-cuda-compiler ${Release}/CUDACompiler.cpp
+  se_add_program(release-1.0-cuda-compiler AS_USER ${Release}/CUDACompiler.cpp
                  LINK StreamExecutor::CUDA StreamExecutor::CUDACompiler)
   se_add_release_platform(cuda cuda MAY_SKIP)
   se_add_release_platform(fake-cuda cuda ENVIRONMENT ${FakeDriver})

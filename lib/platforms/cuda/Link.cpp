@@ -3,8 +3,17 @@
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
+///
+/// \file
+/// This is linked outside the sealed platform, so it must not use LLVM.
+///
+//===----------------------------------------------------------------------===//
 
-#include "streamexecutor/Plugin.h"
-#include "streamexecutor/platforms/cuda/CUDAPlatform.h"
+#include "streamexecutor-c/Backend.h"
 
-SE_LINK_PLATFORM(cuda, "cuda", streamexecutor::cuda::createDriver)
+extern "C" const SE_Plugin *SE_getPlatform_cuda();
+
+/// Runs before any static object is constructed. The name may be taken already.
+extern "C" __attribute__((constructor(101))) void SE_link_cuda() {
+  se_error_release(se_platform_register(SE_getPlatform_cuda()));
+}
