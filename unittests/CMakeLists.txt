@@ -94,12 +94,7 @@ if(SE_HAS_CUDA)
 endif()
 
 if(SE_INSTALL AND SE_BUILD_TOOLS AND NOT SE_SANITIZE)
-  foreach(Way find-package c-plugin own-llvm pkg-config archive subdirectory fetch)
-    add_test(NAME package.${Way}
-             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/Package/check ${Way}
-                     ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} -DLLVM_DIR=${LLVM_DIR})
-    set_tests_properties(package.${Way} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
-  endforeach()
+  add_subdirectory(Package)
 endif()
 
 if(NOT SE_SANITIZE)
