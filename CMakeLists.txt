@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(StreamExecutor VERSION 1.0.0 LANGUAGES C CXX
+project(StreamExecutor VERSION 1.1.0 LANGUAGES C CXX
         DESCRIPTION "A runtime that launches typed kernels on GPUs and CPUs")
 
 # As a subproject, build the libraries, the plugins and se-bindgen, and no more.

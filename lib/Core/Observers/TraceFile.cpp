@@ -162,7 +162,9 @@ Error openInTurn(llvm::StringRef Path) {
   auto *File = new TraceFile(Path, Descriptor);
   addListener(*File);
   OpenTraceFile = File;
-  std::atexit([] { consumeError(closeTraceFile()); });
+  auto Close = [] { consumeError(closeTraceFile()); };
+  std::atexit(Close);
+  setTraceExitHandler(Close);
   return Error::success();
 }
 

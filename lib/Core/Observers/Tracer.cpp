@@ -7,7 +7,6 @@
 #include "Core/Observers/Tracer.h"
 #include "Core/Command/Observer.h"
 #include "Core/Observers/Listeners.h"
-#include "Core/Observers/TraceFile.h"
 
 #include <cmath>
 #include <cstdlib>
@@ -21,6 +20,8 @@ using namespace detail;
 namespace {
 
 using Clock = std::chrono::steady_clock;
+
+std::atomic<void (*)()> TraceExitHandler{nullptr};
 
 /// An event whose time on the host's clock is known. Drivers give the time
 /// between events as a float, so one serves only for a second.
@@ -218,7 +219,10 @@ private:
       return Latest;
     // Exit handlers run last to first, so this one comes before the driver's.
     if (IsNew)
-      std::atexit([] { consumeError(closeTraceFile()); });
+      std::atexit([] {
+        if (auto *Handler = TraceExitHandler.load())
+          Handler();
+      });
     if (Error E = Anchor::take(Device).moveInto(Latest))
       return E;
     Lock.lock();
@@ -247,6 +251,10 @@ bool detail::addListener(TraceListener &Listener) {
 bool detail::removeListener(TraceListener &Listener) {
   flushListeners();
   return Tracer::get().setListening(Listener, false);
+}
+
+void detail::setTraceExitHandler(void (*Handler)()) {
+  TraceExitHandler = Handler;
 }
 
 void detail::flushListeners() { Tracer::get().flush(); }

@@ -17,6 +17,10 @@ bool addListener(TraceListener &Listener);
 /// Flushes first. False if \p Listener had not been added.
 bool removeListener(TraceListener &Listener);
 
+/// Has \p Handler called at exit, before any traced device's driver shuts down.
+/// It may be called several times.
+void setTraceExitHandler(void (*Handler)());
+
 /// Waits for the work traced so far, and gives its events to the listeners.
 void flushListeners();
 

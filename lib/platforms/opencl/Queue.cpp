@@ -9,7 +9,6 @@
 #include "Support/Structs.h"
 #include "platforms/opencl/ExitDrain.h"
 #include "platforms/opencl/KernelCall.h"
-#include "llvm/ADT/ScopeExit.h"
 
 #include <algorithm>
 #include <utility>
@@ -29,7 +28,8 @@ Expected<cl_ulong> Event::getNanoseconds() {
 /// Counts a command when the caller returns, since even one that fails may have
 /// been queued in part.
 static auto countAtEnd(Progress &Work) {
-  return llvm::make_scope_exit([&Work] { Work.count(); });
+  auto Count = [](Progress *Of) { Of->count(); };
+  return std::unique_ptr<Progress, decltype(Count)>(&Work, Count);
 }
 
 Queue::~Queue() {
