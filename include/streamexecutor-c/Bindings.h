@@ -42,6 +42,9 @@ typedef struct se_arguments {
   /// The global memory arguments again, in order.
   const se_memory *const *memory;
   size_t memory_count;
+  /// Whether any value may be a pointer. One that points into a buffer of the
+  /// device counts as a use of it.
+  bool has_pointers;
 } se_arguments;
 
 /// Compares the caller's signature with the code's.

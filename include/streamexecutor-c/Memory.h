@@ -90,8 +90,9 @@ SE_API se_error *se_memory_drop(const se_memory *memory, size_t size,
 SE_API se_error *se_memory_check_elements(const se_memory *memory, size_t size,
                                           size_t alignment);
 
-/// The address of the range's first byte, which from now on stands for it. The
-/// host may dereference it if the memory is pinned or managed.
+/// The address of the range's first byte. The host may dereference it if the
+/// memory is pinned or managed. It is foreign if the runtime did not allocate
+/// the memory: if that is borrowed, registered, or a module's variable.
 SE_API se_error *se_memory_get_address(const se_memory *memory, void **out);
 
 /// Waits for the work that is queued on the range's buffer, and gives its
@@ -115,7 +116,8 @@ typedef struct se_allocator {
 
 /// Takes the device's memory from an allocator from now on or, if that is null,
 /// from the platform again. Memory goes back to where it came from. Any thread
-/// may call the allocator, and it must not call the runtime.
+/// may call the allocator, and it must not call the runtime, nor
+/// hand out memory that came from it.
 SE_API se_error *se_device_set_allocator(se_device *device,
                                          const se_allocator *allocator_or_null);
 

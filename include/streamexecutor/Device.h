@@ -169,7 +169,7 @@ public:
 
   /// Wraps someone else's memory on this device as a buffer, whose uses are
   /// then tracked. \p Release, if given, is called once the buffer, its slices
-  /// and the work queued on it are all gone. The way back is getAddress().
+  /// and the work queued on it are all gone. Uses of the bare address are not.
   template <typename T>
   Expected<GlobalDeviceMemory<T>>
   borrowMemory(T *Address, size_t ElementCount,

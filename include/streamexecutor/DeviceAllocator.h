@@ -14,7 +14,8 @@
 namespace streamexecutor {
 
 /// A source of device memory, such as a framework's pool. Any thread may call
-/// it, and it must not call the runtime or throw.
+/// it, and it must not throw, call the runtime, or hand out memory that came
+/// from it.
 class DeviceAllocator {
 public:
   virtual ~DeviceAllocator() = default;

@@ -22,7 +22,8 @@ namespace detail {
 template <typename T> class DeviceRange : public TypedRange<T> {
 public:
   /// The address of the first element, as Stream's functions by address take
-  /// it. It is null for an empty buffer, and for a slice that is in error.
+  /// it. It is null for an empty buffer, and for a slice that is in error. It
+  /// is foreign if the memory is borrowed, or a module's variable.
   T *getAddress() const {
     return static_cast<T *>(getRange(*this).getAddress());
   }

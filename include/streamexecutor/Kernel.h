@@ -11,6 +11,7 @@
 #include "streamexecutor/LaunchDimensions.h"
 #include "streamexecutor/detail/ArgumentTraits.h"
 #include "llvm/ADT/ArrayRef.h"
+#include <memory>
 #include <vector>
 
 namespace streamexecutor {
@@ -35,26 +36,30 @@ public:
     const se_kernel_info Info = getInfo();
     if (!Info.name)
       return;
-    Name = Info.name;
-    DemangledName = Info.demangled_name;
+    Text = std::make_unique<Description>(
+        Description{Info.name, Info.demangled_name, {}});
     const char *Next = reinterpret_cast<const char *>(Info.parameters);
     for (size_t I = 0; I < Info.parameter_count; ++I) {
       const auto &Parameter = *reinterpret_cast<const SE_Parameter *>(Next);
-      Parameters.push_back(
+      Text->Parameters.push_back(
           {Parameter.TypeName, Parameter.Bytes, Parameter.Accepts});
       Next += Parameter.StructSize;
     }
   }
 
-  const std::string &getName() const { return Name; }
-  const std::string &getDemangledName() const { return DemangledName; }
+  const std::string &getName() const { return describe().Name; }
+  const std::string &getDemangledName() const {
+    return describe().DemangledName;
+  }
 
   /// The handle that the kernel's PlatformDevice gave it.
   const void *getPlatformHandle() const { return getInfo().platform_handle; }
 
   /// Whether the code tells its parameters. If not, none is checked.
   bool hasSignature() const { return getInfo().has_signature; }
-  llvm::ArrayRef<KernelParameter> getParameters() const { return Parameters; }
+  llvm::ArrayRef<KernelParameter> getParameters() const {
+    return describe().Parameters;
+  }
 
   /// Zero where the platform has no such notion.
   unsigned getRegistersPerThread() const {
@@ -115,18 +120,21 @@ public:
 
 protected:
   // Assigning through this class would undo a signature's check.
-  KernelBase(KernelBase &&Other) noexcept { *this = std::move(Other); }
-  KernelBase &operator=(KernelBase &&Other) noexcept {
-    Impl = std::move(Other.Impl);
-
-    Name = std::exchange(Other.Name, {});
-    DemangledName = std::exchange(Other.DemangledName, {});
-    Parameters = std::exchange(Other.Parameters, {});
-    return *this;
-  }
+  KernelBase(KernelBase &&) noexcept = default;
+  KernelBase &operator=(KernelBase &&) noexcept = default;
 
 private:
   friend detail::Access;
+
+  struct Description {
+    std::string Name, DemangledName;
+    std::vector<KernelParameter> Parameters;
+  };
+
+  const Description &describe() const {
+    static const auto *Empty = new Description;
+    return Text ? *Text : *Empty;
+  }
 
   se_kernel_info getInfo() const {
     se_kernel_info Info = {};
@@ -136,9 +144,8 @@ private:
   }
 
   detail::Counted<se_kernel> Impl;
-
-  std::string Name, DemangledName;
-  std::vector<KernelParameter> Parameters;
+  /// References into it stay valid when the kernel is moved.
+  std::unique_ptr<Description> Text;
 };
 
 /// A kernel whose signature was checked against its code when it was loaded.

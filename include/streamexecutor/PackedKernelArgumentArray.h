@@ -134,6 +134,9 @@ private:
     Described.types = detail::SignatureOf<Ts...>;
     Described.memory = Arrays.Buffers;
     Described.memory_count = BufferCount;
+    Described.has_pointers =
+        (false || ... ||
+         (detail::ArgumentTraits<Ts>::Info.kind == SE_KIND_POINTER));
   }
 
   // The spare element in each array keeps it from being empty.

@@ -198,7 +198,7 @@ public:
 private:
   friend detail::PluginDevice;
   /// Set if this only forwards to a table of C functions.
-  const detail::PluginDevice *Forwarder = nullptr;
+  const detail::PluginDevice *AsPluginForwarder = nullptr;
 };
 
 /// A platform's list of devices. It outlives the devices that it opens.
@@ -225,7 +225,7 @@ public:
 private:
   friend detail::PluginDriver;
   /// Set if this only forwards to a table of C functions.
-  detail::PluginDriver *Forwarder = nullptr;
+  detail::PluginDriver *AsPluginForwarder = nullptr;
 };
 
 } // namespace streamexecutor

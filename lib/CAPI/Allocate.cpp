@@ -64,8 +64,10 @@ se_error *se_free(se_stream *Stream, void *Address) {
           return On.checkReaches(Found.getDevice(), "the memory");
         });
     // The stream's work may have reached the memory in ways that no one saw.
-    if (Freed)
+    if (Freed) {
       (*Freed)->setStamp(On.getTimeline(), On.getTimeline().now());
+      route(unwrap(Stream)).keepForRecordedWork(**Freed);
+    }
     return Freed.takeError();
   });
 }

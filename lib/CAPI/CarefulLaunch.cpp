@@ -18,8 +18,9 @@ namespace {
 /// for.
 class ResolvedArguments {
 public:
-  Error resolve(const Queue &On, const KernelImpl &Kernel,
+  Error resolve(const Queue &On, KernelImpl &Kernel,
                 const se_arguments &Given) {
+    Needed.push_back(&Kernel);
     Packed = Given.packed;
     Addresses.assign(Packed.Addresses, Packed.Addresses + Packed.Count);
     Found.reserve(Packed.Count);
@@ -36,6 +37,10 @@ public:
       if (Type.kind == SE_KIND_GLOBAL_MEMORY)
         if (Error E = addMemory(On, I, Type, NeedsSize))
           return E;
+      // A raw pointer to another device's memory is the user's own affair.
+      if (MemoryRange Target = AddressMap::find(getRawPointer(Given, I));
+          Target.Base && &Target.Base->getDevice() == &On.getDevice())
+        Needed.push_back(Found.emplace_back(std::move(Target)).Base.get());
       Parameters.push_back(Addresses[I]);
     }
     Packed.Addresses = Addresses.data();
@@ -45,6 +50,8 @@ public:
 
   SE_Arguments Packed = {};
   llvm::SmallVector<BufferUse, 16> Uses;
+  /// The kernel, and the buffers that raw pointers lead into.
+  llvm::SmallVector<Resource *, 4> Needed;
   bool HasUnknownUses = false;
 
 private:
@@ -114,7 +121,8 @@ public:
              Types.data(), nullptr, AllSharedBytes},
             Signature.data(),
             nullptr,
-            0};
+            0,
+            false};
   }
 
 private:
@@ -189,9 +197,8 @@ static Error checkAndSubmit(StreamImpl &S, const Operation &Op,
   Attributes.Flags &= Target.getDevice().getProperties().Capabilities;
   if (!Attributes.Flags)
     Launch.Attributes = nullptr;
-  Resource *const Needed = &Kernel;
   return S.submit(
-      {Op, Launch, Needed, Arguments.Uses, Arguments.HasUnknownUses});
+      {Op, Launch, Arguments.Needed, Arguments.Uses, Arguments.HasUnknownUses});
 }
 
 /// Calls `Body(Stream, Operation, Config)` with a config of this runtime's
@@ -230,7 +237,8 @@ Error detail::checkArguments(const KernelImpl &Kernel,
                              ? SE_ARGUMENT_GLOBAL_MEMORY
                              : SE_ARGUMENT_VALUE;
     const void *Address = Packed.Addresses[I];
-    bool Agrees = Packed.Types[I] == Type;
+    bool Agrees = Packed.Types[I] == Type &&
+                  (Arguments.has_pointers || !mayBePointer(Arguments.types[I]));
     if (IsShared)
       SharedBytes = llvm::SaturatingAdd(SharedBytes, Packed.Sizes[I]);
     else

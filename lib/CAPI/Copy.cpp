@@ -56,7 +56,16 @@ static Expected<Side> locate(MemoryRange Range, size_t Bytes,
 /// Takes a side that is said to lie on the host, or on the device.
 static Expected<Side> accept(MemoryRange Range, bool IsOnHost,
                              DeviceImpl &Device, const char *Role) {
-  if (Error E = !IsOnHost && Range.isByAddress()
+  if (IsOnHost && Range.isByAddress()) {
+    // Another device's memory is only ordinary memory to this one.
+    MemoryRange Ours = AddressMap::find(Range.View.Handle);
+    if (!Ours.Base || &Ours.Base->getDevice() != &Device ||
+        !Ours.Base->isFlat())
+      return Side{std::move(Range), IsOnHost};
+    Ours.View.Bytes = std::min(Ours.View.Bytes, Range.View.Bytes);
+    return Side{std::move(Ours), IsOnHost};
+  }
+  if (Error E = Range.isByAddress()
                     ? resolveOnDevice(Range, Device, Role).moveInto(Range)
                     : Error::success())
     return E;
@@ -72,8 +81,13 @@ static Expected<Side> accept(MemoryRange Range, bool IsOnHost,
 static Expected<CopyRequest> makeRequest(const se_copy &Copy,
                                          DeviceImpl &Device) {
   auto Find = [&](const se_copy_side &Given, SE_CopyDirection IfOnHost,
-                  const char *Role) {
+                  const char *Role) -> Expected<Side> {
     MemoryRange Range = getRange(Given);
+    if (Range.isByAddress() && Copy.shape && !Copy.shape->width)
+      return Side{std::move(Range), Copy.direction == IfOnHost};
+    if (Range.isByAddress() && !Copy.shape &&
+        Range.View.Bytes == SE_UNKNOWN_SIZE)
+      return invalidArgument("a copy to or from a bare pointer needs a count");
     if (Copy.direction != SE_COPY_FIND_DIRECTION)
       return accept(std::move(Range), Copy.direction == IfOnHost, Device, Role);
     const size_t Bytes =

@@ -74,6 +74,11 @@ se_error *se_kernel_create(se_device *Device, const se_kernel_form *Forms,
           .require(isFormFormat(Form.format), "a form's format is not known")
           .array(Form.parameters, Form.parameter_count,
                  "a form's array of parameters");
+      if (!isHostCode(Form.format) && Form.bytes != SE_UNKNOWN_SIZE)
+        C.array(Form.data, Form.bytes, "a form's data");
+      C.require(Form.bytes != SE_UNKNOWN_SIZE ||
+                    Form.format == SE_IMAGE_CUDA_BINARY,
+                "only a CUDA binary may have an unknown size");
       if (Form.parameters && Form.parameter_count)
         C.input(Form.parameters, "a form's parameter");
     }

@@ -92,32 +92,51 @@ namespace {
 /// The memory of a launch with types.
 struct TypedMemory {
   LLVM_ATTRIBUTE_ALWAYS_INLINE bool tryStamp(Timeline &On, Ticket Now) const {
-    for (const se_memory *Given : Ranges) {
+    for (const se_memory *Given : getRanges()) {
       const MemoryRange &Range = MemoryRange::of(*Given);
       if (LLVM_LIKELY(Range.Base)
               ? Range.Base->isOnHost() || !Range.Base->tryStamp(On, Now)
-              : !Range.isByAddress() ||
-                    !Kernel.getParameters().takesBareAddresses() ||
-                    !AddressMap::tryStamp(
-                        1, [&](size_t) { return getAddress(Range); }, On, Now))
+              : !tryStampAddress(Range, On, Now))
         return false;
     }
-    return true;
+    return LLVM_LIKELY(!Arguments.has_pointers) ||
+           AddressMap::tryStamp(
+               Arguments.packed.Count,
+               [*this](size_t I) { return getPointer(I); }, On, Now);
   }
 
   void setStamp(Timeline &On, Ticket Now) const {
-    for (const se_memory *Given : Ranges)
+    for (const se_memory *Given : getRanges())
       if (const MemoryRange &Range = MemoryRange::of(*Given); Range.Base)
         Range.Base->setStamp(On, Now);
       else
-        AddressMap::setStamp(getAddress(Range), On, Now);
+        AddressMap::setStamp(reinterpret_cast<uintptr_t>(Range.View.Handle), On,
+                             Now);
+    for (size_t I = 0; I < Arguments.packed.Count; ++I)
+      AddressMap::setStamp(getPointer(I), On, Now);
   }
 
-  static uintptr_t getAddress(const MemoryRange &Range) {
-    return reinterpret_cast<uintptr_t>(Range.View.Handle);
+  LLVM_ATTRIBUTE_ALWAYS_INLINE bool
+  tryStampAddress(const MemoryRange &Range, Timeline &On, Ticket Now) const {
+    if (!Range.isByAddress() || !Kernel.getParameters().takesBareAddresses())
+      return false;
+    // A size must be compared with the buffer's.
+    if (Range.View.Bytes != SE_UNKNOWN_SIZE)
+      return !AddressMap::mayHold(Range.View.Handle);
+    return AddressMap::tryStamp(
+        1,
+        [&](size_t) { return reinterpret_cast<uintptr_t>(Range.View.Handle); },
+        On, Now);
   }
 
-  llvm::ArrayRef<const se_memory *> Ranges;
+  llvm::ArrayRef<const se_memory *> getRanges() const {
+    return {Arguments.memory, Arguments.memory_count};
+  }
+  uintptr_t getPointer(size_t Index) const {
+    return reinterpret_cast<uintptr_t>(getRawPointer(Arguments, Index));
+  }
+
+  const se_arguments &Arguments;
   const KernelImpl &Kernel;
 };
 
@@ -150,7 +169,11 @@ struct AddressedMemory {
 LLVM_ATTRIBUTE_NOINLINE static se_error *
 repeatOrLaunch(const char *Name, se_stream *Stream, se_kernel *Kernel,
                const se_launch_config *Config, const se_arguments *Arguments) {
-  if (mayCallDriver() &&
+  bool IsRepeatable = mayCallDriver();
+  for (size_t I = 0; Arguments->has_pointers && I < Arguments->packed.Count;
+       ++I)
+    IsRepeatable &= !AddressMap::mayHold(getRawPointer(*Arguments, I));
+  if (IsRepeatable &&
       route(unwrap(Stream)).tryRepeat(*Config, &unwrap(Kernel), *Arguments))
     return nullptr;
   return launchCarefully(Name, Stream, Kernel, Config, Arguments);
@@ -166,10 +189,8 @@ launchChecked(const char *Name, se_stream *Stream, se_kernel *Kernel,
     return Carefully();
   if (LLVM_UNLIKELY(!mayGoQuickly(Stream)))
     return repeatOrLaunch(Name, Stream, Kernel, Config, Arguments);
-  return launchQuickly(
-      Name, Stream, Kernel, *Config, Arguments->packed,
-      TypedMemory{{Arguments->memory, Arguments->memory_count}, unwrap(Kernel)},
-      Carefully);
+  return launchQuickly(Name, Stream, Kernel, *Config, Arguments->packed,
+                       TypedMemory{*Arguments, unwrap(Kernel)}, Carefully);
 }
 
 se_error *se_launch_prechecked(se_stream *Stream, se_kernel *Kernel,

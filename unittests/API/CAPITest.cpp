@@ -277,7 +277,8 @@ TEST_F(CAPI, TypedArgumentsMustAgreeWithThemselves) {
       {sizeof(SE_Arguments), 3, Addresses, Sizes, Kinds, Addresses, 0},
       detail::SignatureOf<Global<uint32_t>, int, int>,
       Ranges,
-      1};
+      1,
+      false};
   auto Launch = [&] {
     return se_launch_typed(toC(S), toC(K), &Config, &Arguments);
   };
@@ -309,6 +310,27 @@ TEST_F(CAPI, AnArrayParameterNeedsTheSizeOfForeignMemory) {
   EXPECT_OK(S.thenLaunchParameters(LaunchConfig(1, 1), Measure, {&Inside})
                 .blockHostUntilDone());
   EXPECT_EQ(Seen, 5U);
+}
+
+TEST_F(CAPI, AFormsTextMustBeThere) {
+  se_kernel_form Form = {};
+  Form.struct_size = sizeof(Form);
+  Form.format = SE_IMAGE_PTX;
+  Form.name = "k";
+  Form.bytes = 10;
+  se_kernel *Made = nullptr;
+  EXPECT_FAILURE(se_kernel_create(toC(Dev), &Form, 1, &Made), InvalidArgument,
+                 "data is null");
+  Form.bytes = SE_UNKNOWN_SIZE;
+  EXPECT_FAILURE(se_kernel_create(toC(Dev), &Form, 1, &Made), InvalidArgument,
+                 "unknown size");
+}
+
+TEST_F(CAPI, AKernelsNameSurvivesAMove) {
+  Step First = must(Dev.createKernel<Step>(getSpec("step")));
+  const std::string &Name = First.getName();
+  const Step Second = std::move(First);
+  EXPECT_EQ(Name, "step");
 }
 
 TEST_F(CAPI, NoNamePicksAPlatformThatRunsWork) {

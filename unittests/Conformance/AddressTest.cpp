@@ -81,6 +81,7 @@ TEST_P(Address, CopiesFindTheirDirection) {
                  "overlaps");
   EXPECT_FAILURE(S.thenCopyBytes(First, nullptr, 4), InvalidArgument, "null");
   EXPECT_OK(S.thenCopyBytes(nullptr, nullptr, 0));
+  EXPECT_OK(S.thenCopyBytes(First + 64, In.data(), 0));
   EXPECT_OK(S.deallocate(First));
   EXPECT_OK(S.deallocate(Second));
 }

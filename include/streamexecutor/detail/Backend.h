@@ -17,10 +17,10 @@ namespace streamexecutor::detail {
 
 /// What viewDevice() gave goes back as the backend that it stands for.
 inline se_backend exportDevice(PlatformDevice *Device) {
-  if (const Remote *Viewed =
-          Device ? PluginDevice::getRemote(*Device) : nullptr;
-      Viewed && !Viewed->isOwner())
-    return {Viewed->getOriginalTable(), Viewed->getSelf()};
+  if (const PluginObject *Viewed =
+          Device ? PluginDevice::getPluginObject(*Device) : nullptr;
+      Viewed && !Viewed->ownsPluginSelf())
+    return {Viewed->getOriginalTable(), Viewed->getPluginSelf()};
   return {adapter::getTable(), Device};
 }
 
@@ -34,9 +34,9 @@ inline PlatformDevice &viewDevice(se_backend Backend) {
       readProperties(*Backend.table, Backend.self);
   return keep<PluginDevice>(
       [&](const PluginDevice &Known) {
-        const Remote &Viewed = *PluginDevice::getRemote(Known);
+        const PluginObject &Viewed = *PluginDevice::getPluginObject(Known);
         return Viewed.getOriginalTable() == Backend.table &&
-               Viewed.getSelf() == Backend.self &&
+               Viewed.getPluginSelf() == Backend.self &&
                // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
                std::memcmp(&Known.getProperties(), &Properties,
                            sizeof(Properties)) == 0;
@@ -54,9 +54,9 @@ inline se_error *exportDriver(Expected<std::unique_ptr<PlatformDriver>> Driver,
                            Details.Cause.c_str());
   }
   *Count = (*Driver)->getDeviceCount();
-  if (Remote *Inner = PluginDriver::getRemote(**Driver)) {
-    *Out = {Inner->getOriginalTable(), Inner->getSelf()};
-    Inner->disown();
+  if (PluginObject *Inner = PluginDriver::getPluginObject(**Driver)) {
+    *Out = {Inner->getOriginalTable(), Inner->getPluginSelf()};
+    Inner->disownPluginSelf();
   } else {
     *Out = {adapter::getTable(), Driver->release()};
   }

@@ -38,42 +38,43 @@ inline SE_Plugin completeTable(const SE_Plugin &Theirs) {
   return Result;
 }
 
-/// A plugin's driver or device, and the means to call it.
-class Remote {
+/// A plugin's driver or device, and the means to call it. Users' classes derive
+/// from this, and its members hide their outer names, so it has no common ones.
+class PluginObject {
 public:
-  const SE_Plugin *getOriginalTable() const { return Original; }
-  void *getSelf() const { return Self; }
+  const SE_Plugin *getOriginalTable() const { return OriginalTable; }
+  void *getPluginSelf() const { return PluginSelf; }
   /// Whether this closes the driver or device.
-  bool isOwner() const { return IsOwner; }
-  void disown() { IsOwner = false; }
+  bool ownsPluginSelf() const { return OwnsPluginSelf; }
+  void disownPluginSelf() { OwnsPluginSelf = false; }
 
 protected:
-  Remote(const SE_Plugin &Table, void *Self, bool IsOwner)
-      : Table(completeTable(Table)), Self(Self), Original(&Table),
-        IsOwner(IsOwner) {}
+  PluginObject(const SE_Plugin &Table, void *Self, bool IsOwner)
+      : PluginTable(completeTable(Table)), PluginSelf(Self),
+        OriginalTable(&Table), OwnsPluginSelf(IsOwner) {}
 
   template <typename F, typename... Ts>
-  Error call(F *Function, Ts... Arguments) const {
-    SE_Error *Failure = Function(Self, Arguments...);
+  Error callPlugin(F *Function, Ts... Arguments) const {
+    SE_Error *Failure = Function(PluginSelf, Arguments...);
     return LLVM_LIKELY(!Failure) ? Error::success()
-                                 : importPluginError(Table, Failure);
+                                 : importPluginError(PluginTable, Failure);
   }
 
   /// Calls a function that gives a T through its last parameter.
   template <typename T = void *, typename F, typename... Ts>
-  Expected<T> ask(F *Function, Ts... Arguments) const {
+  Expected<T> askPlugin(F *Function, Ts... Arguments) const {
     T Result{};
-    if (Error E = call(Function, Arguments..., &Result))
+    if (Error E = callPlugin(Function, Arguments..., &Result))
       return E;
     return Result;
   }
 
-  const SE_Plugin Table;
-  void *const Self;
+  const SE_Plugin PluginTable;
+  void *const PluginSelf;
 
 private:
-  const SE_Plugin *const Original;
-  bool IsOwner;
+  const SE_Plugin *const OriginalTable;
+  bool OwnsPluginSelf;
 };
 
 inline SE_DeviceProperties readProperties(const SE_Plugin &Table,
@@ -86,20 +87,21 @@ inline SE_DeviceProperties readProperties(const SE_Plugin &Table,
   return Properties;
 }
 
-class PluginDevice : public PlatformDevice, private Remote {
+class PluginDevice : public PlatformDevice, private PluginObject {
 public:
   PluginDevice(const SE_Plugin &Table, void *Self, bool IsOwner)
-      : Remote(Table, Self, IsOwner), Properties(readProperties(Table, Self)) {
-    Forwarder = this;
+      : PluginObject(Table, Self, IsOwner),
+        Properties(readProperties(Table, Self)) {
+    AsPluginForwarder = this;
   }
   ~PluginDevice() override {
-    if (isOwner())
-      Table.CloseDevice(Self);
+    if (ownsPluginSelf())
+      PluginTable.CloseDevice(PluginSelf);
   }
 
   /// What \p Device forwards to, or null if it is no PluginDevice.
-  static const Remote *getRemote(const PlatformDevice &Device) {
-    return Device.Forwarder;
+  static const PluginObject *getPluginObject(const PlatformDevice &Device) {
+    return Device.AsPluginForwarder;
   }
 
   const SE_DeviceProperties &getProperties() const override {
@@ -107,118 +109,133 @@ public:
   }
 
   Expected<void *> allocate(SE_ObjectKind Kind, size_t Bytes) override {
-    return ask(Table.Allocate, Kind, Bytes);
+    return askPlugin(PluginTable.Allocate, Kind, Bytes);
   }
-  Expected<void *> createStream() override { return ask(Table.CreateStream); }
+  Expected<void *> createStream() override {
+    return askPlugin(PluginTable.CreateStream);
+  }
   Expected<void *> createEvent(uint32_t Flags) override {
-    return ask(Table.CreateEvent, Flags);
+    return askPlugin(PluginTable.CreateEvent, Flags);
   }
   Error loadModule(const SE_Image &Image, SE_ModuleInfo &Info) override {
-    return call(Table.LoadModule, &Image, &Info);
+    return callPlugin(PluginTable.LoadModule, &Image, &Info);
   }
   Error getKernel(void *M, const char *Name, SE_KernelInfo &Info) override {
-    return call(Table.GetKernel, M, Name, &Info);
+    return callPlugin(PluginTable.GetKernel, M, Name, &Info);
   }
   void destroy(SE_ObjectKind Kind, void *Handle) override {
-    Table.Destroy(Self, Kind, Handle);
+    PluginTable.Destroy(PluginSelf, Kind, Handle);
   }
   Error launch(void *S, const SE_Launch &Launch) override {
-    return call(Table.Launch, S, &Launch);
+    return callPlugin(PluginTable.Launch, S, &Launch);
   }
   Error copy(void *S, const SE_Copy &Copy) override {
-    return call(Table.Copy, S, &Copy);
+    return callPlugin(PluginTable.Copy, S, &Copy);
   }
   Error fill(void *S, const SE_Fill &Fill) override {
-    return call(Table.Fill, S, &Fill);
+    return callPlugin(PluginTable.Fill, S, &Fill);
   }
   Error callback(void *S, const SE_Callback &Callback) override {
-    return call(Table.Callback, S, &Callback);
+    return callPlugin(PluginTable.Callback, S, &Callback);
   }
-  Error record(void *S, void *E) override { return call(Table.Record, S, E); }
-  Error wait(void *S, void *E) override { return call(Table.Wait, S, E); }
-  Error synchronize(void *S) override { return call(Table.Synchronize, S); }
+  Error record(void *S, void *E) override {
+    return callPlugin(PluginTable.Record, S, E);
+  }
+  Error wait(void *S, void *E) override {
+    return callPlugin(PluginTable.Wait, S, E);
+  }
+  Error synchronize(void *S) override {
+    return callPlugin(PluginTable.Synchronize, S);
+  }
   Expected<bool> queryEvent(void *E, bool Block) override {
-    return ask<int>(Table.QueryEvent, E, Block);
+    return askPlugin<int>(PluginTable.QueryEvent, E, Block);
   }
   Expected<double> getElapsedMilliseconds(void *Start, void *End) override {
-    return ask<double>(Table.GetElapsedMilliseconds, Start, End);
+    return askPlugin<double>(PluginTable.GetElapsedMilliseconds, Start, End);
   }
 
   Expected<void *> registerHostMemory(void *Address, size_t Bytes) override {
-    return Table.RegisterHostMemory
-               ? ask(Table.RegisterHostMemory, Address, Bytes)
+    return PluginTable.RegisterHostMemory
+               ? askPlugin(PluginTable.RegisterHostMemory, Address, Bytes)
                : PlatformDevice::registerHostMemory(Address, Bytes);
   }
   bool isPinned(const void *Address) override {
-    return Table.IsPinned && Table.IsPinned(Self, Address);
+    return PluginTable.IsPinned && PluginTable.IsPinned(PluginSelf, Address);
   }
   Expected<uint32_t> getOccupancy(void *K, uint32_t Threads,
                                   size_t Shared) override {
-    return Table.GetOccupancy
-               ? ask<uint32_t>(Table.GetOccupancy, K, Threads, Shared)
+    return PluginTable.GetOccupancy
+               ? askPlugin<uint32_t>(PluginTable.GetOccupancy, K, Threads,
+                                     Shared)
                : PlatformDevice::getOccupancy(K, Threads, Shared);
   }
   Error checkCommand(const SE_Command &Command) override {
-    return Table.CheckCommand ? call(Table.CheckCommand, &Command)
-                              : PlatformDevice::checkCommand(Command);
+    return PluginTable.CheckCommand
+               ? callPlugin(PluginTable.CheckCommand, &Command)
+               : PlatformDevice::checkCommand(Command);
   }
   Expected<void *> createGraph(llvm::ArrayRef<SE_Command> Commands) override {
-    return Table.CreateGraph
-               ? ask(Table.CreateGraph, Commands.data(), Commands.size())
-               : PlatformDevice::createGraph(Commands);
+    return PluginTable.CreateGraph ? askPlugin(PluginTable.CreateGraph,
+                                               Commands.data(), Commands.size())
+                                   : PlatformDevice::createGraph(Commands);
   }
   Error updateGraph(void *G, size_t Index, const SE_Command &C) override {
-    return Table.UpdateGraph ? call(Table.UpdateGraph, G, Index, &C)
-                             : PlatformDevice::updateGraph(G, Index, C);
+    return PluginTable.UpdateGraph
+               ? callPlugin(PluginTable.UpdateGraph, G, Index, &C)
+               : PlatformDevice::updateGraph(G, Index, C);
   }
   Error launchGraph(void *S, void *G) override {
-    return Table.LaunchGraph ? call(Table.LaunchGraph, S, G)
-                             : PlatformDevice::launchGraph(S, G);
+    return PluginTable.LaunchGraph ? callPlugin(PluginTable.LaunchGraph, S, G)
+                                   : PlatformDevice::launchGraph(S, G);
   }
   Error getVariable(void *M, const char *Name, SE_Memory &Memory) override {
-    return Table.GetVariable ? call(Table.GetVariable, M, Name, &Memory)
-                             : PlatformDevice::getVariable(M, Name, Memory);
+    return PluginTable.GetVariable
+               ? callPlugin(PluginTable.GetVariable, M, Name, &Memory)
+               : PlatformDevice::getVariable(M, Name, Memory);
   }
   Error exportModule(void *M, SE_Image &Image) override {
-    return Table.ExportModule ? call(Table.ExportModule, M, &Image)
-                              : PlatformDevice::exportModule(M, Image);
+    return PluginTable.ExportModule
+               ? callPlugin(PluginTable.ExportModule, M, &Image)
+               : PlatformDevice::exportModule(M, Image);
   }
   Expected<void *> borrow(const SE_Native &Native) override {
-    return Table.Borrow ? ask(Table.Borrow, &Native)
-                        : PlatformDevice::borrow(Native);
+    return PluginTable.Borrow ? askPlugin(PluginTable.Borrow, &Native)
+                              : PlatformDevice::borrow(Native);
   }
   Expected<void *> lend(SE_ObjectKind Kind, void *Handle) override {
-    return Table.Lend ? ask(Table.Lend, Kind, Handle)
-                      : PlatformDevice::lend(Kind, Handle);
+    return PluginTable.Lend ? askPlugin(PluginTable.Lend, Kind, Handle)
+                            : PlatformDevice::lend(Kind, Handle);
   }
   Error allowPeerAccess(void *Peer) override {
-    return Table.AllowPeerAccess ? call(Table.AllowPeerAccess, Peer)
-                                 : PlatformDevice::allowPeerAccess(Peer);
+    return PluginTable.AllowPeerAccess
+               ? callPlugin(PluginTable.AllowPeerAccess, Peer)
+               : PlatformDevice::allowPeerAccess(Peer);
   }
 
   Expected<void *> createStreamWithPriority(int32_t Priority) override {
-    return Table.CreateStreamWithPriority
-               ? ask(Table.CreateStreamWithPriority, Priority)
+    return PluginTable.CreateStreamWithPriority
+               ? askPlugin(PluginTable.CreateStreamWithPriority, Priority)
                : PlatformDevice::createStreamWithPriority(Priority);
   }
   Expected<bool> queryStream(void *S) override {
-    if (!Table.QueryStream)
+    if (!PluginTable.QueryStream)
       return PlatformDevice::queryStream(S);
-    return ask<int>(Table.QueryStream, S);
+    return askPlugin<int>(PluginTable.QueryStream, S);
   }
   Expected<uint64_t> getFreeMemory() override {
-    return Table.GetFreeMemory ? ask<uint64_t>(Table.GetFreeMemory)
-                               : PlatformDevice::getFreeMemory();
+    return PluginTable.GetFreeMemory
+               ? askPlugin<uint64_t>(PluginTable.GetFreeMemory)
+               : PlatformDevice::getFreeMemory();
   }
   Expected<uint32_t> getClusterOccupancy(const SE_Launch &Launch) override {
-    return Table.GetClusterOccupancy
-               ? ask<uint32_t>(Table.GetClusterOccupancy, &Launch)
+    return PluginTable.GetClusterOccupancy
+               ? askPlugin<uint32_t>(PluginTable.GetClusterOccupancy, &Launch)
                : PlatformDevice::getClusterOccupancy(Launch);
   }
   Expected<bool> isDeviceAddress(const void *Address, size_t Bytes) override {
-    if (!Table.IsDeviceAddress)
+    if (!PluginTable.IsDeviceAddress)
       return PlatformDevice::isDeviceAddress(Address, Bytes);
-    return ask<int>(Table.IsDeviceAddress, Address, Bytes);
+    return askPlugin<int>(PluginTable.IsDeviceAddress, Address, Bytes);
   }
 
 protected:
@@ -226,32 +243,35 @@ protected:
   SE_DeviceProperties Properties;
 };
 
-class PluginDriver final : public PlatformDriver, private Remote {
+class PluginDriver final : public PlatformDriver, private PluginObject {
 public:
   PluginDriver(const SE_Plugin &Table, void *Self, size_t Count)
-      : Remote(Table, Self, /*IsOwner=*/true), Count(Count) {
-    Forwarder = this;
+      : PluginObject(Table, Self, /*IsOwner=*/true), Count(Count) {
+    AsPluginForwarder = this;
   }
   ~PluginDriver() override {
-    if (isOwner() && Table.CloseDriver)
-      Table.CloseDriver(Self);
+    if (ownsPluginSelf() && PluginTable.CloseDriver)
+      PluginTable.CloseDriver(PluginSelf);
   }
 
   /// What \p Driver forwards to, or null if it is no PluginDriver.
-  static Remote *getRemote(PlatformDriver &Driver) { return Driver.Forwarder; }
+  static PluginObject *getPluginObject(PlatformDriver &Driver) {
+    return Driver.AsPluginForwarder;
+  }
 
   size_t getDeviceCount() const override { return Count; }
   Expected<std::unique_ptr<PlatformDevice>> openDevice(size_t Index) override {
-    return adopt(ask(Table.OpenDevice, Index));
+    return adopt(askPlugin(PluginTable.OpenDevice, Index));
   }
   Error locate(const SE_Native &Native, SE_Place &Place) override {
-    return Table.Locate ? call(Table.Locate, &Native, &Place)
-                        : PlatformDriver::locate(Native, Place);
+    return PluginTable.Locate ? callPlugin(PluginTable.Locate, &Native, &Place)
+                              : PlatformDriver::locate(Native, Place);
   }
   Expected<std::unique_ptr<PlatformDevice>>
   openContext(const SE_Place &Place) override {
-    return Table.OpenContext ? adopt(ask(Table.OpenContext, &Place))
-                             : PlatformDriver::openContext(Place);
+    return PluginTable.OpenContext
+               ? adopt(askPlugin(PluginTable.OpenContext, &Place))
+               : PlatformDriver::openContext(Place);
   }
 
 private:

@@ -17,7 +17,8 @@ static std::string findMisuse(size_t Index, size_t Count, uint32_t Kind,
     return llvm::formatv("argument {0} was set in a list of {1}", Index, Count);
   if (Kind == SE_KIND_SHARED_MEMORY)
     return "";
-  if (!Data || !Bytes || Bytes > UINT32_MAX)
+  if (!Data ||
+      (Kind != SE_KIND_GLOBAL_MEMORY && (!Bytes || Bytes > UINT32_MAX)))
     return llvm::formatv("argument {0} was given as {1} bytes at {2}", Index,
                          Bytes, Data);
   if (Kind != SE_KIND_GLOBAL_MEMORY)
@@ -69,6 +70,7 @@ Error ArgumentList::set(size_t Index, se_argument_type Type, const void *Data,
 
 void ArgumentList::pack() {
   size_t SharedBytes = Described.packed.SharedBytes;
+  bool HasPointers = Described.has_pointers;
   auto Append = [&](uint8_t Type, const void *Address, size_t Size) {
     Types.push_back(Type);
     Addresses.push_back(Address);
@@ -78,6 +80,7 @@ void ArgumentList::pack() {
   };
   for (size_t I = Types.size(); I < Slots.size(); ++I) {
     const Slot &Next = Slots[I];
+    HasPointers |= mayBePointer(Signature[I]);
     if (Signature[I].kind == SE_KIND_SHARED_MEMORY) {
       SharedBytes = llvm::SaturatingAdd(SharedBytes, Next.SharedBytes);
       Append(SE_ARGUMENT_SHARED_MEMORY, nullptr, Next.SharedBytes);
@@ -92,7 +95,8 @@ void ArgumentList::pack() {
                 Sizes.data(), Types.data(), Parameters.data(), SharedBytes},
                Signature.data(),
                Memory.data(),
-               Memory.size()};
+               Memory.size(),
+               HasPointers};
   Fits.store(0, std::memory_order_relaxed);
 }
 

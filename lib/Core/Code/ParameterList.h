@@ -10,6 +10,7 @@
 #include "streamexecutor-c/Bindings.h"
 #include "streamexecutor/Error.h"
 #include "llvm/ADT/ArrayRef.h"
+#include <cstring>
 #include <vector>
 
 namespace streamexecutor::detail {
@@ -51,6 +52,18 @@ private:
   std::vector<std::string> TypeNames;
   std::vector<SE_Parameter> Parameters;
 };
+
+inline bool mayBePointer(se_argument_type Type) {
+  return (Type.kind & SE_KIND_POINTER) && Type.bytes == sizeof(void *);
+}
+
+/// Argument \p Index if it may be a raw pointer, and otherwise null.
+inline const void *getRawPointer(const se_arguments &Arguments, size_t Index) {
+  const void *Pointer = nullptr;
+  if (mayBePointer(Arguments.types[Index]))
+    std::memcpy(&Pointer, Arguments.packed.Addresses[Index], sizeof(Pointer));
+  return Pointer;
+}
 
 /// Whether the value of \p Parameter may be the address of global memory.
 inline bool mayBeAddress(const SE_Parameter &Parameter) {

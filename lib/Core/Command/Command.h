@@ -49,7 +49,7 @@ struct Command {
     bool operator==(const Key &Other) const;
   };
 
-  /// \p Resources is the kernel.
+  /// \p Resources is the kernel, and any buffers that raw pointers lead into.
   Command(const Operation &Op, const SE_Launch &Launch,
           llvm::ArrayRef<Resource *> Resources, llvm::ArrayRef<BufferUse> Uses,
           bool HasUnknownUses)

@@ -16,9 +16,6 @@ namespace streamexecutor::detail {
 static Expected<size_t> getLinearCount(const CopyRequest &Request,
                                        const SE_Copy &Copy) {
 
-  if (Copy.Source.Bytes == SE_UNKNOWN_SIZE ||
-      Copy.Destination.Bytes == SE_UNKNOWN_SIZE)
-    return invalidArgument("a copy to or from a bare pointer needs a count");
   if (Copy.Source.Bytes != Copy.Destination.Bytes)
     return invalidArgument(
         "the source has {0} elements, but the destination has {1}",
@@ -97,8 +94,7 @@ static Error fitAmount(const CopyRequest &Request, SE_Copy &Copy) {
 /// fit.
 static bool isWhole(const CopyRequest &Request, const SE_Copy &Copy) {
   return !Request.Shape && Copy.Source.Bytes == Copy.Destination.Bytes &&
-         Copy.Source.Bytes != SE_UNKNOWN_SIZE && Copy.Source.Handle &&
-         Copy.Destination.Handle;
+         Copy.Source.Handle && Copy.Destination.Handle;
 }
 
 static BufferUse getUse(const MemoryRange &Side, const SE_Memory &Memory,

@@ -17,7 +17,7 @@ struct CopyRequest {
   SE_CopyDirection Direction;
   MemoryRange Source, Destination;
   size_t ElementSize;
-  /// Null for everything.
+  /// Null for everything, if both sizes are known.
   const se_copy_shape *Shape;
 };
 

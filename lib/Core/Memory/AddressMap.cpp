@@ -159,6 +159,11 @@ static MemoryRange findRest(AddressEntry *Entry, uintptr_t Address) {
           Offset, Ref<Buffer>::adopt(Found)};
 }
 
+MemoryRange AddressMap::find(const void *Address) {
+  const auto Number = reinterpret_cast<uintptr_t>(Address);
+  return findRest(Tree.find(Number), Number);
+}
+
 Expected<Ref<Buffer>>
 AddressMap::release(const void *Address,
                     llvm::function_ref<Error(Buffer &)> Check) {
@@ -184,7 +189,7 @@ Expected<MemoryRange> AddressMap::resolve(const MemoryRange &Range,
                                           const Twine &What) {
   assert(Range.isByAddress());
   const auto Address = reinterpret_cast<uintptr_t>(Range.View.Handle);
-  MemoryRange Rest = findRest(Tree.find(Address), Address);
+  MemoryRange Rest = find(Range.View.Handle);
   if (!Rest.Base) {
     if (InventedAddresses::contains(Address) &&
         !Device.has(SE_CAPABILITY_FLAT_ADDRESSES) && Range.View.Bytes)

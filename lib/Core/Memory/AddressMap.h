@@ -62,9 +62,16 @@ public:
                                        const DeviceImpl &Device,
                                        const Twine &What);
 
+  /// The range from \p Address to the end of its buffer. It has no buffer if
+  /// the
+  /// address is foreign.
+  static MemoryRange find(const void *Address);
+
   /// Whether \p Address may lie in a buffer.
   static bool mayHold(const void *Address) {
-    return Tree.find(reinterpret_cast<uintptr_t>(Address));
+    const auto Number = reinterpret_cast<uintptr_t>(Address);
+    return getRegion(Number).load(std::memory_order_relaxed) &&
+           Tree.find(Number);
   }
 
   /// Resource::tryStamp(), on each buffer that holds one of \p Count addresses,

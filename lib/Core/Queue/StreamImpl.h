@@ -40,6 +40,10 @@ public:
   /// Sets \p Range, which is empty, to memory in stream order.
   virtual Error allocate(size_t Bytes, MemoryRange &Range) = 0;
 
+  /// Keeps a buffer for the work that this has been given, and has not yet
+  /// queued.
+  virtual void keepForRecordedWork(Buffer &) {}
+
   /// Says that work which was given to this was refused or skipped.
   virtual void noteMissingWork() {}
 

@@ -84,9 +84,9 @@ Ref<DeviceImpl> addDevice(std::unique_ptr<PlatformDevice> Backend,
                           llvm::StringRef PlatformName, uint64_t ContextId) {
   // One that forwards to the runtime's own device is a device in its own right.
   se_backend Original = {adapter::getTable(), Backend.get()};
-  if (const Remote *Far = PluginDevice::getRemote(*Backend);
+  if (const PluginObject *Far = PluginDevice::getPluginObject(*Backend);
       Far && !adapter::isOwn(*Far->getOriginalTable()))
-    Original = {Far->getOriginalTable(), Far->getSelf()};
+    Original = {Far->getOriginalTable(), Far->getPluginSelf()};
   const Ref<ListedDevice> Made =
       new ListedDevice(Original, std::move(Backend), PlatformName, ContextId);
   DeviceTable &Table = DeviceTable::get();

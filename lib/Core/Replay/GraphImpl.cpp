@@ -163,6 +163,8 @@ Error GraphImpl::replay(Queue &On, const Operation &Op,
   if (Latest.On.get() != &On.getTimeline())
     Latest.On = &On.getTimeline();
   Latest.Last = Latest.On->now();
+  for (Buffer *Freed : Commands->getFreed())
+    Freed->setStamp(*Latest.On, Latest.Last);
   return Result;
 }
 

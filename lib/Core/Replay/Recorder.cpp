@@ -103,6 +103,12 @@ Error Recorder::allocate(size_t Bytes, MemoryRange &Range) {
   return Error::success();
 }
 
+void Recorder::keepForRecordedWork(Buffer &Freed) {
+  std::lock_guard Guard(Lock);
+  if (Script *Open = Draft)
+    Open->addFreed(Freed);
+}
+
 void Recorder::giveUp(Leftovers &Released) {
   std::lock_guard Guard(Lock);
   if (Script *Open = Draft)

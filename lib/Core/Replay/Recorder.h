@@ -29,6 +29,7 @@ public:
   bool tryRepeat(const se_launch_config &Config, const KernelImpl *Kernel,
                  const se_arguments &Arguments) override;
   Error allocate(size_t Bytes, MemoryRange &Range) override;
+  void keepForRecordedWork(Buffer &Freed) override;
   void noteMissingWork() override { IsWhole = false; }
 
 private:

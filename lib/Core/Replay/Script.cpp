@@ -9,14 +9,9 @@
 
 namespace streamexecutor::detail {
 
-/// The use of ordinary memory by \p C, or null.
-static const BufferUse *findOrdinaryUse(const Command &C) {
-  const auto *Found =
-      llvm::find_if(C.Uses, [](const BufferUse &Use) { return !Use.Base; });
-  return Found == C.Uses.end() ? nullptr : Found;
-}
+static bool isOrdinary(const BufferUse &Use) { return !Use.Base; }
 
-void Script::begin() { Next = NextScratch = 0; }
+void Script::begin() { Next = NextScratch = NextFreed = 0; }
 
 void Script::add(const Command &C) {
   StoredCommand::Change Change = {true, true, true};
@@ -53,10 +48,19 @@ void Script::addScratch(const MemoryRange &Range) {
   HasNewResources = true;
 }
 
+void Script::addFreed(Buffer &Memory) {
+  Freed.resize(std::max(Freed.size(), NextFreed + 1));
+  if (std::exchange(Freed[NextFreed++], &Memory) == &Memory)
+    return;
+  Held.emplace_back(&Memory);
+  HasNewResources = true;
+}
+
 void Script::forgetRest(Leftovers &Released) {
   HasNewTopology |= Next != Entries.size();
   Entries.resize(Next);
   Scratches.resize(NextScratch);
+  Freed.resize(NextFreed);
 
   Resources.clear();
   llvm::SmallPtrSet<Object *, 16> Seen;
@@ -68,6 +72,8 @@ void Script::forgetRest(Leftovers &Released) {
     E->Stored.get().forEachResource(Keep);
   for (const Scratch &Kept : Scratches)
     Keep(*Kept.Base);
+  for (Buffer *Kept : Freed)
+    Keep(*Kept);
 
   for (Ref<Object> &Old :
        std::exchange(Held, Leftovers(Resources.begin(), Resources.end())))
@@ -78,7 +84,7 @@ void Script::forgetRest(Leftovers &Released) {
 
 void Script::end(Leftovers &Released) {
   if (!HasNewResources && !HasNewTopology && Next == Entries.size() &&
-      NextScratch == Scratches.size())
+      NextScratch == Scratches.size() && NextFreed == Freed.size())
     return;
   forgetRest(Released);
   HasNewResources = false;
@@ -89,7 +95,7 @@ void Script::end(Leftovers &Released) {
   HasCallbacks = false;
   for (const std::unique_ptr<Entry> &E : Entries) {
     const Command &C = E->Stored.get();
-    if (findOrdinaryUse(C))
+    if (llvm::any_of(C.Uses, isOrdinary))
       OrdinaryCopies.push_back(&C);
     Commands.push_back(&C);
     if (const Command *Launch = C.getLastLaunch())
@@ -101,7 +107,7 @@ void Script::end(Leftovers &Released) {
 llvm::SmallVector<BufferUse> Script::getOrdinaryUses() const {
   llvm::SmallVector<BufferUse> Uses;
   for (const Command *C : OrdinaryCopies)
-    Uses.push_back(*findOrdinaryUse(*C));
+    llvm::copy_if(C->Uses, std::back_inserter(Uses), isOrdinary);
   return Uses;
 }
 

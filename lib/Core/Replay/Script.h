@@ -56,6 +56,8 @@ public:
   /// or if anyone else holds it or uses it on another stream than \p On.
   bool tryReuseScratch(size_t Bytes, const Timeline &On, MemoryRange &Range);
   void addScratch(const MemoryRange &Range);
+  /// Keeps memory that the body freed, which its commands may reach unseen.
+  void addFreed(Buffer &Memory);
 
   /// Drops the last run's commands and scratch that this run has not yet
   /// repeated.
@@ -71,6 +73,7 @@ public:
 
   llvm::ArrayRef<std::unique_ptr<Entry>> getEntries() const { return Entries; }
   llvm::ArrayRef<const Command *> getCommands() const { return Commands; }
+  llvm::ArrayRef<Buffer *> getFreed() const { return Freed; }
   /// The uses of ordinary memory, which no resource stands for.
   llvm::SmallVector<BufferUse> getOrdinaryUses() const;
   bool hasNewTopology() const { return HasNewTopology; }
@@ -92,6 +95,8 @@ private:
 
   std::vector<std::unique_ptr<Entry>> Entries;
   std::vector<Scratch> Scratches;
+  std::vector<Buffer *> Freed;
+  size_t NextFreed = 0;
   size_t Next = 0;
   size_t NextScratch = 0;
   bool HasNewTopology = true;

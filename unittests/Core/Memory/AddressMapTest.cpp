@@ -55,6 +55,38 @@ TEST_P(AddressUse, OnlyAnAddressInsideTheBufferKeepsIt) {
   }
 }
 
+TEST_P(AddressUse, ARawPointerKeepsItsBufferToo) {
+  const auto Raw = load<char *>([](const HostBlock &, char *) {});
+  Chars Data = allocate(1000);
+  S.thenLaunch(1, 1, Raw, Data.getAddress() + 5);
+  EXPECT_TRUE(isKept(std::move(Data)));
+
+  Graph G;
+  auto Replay = [&](char *Pointer) {
+    S.thenReplay(G, [&](Stream &Body) { Body.thenLaunch(1, 1, Raw, Pointer); });
+  };
+  Replay(nullptr);
+  Data = allocate(1000);
+  Replay(Data.getAddress());
+  G = {};
+  EXPECT_TRUE(isKept(std::move(Data)));
+}
+
+TEST_P(AddressUse, ASizeIsComparedWithTheBuffers) {
+  const Chars Data = allocate(16);
+  EXPECT_OK(S.thenLaunch(1, 1, K, DevicePointer(Data.getAddress(), 16)));
+  EXPECT_FAILURE(S.thenLaunch(1, 1, K, DevicePointer(Data.getAddress(), 17)),
+                 InvalidArgument, "ends after 16");
+}
+
+TEST_P(AddressUse, ACopyKeepsPinnedMemoryThatItIsGivenByAddress) {
+  auto Pinned = must(Dev.allocateHostMemory<char>(8));
+  const Chars Data = allocate(8);
+  S.thenCopyH2D(Pinned.getPointer(), Data, 8);
+  Pinned = {};
+  EXPECT_EQ(Backend.BytesInUse, 16U);
+}
+
 TEST_P(AddressUse, ALaunchAfterAWaitCountsAnew) {
   Chars Data = allocate(1000);
   launch(S, const_cast<void *>(Data.getHandle()));
@@ -91,6 +123,22 @@ TEST_F(ManualTest, FreeingCoversWorkThatWasNotGivenTheAddress) {
   void *Address = must(S.allocateBytes(256));
   Other.thenCallback([] {});
   ASSERT_OK(Other.deallocate(Address));
+  EXPECT_EQ(S.getCacheStatistics().BytesInUse, 256U);
+  ASSERT_OK(Other.blockHostUntilDone());
+  EXPECT_EQ(S.getCacheStatistics().BytesInUse, 0U);
+}
+
+TEST_F(ManualTest, FreeingInABodyCoversTheReplay) {
+  Stream Other = makeStream();
+  void *Address = must(S.allocateBytes(256));
+  Graph G;
+  Other.thenReplay(G, [&](Stream &Body) {
+    Body.thenLaunch(1, 1, load<>([](const HostBlock &) {}));
+    EXPECT_OK(Body.deallocate(Address));
+  });
+  ASSERT_OK(Other.blockHostUntilDone());
+  Other.thenReplay(G);
+  G = {};
   EXPECT_EQ(S.getCacheStatistics().BytesInUse, 256U);
   ASSERT_OK(Other.blockHostUntilDone());
   EXPECT_EQ(S.getCacheStatistics().BytesInUse, 0U);

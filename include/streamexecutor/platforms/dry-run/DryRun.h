@@ -100,10 +100,10 @@ inline std::unique_ptr<PlatformDevice> createDevice(
 inline Expected<Report> getReport(const Device &Dev) {
   // The result of createDevice() only forwards to the runtime's own device.
   Device Inner = Dev;
-  if (const detail::Remote *Far =
-          detail::PluginDevice::getRemote(Dev.getPlatformDevice()))
-    Inner =
-        Device(&detail::viewDevice({Far->getOriginalTable(), Far->getSelf()}));
+  if (const detail::PluginObject *Far =
+          detail::PluginDevice::getPluginObject(Dev.getPlatformDevice()))
+    Inner = Device(
+        &detail::viewDevice({Far->getOriginalTable(), Far->getPluginSelf()}));
 
   Report Log;
   auto Add = [](void *To, uint32_t Kind, size_t Stream, size_t Bytes,

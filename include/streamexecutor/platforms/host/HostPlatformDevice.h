@@ -18,18 +18,18 @@ namespace streamexecutor::host {
 class HostPlatformDevice : public detail::PluginDevice {
 public:
   explicit HostPlatformDevice(uint32_t Ordinal = 0)
-      : HostPlatformDevice(createInner(Ordinal)) {}
+      : HostPlatformDevice(createRuntimeBackend(Ordinal)) {}
 
   Expected<void *> createStream() override {
     Expected<void *> Made = PluginDevice::createStream();
-    if (std::lock_guard Lock(Mutex); Made)
-      OwnStreams.insert(*Made);
+    if (std::lock_guard Lock(HostStreamsMutex); Made)
+      HostStreams.insert(*Made);
     return Made;
   }
 
   void destroy(SE_ObjectKind Kind, void *Handle) override {
-    if (std::lock_guard Lock(Mutex); Kind == SE_OBJECT_STREAM)
-      OwnStreams.erase(Handle);
+    if (std::lock_guard Lock(HostStreamsMutex); Kind == SE_OBJECT_STREAM)
+      HostStreams.erase(Handle);
     PluginDevice::destroy(Kind, Handle);
   }
 
@@ -41,7 +41,7 @@ public:
   }
 
   Expected<bool> queryStream(void *Stream) override {
-    if (std::lock_guard Lock(Mutex); !OwnStreams.count(Stream))
+    if (std::lock_guard Lock(HostStreamsMutex); !HostStreams.count(Stream))
       return detail::refuse("poll a stream");
     return PluginDevice::queryStream(Stream);
   }
@@ -51,29 +51,30 @@ protected:
   /// Loses the device, as a fault does a GPU: queued work is skipped, and every
   /// wait fails with the first \p Cause.
   void lose(const Twine &Cause) {
-    detail::ignore(se_host_lose(Inner, Cause.str().c_str()));
+    detail::ignore(se_host_lose(RuntimeBackend, Cause.str().c_str()));
   }
 
   bool isLost() const {
     bool IsLost = false;
-    detail::ignore(se_host_is_lost(Inner, &IsLost));
+    detail::ignore(se_host_is_lost(RuntimeBackend, &IsLost));
     return IsLost;
   }
 
 private:
-  explicit HostPlatformDevice(se_backend Inner)
-      : PluginDevice(*Inner.table, Inner.self, /*IsOwner=*/true), Inner(Inner) {
-  }
+  explicit HostPlatformDevice(se_backend RuntimeBackend)
+      : PluginDevice(*RuntimeBackend.table, RuntimeBackend.self,
+                     /*IsOwner=*/true),
+        RuntimeBackend(RuntimeBackend) {}
 
-  static se_backend createInner(uint32_t Ordinal) {
+  static se_backend createRuntimeBackend(uint32_t Ordinal) {
     return getOrDie(detail::ask<se_backend>("HostPlatformDevice", {},
                                             se_host_create_backend, Ordinal));
   }
 
-  const se_backend Inner;
-  std::mutex Mutex;
-  /// Guarded by Mutex.
-  std::set<void *> OwnStreams;
+  const se_backend RuntimeBackend;
+  std::mutex HostStreamsMutex;
+  /// Guarded by HostStreamsMutex.
+  std::set<void *> HostStreams;
 };
 
 /// The platform. It has one device, or as many as SE_HOST_DEVICES says.
