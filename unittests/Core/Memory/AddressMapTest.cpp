@@ -96,13 +96,8 @@ TEST_P(AddressUse, ALaunchAfterAWaitCountsAnew) {
 }
 
 TEST_P(AddressUse, AnEntryForgetsItsLastBuffer) {
-  Stream Home = makeStream();
-  Chars First = must(Home.allocate<char>(256));
-  launch(S, First.getAddress());
-  // The entry is given up, and the stream's ticket stays as it is.
-  Backend.RefusesEvents = true;
-  First = {};
-  Backend.RefusesEvents = false;
+  // Dropping a block of the stream's own cache leaves its ticket as it is.
+  launch(S, must(S.allocate<char>(256)).getAddress());
 
   Chars Second = allocate(1000);
   launch(S, Second.getAddress());
