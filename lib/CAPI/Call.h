@@ -53,8 +53,7 @@ SE_HANDLE(se_stream, StreamImpl, Stream)
 #undef SE_HANDLE
 
 inline HandleKind getKind(const void *Handle) {
-  return Handle ? static_cast<const Object *>(Handle)->getHandleKind()
-                : HandleKind::None;
+  return Handle ? Object::peekKind(Handle) : HandleKind::None;
 }
 
 template <typename H> bool isValid(const H *Handle) {

@@ -41,7 +41,11 @@ public:
   Object &operator=(const Object &) = delete;
   virtual ~Object() = default;
 
-  HandleKind getHandleKind() const { return Kind; }
+  /// The kind of what a caller claims to be an Object, which need not be one.
+  __attribute__((no_sanitize("vptr"))) static HandleKind
+  peekKind(const void *Claimed) {
+    return static_cast<const Object *>(Claimed)->Kind;
+  }
 
   /// Called when the user lets go of the object's Owner, even if other
   /// references remain.

@@ -27,7 +27,7 @@ static std::string findMisuse(size_t Index, size_t Count, uint32_t Kind,
                : llvm::formatv("argument {0} is of no known kind", Index).str();
   const Object *Handle =
       static_cast<const MemoryRange *>(Data)->Base.getObject();
-  if (Handle && Handle->getHandleKind() != HandleKind::Buffer)
+  if (Handle && Object::peekKind(Handle) != HandleKind::Buffer)
     return llvm::formatv("argument {0} has a handle that is not a buffer's",
                          Index);
   return "";

@@ -138,7 +138,7 @@ Error checkRange(const MemoryRange &Range, const DeviceImpl *Device,
     return invalidArgument("{0} is a bare address, where a buffer is needed",
                            What.str());
   if (Range.Base &&
-      Range.Base.getObject()->getHandleKind() != HandleKind::Buffer)
+      Object::peekKind(Range.Base.getObject()) != HandleKind::Buffer)
     return invalidArgument("{0} has a handle that is not a buffer's",
                            What.str());
   if (Error E =
