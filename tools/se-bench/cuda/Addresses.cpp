@@ -91,7 +91,7 @@ SE_CUDA_BENCHMARK(cudaAddresses) {
   std::vector<Rival> Rivals;
   auto Add = [&](const std::string &Name, const KernelBase &K,
                  llvm::ArrayRef<void *> From, size_t Sets) {
-    const auto Work =
+    auto Work =
         std::make_shared<Workload>(From, K.getParameters().size(), Sets);
     Rivals.push_back({"driver-" + Name,
                       [&GPU, Work, Function = getOrDie(cuda::getNative(K))] {
