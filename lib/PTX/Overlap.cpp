@@ -6,6 +6,7 @@
 
 #include "PTX/Overlap.h"
 #include "PTX/MemoryUse.h"
+#include "PTX/SourceEditor.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -60,26 +61,6 @@ public:
 private:
   llvm::StringMap<unsigned> Nodes;
   std::vector<llvm::SmallVector<unsigned, 2>> Callers;
-};
-
-/// Copies a source with some parts replaced, which must come in order.
-class SourceEditor {
-public:
-  explicit SourceEditor(StringRef Source) : Rest(Source) {}
-
-  void replace(StringRef Part, StringRef With) {
-    assert(Part.begin() >= Rest.begin() && "edits are out of order");
-    Text.append(Rest.begin(), Part.begin()).append(With.begin(), With.end());
-    Rest = Rest.drop_front(Part.end() - Rest.begin());
-  }
-
-  std::string finish() {
-    return std::move(Text.append(Rest.begin(), Rest.end()));
-  }
-
-private:
-  StringRef Rest;
-  std::string Text;
 };
 
 } // namespace
