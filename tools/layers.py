@@ -13,6 +13,7 @@ LAYERS = [
     "Image",
     "PTX",
     "OpenCLC",
+    "Effects",
     "CPU",
     "Plugin",
     "Core/Base",

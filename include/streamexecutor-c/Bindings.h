@@ -91,8 +91,8 @@ SE_API se_error *se_launch_list(se_stream *stream, se_kernel *kernel,
                                 const se_argument_list *list);
 /// @}
 
-/// Gives the place that owns the stream of a replay's body, on the thread that
-/// runs the body. It lasts as long as the stream that was replayed on, so a
+/// Gives the place that owns the stream of a replay's body, while that
+/// runs. It lasts as long as the stream that was replayed on, so a
 /// layer may treat it as an object of its own. Whoever sets it to null has
 /// taken the handle over.
 SE_API se_error *se_stream_get_body_owner(se_stream *body, se_stream ***out);

@@ -15,11 +15,13 @@ typedef struct se_load_options {
   size_t struct_size;
   /// If set, what errors call the image.
   const char *name;
+  /// SE_LOAD_* bits.
+  uint32_t flags;
 } se_load_options;
 
 /// Loads PTX, a cubin, a fatbin, OpenCL C, or what se_module_export() gave. The
 /// format is told from the contents, which are copied. A device loads the same
-/// contents once.
+/// contents with the same flags once.
 SE_API se_error *se_module_load(se_device *device, const void *image,
                                 size_t bytes,
                                 const se_load_options *options_or_null,
@@ -27,6 +29,10 @@ SE_API se_error *se_module_load(se_device *device, const void *image,
 
 SE_API se_error *se_module_load_file(se_device *device, const char *path,
                                      se_module **out);
+SE_API se_error *
+se_module_load_file_with_options(se_device *device, const char *path,
+                                 const se_load_options *options_or_null,
+                                 se_module **out);
 
 /// Finds a kernel by its symbol, or by as much of its demangled name as tells
 /// it apart.
@@ -67,6 +73,8 @@ typedef struct se_kernel_form {
   void *context;
   const SE_Parameter *parameters;
   size_t parameter_count;
+  /// It may be null.
+  const se_load_options *options;
 } se_kernel_form;
 
 /// Loads the first of the forms that the device can run.
@@ -96,6 +104,24 @@ typedef struct se_kernel_info {
 } se_kernel_info;
 
 SE_API se_error *se_kernel_get_info(se_kernel *kernel, se_kernel_info *out);
+
+/// What a kernel does with the memory that one of its parameters leads to.
+typedef uint32_t se_use;
+enum {
+  /// It leads to none that is touched, as a number does.
+  SE_USE_NONE = 0,
+  SE_USE_READ = 1,
+  /// It may be read too.
+  SE_USE_WRITE = 2,
+  /// It may lead anywhere, as a pointer to pointers does.
+  SE_USE_UNKNOWN = 3
+};
+
+/// States all the memory that the kernel touches, with one entry for each of
+/// the code's parameters. An inferred schedule takes this in place of what the
+/// types and the code say. It can be stated once for each kernel handle.
+SE_API se_error *se_kernel_declare_uses(se_kernel *kernel, const se_use *uses,
+                                        size_t count);
 
 /// A launch's shape. The struct may end after `shared_bytes`. From there on,
 /// zero is unset.

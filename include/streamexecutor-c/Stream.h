@@ -1,4 +1,4 @@
-//===- Stream.h - Streams, events and replay ------------------------------===//
+//===- Stream.h - Streams and events --------------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -79,34 +79,6 @@ SE_API se_error *se_event_wait(se_event *event);
 /// Waits for both events, and gives the device's time between them.
 SE_API se_error *se_event_get_milliseconds(se_event *start, se_event *end,
                                            double *out);
-
-/// A graph holds the work of its latest replay.
-SE_API se_error *se_graph_create(se_graph **out);
-
-/// Calls `body`, records the launches, copies, fills and callbacks that it
-/// gives its stream, and queues them as one graph. What is the same as in the
-/// graph's last replay is not built again. If any of the work is refused, none
-/// of it runs. A body may allocate and free; it may not wait on the host, use
-/// an event on its stream, replay, or release its stream.
-///
-/// With no body, this queues the graph's latest work again.
-SE_API se_error *se_stream_replay(se_stream *stream, se_graph *graph,
-                                  void (*body_or_null)(void *context,
-                                                       se_stream *stream),
-                                  void *context, const se_site *site_or_null);
-
-/// What a graph has done since it was made.
-typedef struct se_graph_statistics {
-  size_t struct_size;
-  size_t replays;
-  /// Native graphs that were built.
-  size_t builds;
-  /// Nodes of a native graph that were given new values.
-  size_t patched_nodes;
-} se_graph_statistics;
-
-SE_API se_error *se_graph_get_statistics(se_graph *graph,
-                                         se_graph_statistics *out);
 
 SE_END_C
 

@@ -31,6 +31,7 @@
 #include "streamexecutor-c/Device.h"
 #include "streamexecutor-c/Memory.h"
 #include "streamexecutor-c/Native.h"
+#include "streamexecutor-c/Replay.h"
 #include "streamexecutor-c/Stream.h"
 #include "streamexecutor-c/Trace.h"
 

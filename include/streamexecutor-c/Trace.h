@@ -16,7 +16,8 @@ enum {
   SE_TRACE_COPY = 1,
   SE_TRACE_FILL = 2,
   SE_TRACE_CALLBACK = 3,
-  SE_TRACE_REPLAY = 4
+  SE_TRACE_REPLAY = 4,
+  SE_TRACE_NATIVE = 5
 };
 
 /// One finished piece of work. It is valid during the listener's call.

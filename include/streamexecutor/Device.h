@@ -123,27 +123,44 @@ public:
   Expected<KernelT>
   createKernel(const MultiKernelLoaderSpec &Spec,
                SourceLocation Where = SourceLocation::current()) const {
-    return detail::createKernel<KernelT>(
-        "createKernel", Where, MultiKernelLoaderSpec::load, Impl.get(), &Spec);
+    return createKernel<KernelT>(Spec, LoadOptions(), Where);
+  }
+  template <typename KernelT>
+  Expected<KernelT>
+  createKernel(const MultiKernelLoaderSpec &Spec, const LoadOptions &Options,
+               SourceLocation Where = SourceLocation::current()) const {
+    return detail::createKernel<KernelT>("createKernel", Where,
+                                         MultiKernelLoaderSpec::load,
+                                         Impl.get(), &Spec, &Options.Described);
   }
 
   /// Loads PTX, a cubin, a fatbin, OpenCL C, or what Module::exportImage gave.
   /// The format is told from the contents, which are copied. A device loads
-  /// the same contents once.
+  /// the same contents with the same options once.
   Expected<Module>
   loadModule(llvm::StringRef Image,
              SourceLocation Where = SourceLocation::current()) const {
+    return loadModule(Image, LoadOptions(), Where);
+  }
+  Expected<Module>
+  loadModule(llvm::StringRef Image, const LoadOptions &Options,
+             SourceLocation Where = SourceLocation::current()) const {
     return detail::create<Module, se_module>(
         "loadModule", Where, se_module_load, Impl.get(), Image.data(),
-        Image.size(), nullptr);
+        Image.size(), &Options.Described);
   }
 
   Expected<Module>
   loadModuleFromFile(llvm::StringRef Path,
                      SourceLocation Where = SourceLocation::current()) const {
-    return detail::create<Module, se_module>("loadModuleFromFile", Where,
-                                             se_module_load_file, Impl.get(),
-                                             detail::toCString(Path).c_str());
+    return loadModuleFromFile(Path, LoadOptions(), Where);
+  }
+  Expected<Module>
+  loadModuleFromFile(llvm::StringRef Path, const LoadOptions &Options,
+                     SourceLocation Where = SourceLocation::current()) const {
+    return detail::create<Module, se_module>(
+        "loadModuleFromFile", Where, se_module_load_file_with_options,
+        Impl.get(), detail::toCString(Path).c_str(), &Options.Described);
   }
 
   /// The memory is not initialized.

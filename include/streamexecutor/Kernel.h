@@ -10,6 +10,7 @@
 #include "streamexecutor/Error.h"
 #include "streamexecutor/LaunchDimensions.h"
 #include "streamexecutor/detail/ArgumentTraits.h"
+#include "streamexecutor/detail/Structs.h"
 #include "llvm/ADT/ArrayRef.h"
 #include <memory>
 #include <vector>
@@ -26,6 +27,17 @@ struct KernelParameter {
   uint32_t Accepts = 0;
 };
 
+/// What a kernel does with the memory that one of its parameters leads to.
+enum class ParameterUse : se_use {
+  /// It leads to none that is touched, as a number does.
+  None = SE_USE_NONE,
+  Read = SE_USE_READ,
+  /// It may be read too.
+  Write = SE_USE_WRITE,
+  /// It may lead anywhere, as a pointer to pointers does.
+  Unknown = SE_USE_UNKNOWN
+};
+
 /// What all kernels have in common. One that was moved from has empty names,
 /// zero counts, and errors for answers.
 class KernelBase {
@@ -38,12 +50,10 @@ public:
       return;
     Text = std::make_unique<Description>(
         Description{Info.name, Info.demangled_name, {}});
-    const char *Next = reinterpret_cast<const char *>(Info.parameters);
     for (size_t I = 0; I < Info.parameter_count; ++I) {
-      const auto &Parameter = *reinterpret_cast<const SE_Parameter *>(Next);
+      const SE_Parameter &Parameter = detail::getElement(Info.parameters, I);
       Text->Parameters.push_back(
           {Parameter.TypeName, Parameter.Bytes, Parameter.Accepts});
-      Next += Parameter.StructSize;
     }
   }
 
@@ -116,6 +126,19 @@ public:
     return detail::ask<unsigned>("getMaxCooperativeGridSize", Where,
                                  se_kernel_get_max_cooperative_grid, Impl.get(),
                                  Threads, SharedBytes);
+  }
+
+  /// States all the memory that the kernel touches, with one entry for each of
+  /// the code's parameters. An inferred schedule takes this in place of what
+  /// the types and the code say. It can be stated once.
+  Error declareUses(llvm::ArrayRef<ParameterUse> Uses,
+                    SourceLocation Where = SourceLocation::current()) const {
+    llvm::SmallVector<se_use> Listed;
+    for (const ParameterUse Use : Uses)
+      Listed.push_back(static_cast<se_use>(Use));
+    return detail::importError(
+        se_kernel_declare_uses(Impl.get(), Listed.data(), Listed.size()),
+        "declareUses", Where);
   }
 
 protected:

@@ -207,8 +207,10 @@ private:
 
   /// Has the device load the best form.
   static se_error *load(se_device *Dev, const MultiKernelLoaderSpec *Spec,
-                        se_kernel **Out) {
-    const std::vector<se_kernel_form> List = Spec->listForms();
+                        const se_load_options *Options, se_kernel **Out) {
+    std::vector<se_kernel_form> List = Spec->listForms();
+    for (se_kernel_form &Form : List)
+      Form.options = Options;
     return se_kernel_create(Dev, List.data(), List.size(), Out);
   }
 

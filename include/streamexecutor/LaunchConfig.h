@@ -41,7 +41,7 @@ public:
   /// Lets the kernel start before the previous one ends. It must then execute
   /// `griddepcontrol.wait` before it reads that kernel's results or writes any
   /// global memory, which may be a block of the cache that the other still
-  /// reads.
+  /// reads. A kernel whose PTX has no such wait is launched in order.
   LaunchConfig &setProgrammaticDependentLaunch(bool Enable = true) {
     return setFlag(SE_LAUNCH_PROGRAMMATIC, Enable);
   }

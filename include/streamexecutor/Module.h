@@ -15,6 +15,22 @@
 
 namespace streamexecutor {
 
+/// How code is to be loaded.
+class LoadOptions {
+public:
+  /// Lets each kernel start while the one before it ends, with the same
+  /// results. This applies to PTX on cuda, from compute capability 9.0.
+  LoadOptions &setOverlap(bool Enable = true) {
+    Described.flags = Enable ? Described.flags | SE_LOAD_OVERLAP
+                             : Described.flags & ~SE_LOAD_OVERLAP;
+    return *this;
+  }
+
+private:
+  friend class Device;
+  se_load_options Described = {sizeof(se_load_options), nullptr, 0};
+};
+
 /// Loaded code. Copies stand for the same module, which is unloaded when they,
 /// its kernels, its variables and its queued launches are all gone.
 class Module {

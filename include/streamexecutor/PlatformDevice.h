@@ -195,6 +195,42 @@ public:
   }
   /// @}
 
+  /// \name Since ABI 1.3
+  /// @{
+
+  /// By default the options are ignored, since none changes a result.
+  virtual Error loadModuleWithOptions(const SE_Image &Image,
+                                      const SE_LoadOptions & /*Options*/,
+                                      SE_ModuleInfo &Info) {
+    return loadModule(Image, Info);
+  }
+  /// With SE_CAPABILITY_GRAPHS: builds a graph for updateGraph() and
+  /// launchGraph(). If this fails as unsupported, the core tries createGraph(),
+  /// unless there is a condition or a capture among the commands.
+  virtual Expected<void *> createScheduledGraph(const SE_Schedule & /*Work*/) {
+    return detail::refuse("build a graph from a schedule");
+  }
+  /// Runs \p Call on a stream of the driver's, and keeps the work that it
+  /// queues there in place of running it. The work is meant for \p Stream. If
+  /// \p Earlier is not null, that capture's work is replaced, for later
+  /// launches only, and it is the result. If this fails as unsupported without
+  /// running the call, the core runs the call wherever the work is due.
+  virtual Expected<void *> captureNative(void * /*Stream*/,
+                                         const SE_NativeCall & /*Call*/,
+                                         void * /*Earlier*/) {
+    return detail::refuse("capture a native call");
+  }
+  virtual Error launchCapture(void * /*Stream*/, void * /*Capture*/) {
+    return detail::refuse("launch a capture");
+  }
+  /// Until the matching endWatch(), the platform holds back whatever work it
+  /// can that reaches the stream through its native handle. Watches may
+  /// overlap.
+  virtual void beginWatch(void * /*Stream*/) {}
+  /// Whether there was such work, which is then dropped.
+  virtual bool endWatch(void * /*Stream*/) { return false; }
+  /// @}
+
 private:
   friend detail::PluginDevice;
   /// Set if this only forwards to a table of C functions.

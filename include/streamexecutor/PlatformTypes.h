@@ -137,7 +137,9 @@ enum {
   SE_OBJECT_NATIVE_DEVICE = 10,
   /// Memory that the device and the host both use by one address. It is
   /// allocated and destroyed as device memory is.
-  SE_OBJECT_MANAGED_MEMORY = 11
+  SE_OBJECT_MANAGED_MEMORY = 11,
+  /// The work of a native call, kept for replay.
+  SE_OBJECT_CAPTURE = 12
 };
 
 enum {
@@ -211,6 +213,17 @@ typedef struct SE_Image {
   const void *Data;
   size_t Bytes;
 } SE_Image;
+
+enum {
+  /// Each kernel may start while the one before it ends. Results are the same.
+  SE_LOAD_OVERLAP = 1 << 0
+};
+
+typedef struct SE_LoadOptions {
+  size_t StructSize;
+  /// SE_LOAD_* bits.
+  uint32_t Flags;
+} SE_LoadOptions;
 
 /// A loaded module. What it points to lives as long as the module.
 typedef struct SE_ModuleInfo {
@@ -339,6 +352,24 @@ typedef struct SE_Callback {
   void *Context;
 } SE_Callback;
 
+/// The user's code, which queues work on a stream of the driver's.
+typedef struct SE_NativeCall {
+  size_t StructSize;
+  void (*Run)(void *Context, void *NativeStream);
+  void *Context;
+} SE_NativeCall;
+
+/// A loop or a branch, whose body runs if a 32-bit flag is not zero.
+typedef struct SE_Condition {
+  size_t StructSize;
+  SE_Memory Flag;
+  /// Not zero for a loop, which tests the flag again after each round.
+  uint32_t Repeats;
+  /// The body is this many commands right after this one, nested ones included.
+  /// It may be empty.
+  uint32_t BodyCount;
+} SE_Condition;
+
 /// One node of a graph. Exactly one pointer is set.
 typedef struct SE_Command {
   size_t StructSize;
@@ -346,7 +377,33 @@ typedef struct SE_Command {
   const SE_Copy *Copy;
   const SE_Fill *Fill;
   const SE_Callback *Callback;
+
+  // Since ABI 1.3, and only in a graph that is built from an SE_Schedule.
+  const SE_Condition *Condition;
+  /// An SE_OBJECT_CAPTURE.
+  void *Capture;
 } SE_Command;
+
+enum {
+  /// The kernels are to be treated as if loaded with SE_LOAD_OVERLAP.
+  SE_SCHEDULE_OVERLAP = 1 << 0
+};
+
+/// Commands, and the order that they must keep. The order of the array is one
+/// that does. A command depends only on earlier ones of the same body, and is
+/// done when its own body is.
+typedef struct SE_Schedule {
+  size_t StructSize;
+  /// In this array, StructSize is the stride.
+  const SE_Command *Commands;
+  size_t Count;
+  /// Command I follows the commands whose indices lie in Dependencies, from
+  /// FirstDependency[I] up to FirstDependency[I + 1].
+  const uint32_t *FirstDependency;
+  const uint32_t *Dependencies;
+  /// SE_SCHEDULE_* bits.
+  uint32_t Flags;
+} SE_Schedule;
 
 //===----------------------------------------------------------------------===//
 // Borrowing

@@ -24,7 +24,7 @@ extern "C" {
 #endif
 
 #define SE_ABI_MAJOR 1
-#define SE_ABI_MINOR 2
+#define SE_ABI_MINOR 3
 
 /// The plugin defines this. A function returns null for success, or an error
 /// that the runtime reads and then gives to DestroyError.
@@ -114,6 +114,19 @@ typedef struct SE_Plugin {
   /// Destroys a driver that a program started for itself, and that has no open
   /// device. The runtime's own are never destroyed.
   void (*CloseDriver)(void *Driver);
+
+  // Since 1.3.
+  SE_Error *(*LoadModuleWithOptions)(void *Device, const SE_Image *Image,
+                                     const SE_LoadOptions *Options,
+                                     SE_ModuleInfo *Info);
+  SE_Error *(*CreateScheduledGraph)(void *Device, const SE_Schedule *Schedule,
+                                    void **Graph);
+  SE_Error *(*CaptureNative)(void *Device, void *Stream,
+                             const SE_NativeCall *Call, void *Earlier,
+                             void **Capture);
+  SE_Error *(*LaunchCapture)(void *Device, void *Stream, void *Capture);
+  void (*BeginWatch)(void *Device, void *Stream);
+  int (*EndWatch)(void *Device, void *Stream);
 } SE_Plugin;
 
 /// Returns the same table on every call, and starts nothing.

@@ -7,11 +7,13 @@
 #ifndef STREAMEXECUTOR_STREAM_H
 #define STREAMEXECUTOR_STREAM_H
 
+#include "streamexecutor-c/Stream.h"
 #include "streamexecutor/DynamicKernel.h"
 #include "streamexecutor/Error.h"
 #include "streamexecutor/Event.h"
 #include "streamexecutor/Graph.h"
 #include "streamexecutor/Kernel.h"
+#include "streamexecutor/MemoryUse.h"
 #include "streamexecutor/PackedKernelArgumentArray.h"
 #include "streamexecutor/detail/CopyRequest.h"
 #include "streamexecutor/detail/Located.h"
@@ -167,11 +169,11 @@ public:
     return queue("thenWait", Where, se_stream_wait_event, toC(E));
   }
 
-  /// Calls \p Body, records the launches, copies, fills and callbacks that it
-  /// gives this stream, and queues them as one graph. What is the same as in
-  /// \p G's last replay is not built again. If any of the work is refused, none
-  /// of it runs. A body may allocate; it may not wait on the host, use an event
-  /// on this stream, or replay.
+  /// Calls \p Body, records the work that it gives this stream, and queues that
+  /// as one graph. What is the same as in \p G's last replay is not built
+  /// again. If any of the work is refused, none of it runs. A body may
+  /// allocate; it may not wait on the host, use an event on this stream,
+  /// replay, or give work to the native stream other than by thenNative().
   ///
   /// Work that any thread gives to the body's argument is recorded, and so is
   /// the calling thread's work on this stream. Other threads' work on this
@@ -184,6 +186,60 @@ public:
                      SourceLocation Where = SourceLocation::current()) {
     return queue("thenReplay", Where, se_stream_replay, toC(G),
                  Body ? runBody : nullptr, &Body);
+  }
+
+  /// Calls \p Round once, as thenReplay() does a body, and queues its work to
+  /// run for as long as \p Flag, one int, is not zero before a round. Where the
+  /// device cannot test the flag itself, the call that queues the loop waits
+  /// for each test.
+  template <typename T, typename = detail::EnableIfViewable<T, const int>>
+  Stream &thenWhile(const detail::DeviceRange<T> &Flag,
+                    llvm::function_ref<void(Stream &)> Round,
+                    SourceLocation Where = SourceLocation::current()) {
+    return queue("thenWhile", Where, se_stream_while, &detail::getRange(Flag),
+                 Round ? runBody : nullptr, &Round);
+  }
+
+  /// The same, for at most one round.
+  template <typename T, typename = detail::EnableIfViewable<T, const int>>
+  Stream &thenIf(const detail::DeviceRange<T> &Flag,
+                 llvm::function_ref<void(Stream &)> Then,
+                 SourceLocation Where = SourceLocation::current()) {
+    return queue("thenIf", Where, se_stream_if, &detail::getRange(Flag),
+                 Then ? runBody : nullptr, &Then);
+  }
+
+  /// Queues a library's work, such as that of cuBLAS. \p Call must queue it on
+  /// the driver's stream that it is given, and on no other. A platform with no
+  /// such streams gives null, once earlier work is done. \p Uses is all the
+  /// memory that the work touches; with none, it may touch any.
+  ///
+  /// In a body, cuda calls \p Call at once and captures its work. Other
+  /// platforms keep it, and call it each time that the work is due, which is
+  /// after the body's own variables are gone.
+  ///
+  /// A \p Version other than zero is your word that the work depends on nothing
+  /// but that number and the uses. A replay then keeps what it captured last
+  /// time, if those are the same, and saves the call.
+  Stream &thenNative(llvm::ArrayRef<MemoryUse> Uses,
+                     llvm::unique_function<Error(void *NativeStream)> Call,
+                     uint64_t Version = 0,
+                     SourceLocation Where = SourceLocation::current()) {
+    using CallTy = decltype(Call);
+    llvm::SmallVector<se_buffer_use, 8> Listed;
+    for (const MemoryUse &Use : Uses)
+      Listed.push_back({&Use.Range, Use.IsWritten});
+    auto *Run = +[](void *Context, void *Native) {
+      return detail::exportError((*static_cast<CallTy *>(Context))(Native));
+    };
+    const se_native_call Described = {sizeof(Described),
+                                      Listed.data(),
+                                      Listed.size(),
+                                      Call ? Run : nullptr,
+                                      detail::deleteContext<CallTy>,
+                                      new CallTy(std::move(Call)),
+                                      Version};
+    return queue("thenNative", Where, se_stream_native, &Described);
   }
 
   /// \name By address

@@ -24,7 +24,8 @@ struct TraceEvent {
     Copy = SE_TRACE_COPY,
     Fill = SE_TRACE_FILL,
     Callback = SE_TRACE_CALLBACK,
-    Replay = SE_TRACE_REPLAY
+    Replay = SE_TRACE_REPLAY,
+    Native = SE_TRACE_NATIVE
   };
 
   KindTy Kind = Launch;

@@ -153,6 +153,14 @@ public:
                                   : pointer(Range, "the memory");
   }
 
+  /// They may be null.
+  Call &options(const se_load_options *Options) {
+    return Options && input(Options, "the options").isOK()
+               ? require(!(Options->flags & ~SE_LOAD_OVERLAP),
+                         "a flag of the options is not known")
+               : *this;
+  }
+
   Call &require(bool Condition, const char *Otherwise) {
     return LLVM_LIKELY(Condition) ? *this : refuse(Otherwise);
   }

@@ -59,6 +59,7 @@ private:
                   bool NeedsSize) {
     const auto *Range = static_cast<const MemoryRange *>(Addresses[Index]);
     const DeviceImpl &Device = On.getDevice();
+    const bool IsBare = Range->View.Bytes == SE_UNKNOWN_SIZE;
     if (Range->isByAddress()) {
       if (Error E = resolveOnDevice(*Range, Device, "argument " + Twine(Index))
                         .moveInto(Found.emplace_back()))
@@ -67,7 +68,12 @@ private:
         Found.back().View.Bytes = 0;
       Addresses[Index] = Range = &Found.back();
     }
-    Uses.push_back(BufferUse::ofArgument(*Range, Type));
+    // From a bare address, a kernel may reach back as well as forth.
+    Uses.push_back(BufferUse::ofArgument(
+        IsBare && Range->Base
+            ? makeRange(Range->Base, Range->Base->getAllocated())
+            : *Range,
+        Type));
 
     if (Range->isByAddress()) {
       HasUnknownUses |= Range->View.Handle != nullptr;

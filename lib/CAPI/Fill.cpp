@@ -23,11 +23,8 @@ static Error submitFill(StreamImpl &S, const Operation &Op,
   };
 
   // The widest unit that the device can store at every element's address.
-  const uintptr_t Start = IsFlat
-                              ? reinterpret_cast<uintptr_t>(Range.View.Handle)
-                              : Range.View.Offset;
   const size_t Unit = llvm::MinAlign(
-      Start | Pattern.size(),
+      Range.getStart() | Pattern.size(),
       S.getQueue().getDevice().getProperties().MaxFillPatternBytes);
   auto Fill = [&](size_t Offset, size_t Bytes) {
     return S.submit({Op,
@@ -68,11 +65,8 @@ static se_error *fill(Call &C, se_stream *Stream, const void *Pattern,
         if (Range && Range->isByAddress() &&
             Range->View.Bytes == SE_UNKNOWN_SIZE)
           return invalidArgument("a fill of a bare address needs a count");
-        if (Range && Range->isByAddress())
-          Range = resolveOnDevice(*Range, Target.getDevice(), Role);
-        if (Error E = !Range                 ? Range.takeError()
-                      : Range->isByAddress() ? Error::success()
-                                             : Target.checkMemory(*Range, Role))
+        if (Error E =
+                Range ? resolveUsable(*Range, Target, Role) : Range.takeError())
           return E;
         const size_t Bytes = Range->View.Bytes;
         if (Bytes == 0)

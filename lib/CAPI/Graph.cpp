@@ -5,13 +5,32 @@
 //===----------------------------------------------------------------------===//
 
 #include "CAPI/Call.h"
+#include "CAPI/Ranges.h"
+#include "Core/Replay/Recorder.h"
 
 using namespace streamexecutor;
 using namespace streamexecutor::detail;
 
 se_error *se_graph_create(se_graph **Out) {
   return Call(__func__).result(Out).run(
-      [&] { return share(*new GraphImpl, Out); });
+      [&] { return share(*new GraphImpl(/*Infers=*/false, nullptr), Out); });
+}
+
+se_error *se_graph_create_with_options(const se_graph_options *Options,
+                                       se_graph **Out) {
+  Call C(__func__);
+  if (C.input(Options, "the options").isOK()) {
+    C.require(Options->schedule <= SE_SCHEDULE_INFERRED,
+              "the schedule is not known");
+    if (Options->share_scratch_with)
+      C.handle(Options->share_scratch_with);
+  }
+  return C.result(Out).run([&] {
+    const se_graph *Other = Options->share_scratch_with;
+    return share(*new GraphImpl(Options->schedule == SE_SCHEDULE_INFERRED,
+                                Other ? &unwrap(Other) : nullptr),
+                 Out);
+  });
 }
 
 se_error *se_graph_get_statistics(se_graph *Graph, se_graph_statistics *Out) {
@@ -26,31 +45,108 @@ se_error *se_graph_get_statistics(se_graph *Graph, se_graph_statistics *Out) {
       });
 }
 
-se_error *se_stream_replay(se_stream *Stream, se_graph *Graph,
-                           void (*Body)(void *, se_stream *), void *Context,
-                           const se_site *Site) {
+se_error *se_graph_to_dot(se_graph *Graph, se_sink Text) {
+  return Call(__func__)
+      .handle(Graph)
+      .pointer(Text.write, "the sink")
+      .perform([&] {
+        Expected<std::string> Dot = unwrap(Graph).toDot();
+        if (Dot)
+          write(Text, *Dot);
+        return Dot.takeError();
+      });
+}
+
+static auto bindBody(se_body Body, void *Context) {
+  return [=](StreamImpl &Given) {
+    Body(Context, reinterpret_cast<se_stream *>(static_cast<Object *>(&Given)));
+  };
+}
+
+se_error *se_stream_replay(se_stream *Stream, se_graph *Graph, se_body Body,
+                           void *Context, const se_site *Site) {
   Call C(__func__, Site);
   return C.handle(Graph).enqueue(Stream, [&](StreamImpl &On) -> Error {
     if (Error E = checkNotInBody("replay a graph", On))
       return E;
-    auto Run = [&](StreamImpl &Given) {
-      Body(Context,
-           reinterpret_cast<se_stream *>(static_cast<Object *>(&Given)));
-    };
+    const auto Run = bindBody(Body, Context);
     // The body may release the graph.
     return Ref<GraphImpl>(&unwrap(Graph))
         ->replay(On.getQueue(), C.getOperation(),
-                 Body ? llvm::function_ref<void(StreamImpl &)>(Run) : nullptr);
+                 Body ? Recorder::BodyTy(Run) : nullptr);
   });
+}
+
+/// The one int that \p Given stands for.
+static Expected<MemoryRange> resolveFlag(MemoryRange Given,
+                                         const DeviceImpl &Device) {
+  constexpr const char *Role = "the flag";
+  if (Given.isByAddress() && Given.View.Bytes == SE_UNKNOWN_SIZE)
+    Given.View.Bytes = sizeof(int32_t);
+  Expected<MemoryRange> Flag = resolveOnDevice(Given, Device, Role);
+  if (Error E = !Flag                 ? Flag.takeError()
+                : Flag->isByAddress() ? Error::success()
+                                      : checkRange(*Flag, &Device, Role))
+    return E;
+  if (Flag->View.Bytes != sizeof(int32_t))
+    return invalidArgument("the flag has {0} bytes, and must be one int",
+                           Flag->View.Bytes);
+  if (!Flag->View.Handle || Flag->getStart() % alignof(int32_t))
+    return invalidArgument("the flag is null, or not aligned as an int");
+  if (Flag->Base && Flag->Base->isOnHost())
+    return invalidArgument("the flag is host memory, and must be the device's");
+  return Flag;
+}
+
+static se_error *queueCondition(Call C, se_stream *Stream, bool Repeats,
+                                const se_memory *Given, se_body Body,
+                                void *Context) {
+  C.memory(Given).pointer(Body, "the body");
+  return C.enqueue(Stream, [&](StreamImpl &On) -> Error {
+    Expected<MemoryRange> Flag =
+        resolveFlag(MemoryRange::of(*Given), On.getQueue().getDevice());
+    if (!Flag)
+      return Flag.takeError();
+    auto Record = [&](StreamImpl &To) {
+      return static_cast<Recorder &>(To).submitCondition(
+          {C.getOperation(),
+           SE_Condition{sizeof(SE_Condition), Flag->View, Repeats, 0},
+           BufferUse::of(*Flag, BufferUse::Read)},
+          bindBody(Body, Context));
+    };
+    if (On.isRecorder())
+      return Record(On);
+
+    // Outside a replay, it is the whole body of a graph of its own.
+    if (Error E =
+            checkNotInBody("begin a loop or a branch on another stream", On))
+      return E;
+    return makeRef<GraphImpl>(/*Infers=*/false, nullptr)
+        ->replay(On.getQueue(), C.getOperation(), [&](StreamImpl &To) {
+          consumeError(enqueue(To, C.getOperation(), Record));
+        });
+  });
+}
+
+se_error *se_stream_while(se_stream *Stream, const se_memory *Flag,
+                          se_body Body, void *Context, const se_site *Site) {
+  return queueCondition(Call(__func__, Site), Stream, /*Repeats=*/true, Flag,
+                        Body, Context);
+}
+
+se_error *se_stream_if(se_stream *Stream, const se_memory *Flag, se_body Body,
+                       void *Context, const se_site *Site) {
+  return queueCondition(Call(__func__, Site), Stream, /*Repeats=*/false, Flag,
+                        Body, Context);
 }
 
 se_error *se_stream_get_body_owner(se_stream *Body, se_stream ***Out) {
   return Call(__func__).handle(Body).result(Out).run([&]() -> Error {
-    if (ThisThread.Body != &unwrap(Body))
-      return invalidArgument("this thread is not running the stream's body");
+    if (!unwrap(Body).isRecorder() || !unwrap(Body).isOpen())
+      return invalidArgument("the stream is not that of a running body");
     static_assert(sizeof(Owner<StreamImpl>) == sizeof(se_stream *));
-    *Out =
-        reinterpret_cast<se_stream **>(&unwrap(Body).getQueue().getBodyOwner());
+    *Out = reinterpret_cast<se_stream **>(
+        &static_cast<Recorder &>(unwrap(Body)).getOwner());
     return Error::success();
   });
 }

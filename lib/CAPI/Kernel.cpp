@@ -44,6 +44,16 @@ se_error *se_kernel_check_signature(se_kernel *Kernel,
       });
 }
 
+se_error *se_kernel_declare_uses(se_kernel *Kernel, const se_use *Uses,
+                                 size_t Count) {
+  return Call(__func__)
+      .kernel(Kernel)
+      .array(Uses, Count, "the array of uses")
+      .run([&] {
+        return unwrap(Kernel).getUses().declare({Uses, Count});
+      });
+}
+
 se_error *se_kernel_get_occupancy(se_kernel *Kernel, const uint32_t Block[3],
                                   size_t SharedBytes, uint32_t *Out) {
   return Call(__func__)

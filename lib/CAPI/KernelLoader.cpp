@@ -27,7 +27,8 @@ static Expected<Ref<KernelImpl>> loadForm(DeviceImpl &Device,
       isHostCode(Form.format)
           ? ModuleImpl::load(Device, Form, std::move(Candidate.Context))
           : ModuleImpl::load(Device, Form.format,
-                             static_cast<const char *>(Form.data), Form.bytes);
+                             static_cast<const char *>(Form.data), Form.bytes,
+                             Form.options ? Form.options->flags : 0);
   return Module ? KernelImpl::find(**Module, Form.name) : Module.takeError();
 }
 
@@ -71,6 +72,7 @@ se_error *se_kernel_create(se_device *Device, const se_kernel_form *Forms,
           reinterpret_cast<const char *>(Forms) + I * Forms->struct_size);
       Owned.push_back({Form, {Form.context, Form.release}});
       C.pointer(Form.name, "a form's name")
+          .options(Form.options)
           .require(isFormFormat(Form.format), "a form's format is not known")
           .array(Form.parameters, Form.parameter_count,
                  "a form's array of parameters");

@@ -102,10 +102,7 @@ se_error *se_memory_check_elements(const se_memory *Memory, size_t Size,
           return invalidArgument(
               "{0} bytes are not a whole number of {1}-byte elements",
               Range.View.Bytes, Size);
-        const uintptr_t Start =
-            !Range.Base || Range.Base->isFlat()
-                ? reinterpret_cast<uintptr_t>(Range.View.Handle)
-                : Range.View.Offset;
+        const uintptr_t Start = Range.getStart();
         if (Start % Alignment)
           return invalidArgument("the memory starts {0} bytes past a multiple "
                                  "of {1}, the elements' alignment",

@@ -25,6 +25,8 @@ public:
   }
   ~VariableBuffer() override { Module->removeMember(*this); }
 
+  bool isVariable() const override { return true; }
+
   StampList getPendingWork() override {
     return Module->getMembersPendingWork();
   }
@@ -38,7 +40,7 @@ private:
 
 /// \p Name is null, or what errors call the image.
 static Error loadAnyImage(DeviceImpl &Device, llvm::StringRef Image,
-                          const char *Name, se_module **Out) {
+                          const char *Name, uint32_t Flags, se_module **Out) {
   auto Load = [&]() -> Expected<Ref<ModuleImpl>> {
     Expected<SE_ImageFormat> Format = identifyImage(Image);
     if (!Format)
@@ -48,38 +50,51 @@ static Error loadAnyImage(DeviceImpl &Device, llvm::StringRef Image,
       return unsupported("the image is {0}, but {1} takes {2}",
                          describeFormats(*Format), Device.describe(),
                          describeFormats(Loadable));
-    return ModuleImpl::load(Device, *Format, Image.data(), Image.size());
+    return ModuleImpl::load(Device, *Format, Image.data(), Image.size(), Flags);
   };
   return Name ? addContext(Name, give(Load(), Out)) : give(Load(), Out);
 }
 
 se_error *se_module_load(se_device *Device, const void *Image, size_t Bytes,
                          const se_load_options *Options, se_module **Out) {
-  Call C(__func__);
-  if (Options)
-    C.input(Options, "the options");
-  return C.handle(Device)
+  return Call(__func__)
+      .options(Options)
+      .handle(Device)
       .array(Image, Bytes, "the image")
       .result(Out)
       .perform([&] {
         return loadAnyImage(unwrap(Device),
                             {static_cast<const char *>(Image), Bytes},
-                            Options ? Options->name : nullptr, Out);
+                            Options ? Options->name : nullptr,
+                            Options ? Options->flags : 0, Out);
       });
 }
 
-se_error *se_module_load_file(se_device *Device, const char *Path,
-                              se_module **Out) {
-  return Call(__func__)
+static se_error *loadFile(Call C, se_device *Device, const char *Path,
+                          const se_load_options *Options, se_module **Out) {
+  return C.options(Options)
       .handle(Device)
       .pointer(Path, "the path")
       .result(Out)
       .perform([&] {
         auto File = readFile(Path);
-        return File ? loadAnyImage(unwrap(Device), (*File)->getBuffer(), Path,
-                                   Out)
-                    : File.takeError();
+        if (!File)
+          return File.takeError();
+        return loadAnyImage(unwrap(Device), (*File)->getBuffer(),
+                            Options && Options->name ? Options->name : Path,
+                            Options ? Options->flags : 0, Out);
       });
+}
+
+se_error *se_module_load_file(se_device *Device, const char *Path,
+                              se_module **Out) {
+  return loadFile(Call(__func__), Device, Path, nullptr, Out);
+}
+
+se_error *se_module_load_file_with_options(se_device *Device, const char *Path,
+                                           const se_load_options *Options,
+                                           se_module **Out) {
+  return loadFile(Call(__func__), Device, Path, Options, Out);
 }
 
 se_error *se_module_get_kernel(se_module *Module, const char *Name,
@@ -136,6 +151,7 @@ se_error *se_module_get_variable(se_module *Module, const char *Name,
         SE_Memory View = {};
         if (Error E = Backend.getVariable(Owner.getHandle(), Name, View))
           return E;
+        Owner.noteExposed();
         Handle Memory(Backend, SE_OBJECT_BORROWED_MEMORY, View.Handle);
         if (View.Bytes % Size != 0)
           return invalidArgument("variable '{0}' has {1} bytes, which is not a "

@@ -9,6 +9,7 @@
 #include "Core/Memory/AddressMap.h"
 #include "Core/Registry/Devices.h"
 #include "Core/Registry/Platforms.h"
+#include "Core/Replay/Recorder.h"
 
 using namespace streamexecutor;
 using namespace streamexecutor::detail;
@@ -188,13 +189,28 @@ static Expected<void *> lendObject(const char *Platform, void *Lender,
   auto Lend = [&](const auto &Impl) {
     return Ask(Impl.getDevice(), Impl.getHandle());
   };
+  auto LendCode = [&](const auto &Impl, ModuleImpl &Module) {
+    Expected<void *> Lent = Lend(Impl);
+    if (Lent)
+      Module.noteExposed();
+    return Lent;
+  };
   switch (Kind) {
-  case SE_OBJECT_STREAM:
-    return Lend(unwrap(static_cast<se_stream *>(Lender)).getQueue());
-  case SE_OBJECT_MODULE:
-    return Lend(unwrap(static_cast<se_module *>(Lender)));
-  case SE_OBJECT_KERNEL:
-    return Lend(unwrap(static_cast<se_kernel *>(Lender)));
+  case SE_OBJECT_STREAM: {
+    StreamImpl &On = route(unwrap(static_cast<se_stream *>(Lender)));
+    Expected<void *> Lent = Lend(On.getQueue());
+    if (Lent && On.isRecorder())
+      static_cast<Recorder &>(On).watchNativeStream();
+    return Lent;
+  }
+  case SE_OBJECT_MODULE: {
+    ModuleImpl &Module = unwrap(static_cast<se_module *>(Lender));
+    return LendCode(Module, Module);
+  }
+  case SE_OBJECT_KERNEL: {
+    const KernelImpl &Kernel = unwrap(static_cast<se_kernel *>(Lender));
+    return LendCode(Kernel, Kernel.getModule());
+  }
   case SE_OBJECT_EVENT: {
     EventImpl &Event = unwrap(static_cast<se_event *>(Lender));
     Expected<void *> Lent = Lend(Event);

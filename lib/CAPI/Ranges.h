@@ -8,6 +8,7 @@
 #define STREAMEXECUTOR_LIB_CAPI_RANGES_H
 
 #include "Core/Memory/AddressMap.h"
+#include "Core/Queue/Queue.h"
 
 namespace streamexecutor::detail {
 
@@ -25,6 +26,17 @@ inline Expected<MemoryRange> resolveOnDevice(const MemoryRange &Given,
         "{0} is a foreign address, but {1} has no flat addresses", What.str(),
         Device.describe());
   return Found;
+}
+
+/// Replaces \p Range by what it stands for, which is foreign or else memory
+/// that work on \p Target may use.
+inline Error resolveUsable(MemoryRange &Range, const Queue &Target,
+                           const Twine &What) {
+  if (Error E =
+          resolveOnDevice(Range, Target.getDevice(), What).moveInto(Range))
+    return E;
+  return Range.isByAddress() ? Error::success()
+                             : Target.checkMemory(Range, What);
 }
 
 } // namespace streamexecutor::detail

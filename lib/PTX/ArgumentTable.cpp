@@ -18,7 +18,6 @@ using llvm::StringRef;
 
 namespace streamexecutor::ptx {
 
-constexpr uint64_t MaxTableBytes = 256;
 constexpr uint64_t TableAlignment = 16;
 /// Hoisted arguments hold registers until their last use, which a long kernel
 /// cannot spare.

@@ -24,6 +24,9 @@ namespace streamexecutor::ptx {
 /// original parameter, such as `/* 0:8 8:4 */`.
 constexpr llvm::StringLiteral TableParameterName = "__se_table";
 
+/// The most that one kernel reads from its table.
+constexpr uint64_t MaxTableBytes = 256;
+
 struct TabledKernel {
   /// Where each parameter lies in the kernel's table, which is aligned to 16
   /// bytes.

@@ -75,6 +75,15 @@ inline Error importError(se_error *Result, const char *Operation,
              : importFailure(Result, makeSite(Operation, Where));
 }
 
+/// Hands the result of the user's code over to the runtime.
+inline se_error *exportError(Error E) {
+  if (!E)
+    return nullptr;
+  const ErrorDetails Details = consumeAndGetDetails(std::move(E));
+  return se_error_create(static_cast<SE_ErrorKind>(Details.Kind),
+                         Details.Cause.c_str());
+}
+
 /// For a failure that stays on a stream, or that leaves a result at zero.
 inline void ignore(se_error *Result) {
   if (LLVM_UNLIKELY(Result))

@@ -121,6 +121,13 @@ inline void addObjects(SE_Plugin &P) {
     return fillStruct(
         Out, [&](auto &Info) { return device(D).loadModule(*Image, Info); });
   };
+  P.LoadModuleWithOptions = [](void *D, const SE_Image *Image,
+                               const SE_LoadOptions *Options,
+                               SE_ModuleInfo *Out) {
+    return fillStruct(Out, [&](auto &Info) {
+      return device(D).loadModuleWithOptions(*Image, *Options, Info);
+    });
+  };
   P.GetKernel = [](void *D, void *M, const char *Name, SE_KernelInfo *Out) {
     return fillStruct(
         Out, [&](auto &Info) { return device(D).getKernel(M, Name, Info); });
@@ -134,8 +141,23 @@ inline void addObjects(SE_Plugin &P) {
   };
 }
 
-inline void addWork(SE_Plugin &P) {
+/// The runtime's command at this header's size. An older one is shorter.
+inline SE_Command complete(const SE_Command &Theirs) {
+  SE_Command Ours = {};
+  std::memcpy(&Ours, &Theirs, std::min(Theirs.StructSize, sizeof(Ours)));
+  Ours.StructSize = sizeof(Ours);
+  return Ours;
+}
 
+inline llvm::SmallVector<SE_Command, 0> complete(const SE_Command *First,
+                                                 size_t Count) {
+  llvm::SmallVector<SE_Command, 0> Commands;
+  for (size_t I = 0; I < Count; ++I)
+    Commands.push_back(complete(getElement(First, I)));
+  return Commands;
+}
+
+inline void addWork(SE_Plugin &P) {
   P.Copy = [](void *D, void *S, const SE_Copy *Copy) {
     return report(device(D).copy(S, *Copy));
   };
@@ -152,7 +174,7 @@ inline void addWork(SE_Plugin &P) {
     return report(device(D).wait(S, E));
   };
   P.CheckCommand = [](void *D, const SE_Command *Command) {
-    return report(device(D).checkCommand(*Command));
+    return report(device(D).checkCommand(complete(*Command)));
   };
   P.Synchronize = [](void *D, void *S) {
     return report(device(D).synchronize(S));
@@ -168,14 +190,26 @@ inline void addWork(SE_Plugin &P) {
 inline void addGraphs(SE_Plugin &P) {
   P.CreateGraph = [](void *D, const SE_Command *First, size_t Count,
                      void **Out) {
-    llvm::SmallVector<SE_Command> Commands(Count, makeStruct<SE_Command>());
-    for (size_t I = 0; I < Count; ++I)
-      copyStruct(Commands[I], getElement(First, I));
-    return report(device(D).createGraph(Commands), Out);
+    return report(device(D).createGraph(complete(First, Count)), Out);
+  };
+  P.CreateScheduledGraph = [](void *D, const SE_Schedule *Given, void **Out) {
+    const auto Commands = complete(Given->Commands, Given->Count);
+    SE_Schedule Work = *Given;
+    Work.Commands = Commands.data();
+    return report(device(D).createScheduledGraph(Work), Out);
   };
   P.UpdateGraph = [](void *D, void *G, size_t Index, const SE_Command *C) {
-    return report(device(D).updateGraph(G, Index, *C));
+    return report(device(D).updateGraph(G, Index, complete(*C)));
   };
+  P.CaptureNative = [](void *D, void *S, const SE_NativeCall *Call,
+                       void *Earlier, void **Out) {
+    return report(device(D).captureNative(S, *Call, Earlier), Out);
+  };
+  P.LaunchCapture = [](void *D, void *S, void *Capture) {
+    return report(device(D).launchCapture(S, Capture));
+  };
+  P.BeginWatch = [](void *D, void *S) { device(D).beginWatch(S); };
+  P.EndWatch = [](void *D, void *S) -> int { return device(D).endWatch(S); };
   P.LaunchGraph = [](void *D, void *S, void *G) {
     return report(device(D).launchGraph(S, G));
   };

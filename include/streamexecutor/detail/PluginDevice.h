@@ -238,6 +238,38 @@ public:
     return askPlugin<int>(PluginTable.IsDeviceAddress, Address, Bytes);
   }
 
+  Error loadModuleWithOptions(const SE_Image &Image,
+                              const SE_LoadOptions &Options,
+                              SE_ModuleInfo &Info) override {
+    return PluginTable.LoadModuleWithOptions
+               ? callPlugin(PluginTable.LoadModuleWithOptions, &Image, &Options,
+                            &Info)
+               : PlatformDevice::loadModuleWithOptions(Image, Options, Info);
+  }
+  Expected<void *> createScheduledGraph(const SE_Schedule &Work) override {
+    return PluginTable.CreateScheduledGraph
+               ? askPlugin(PluginTable.CreateScheduledGraph, &Work)
+               : PlatformDevice::createScheduledGraph(Work);
+  }
+  Expected<void *> captureNative(void *S, const SE_NativeCall &Call,
+                                 void *Earlier) override {
+    return PluginTable.CaptureNative
+               ? askPlugin(PluginTable.CaptureNative, S, &Call, Earlier)
+               : PlatformDevice::captureNative(S, Call, Earlier);
+  }
+  Error launchCapture(void *S, void *Capture) override {
+    return PluginTable.LaunchCapture
+               ? callPlugin(PluginTable.LaunchCapture, S, Capture)
+               : PlatformDevice::launchCapture(S, Capture);
+  }
+  void beginWatch(void *S) override {
+    if (PluginTable.BeginWatch)
+      PluginTable.BeginWatch(PluginSelf, S);
+  }
+  bool endWatch(void *S) override {
+    return PluginTable.EndWatch && PluginTable.EndWatch(PluginSelf, S);
+  }
+
 protected:
   /// A subclass's constructor may change these.
   SE_DeviceProperties Properties;

@@ -100,6 +100,8 @@ public:
   DropList DroppedByCallbacks;
   KernelDrops DroppedByKernels;
   std::atomic<unsigned> RunningCallbacks{0};
+  /// Rises at each ModuleImpl::noteChange().
+  std::atomic<uint64_t> CodeEpoch{0};
 
 private:
   static constexpr size_t MaxParts = 8;

@@ -7,6 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_CORE_CODE_KERNELIMPL_H
 #define STREAMEXECUTOR_LIB_CORE_CODE_KERNELIMPL_H
 
+#include "Core/Code/KernelUses.h"
 #include "Core/Code/LaunchLimits.h"
 #include "Core/Code/ModuleImpl.h"
 #include "Core/Code/ParameterList.h"
@@ -38,6 +39,8 @@ public:
   const std::string &getName() const { return Name; }
   const std::string &getDemangledName() const { return DemangledName; }
   const ParameterList &getParameters() const { return Parameters; }
+  KernelUses &getUses() { return Uses; }
+  ModuleImpl &getModule() const { return *Module; }
 
   /// Checks a launch's dimensions and attributes.
   Error checkLaunch(const SE_Launch &Launch) const;
@@ -75,6 +78,7 @@ private:
   const std::string Name;
   const std::string DemangledName;
   const ParameterList Parameters;
+  KernelUses Uses{*Module, Name, Parameters};
 };
 
 } // namespace streamexecutor::detail

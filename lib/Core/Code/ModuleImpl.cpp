@@ -23,30 +23,38 @@ public:
 
   /// The result may not be loaded yet. Loading happens outside the cache's
   /// lock, so that different images compile side by side.
-  Ref<ModuleImpl> getOrCreate(SE_ImageFormat Format, StringRef Bytes) {
+  Ref<ModuleImpl> getOrCreate(SE_ImageFormat Format, StringRef Bytes,
+                              uint32_t Flags) {
     std::lock_guard Lock(Mutex);
-    if (auto Found = Modules.find({Format, Bytes}); Found != Modules.end()) {
+    if (auto Found = Modules.find({Format, Flags, Bytes});
+        Found != Modules.end()) {
       if (Found->second->tryRetain())
         return Ref<ModuleImpl>::adopt(Found->second);
       Modules.erase(Found);
     }
-    Ref<ModuleImpl> Module = makeRef<ModuleImpl>(&Device, Format, Bytes);
-    Modules[{Format, Module->getBytes()}] = Module.get();
+    Ref<ModuleImpl> Module = makeRef<ModuleImpl>(&Device, Format, Bytes, Flags);
+    Modules[getKey(*Module)] = Module.get();
     return Module;
   }
 
   void remove(const ModuleImpl &Module) {
     std::lock_guard Lock(Mutex);
-    auto Found = Modules.find({Module.getFormat(), Module.getBytes()});
+    auto Found = Modules.find(getKey(Module));
     if (Found != Modules.end() && Found->second == &Module)
       Modules.erase(Found);
   }
 
 private:
+  using Key = std::tuple<SE_ImageFormat, uint32_t, StringRef>;
+
+  static Key getKey(const ModuleImpl &Module) {
+    return {Module.getFormat(), Module.getFlags(), Module.getBytes()};
+  }
+
   DeviceImpl &Device;
   LeafMutex Mutex;
   /// Each key points into its module. Guarded by Mutex.
-  llvm::DenseMap<std::pair<SE_ImageFormat, StringRef>, ModuleImpl *> Modules;
+  llvm::DenseMap<Key, ModuleImpl *> Modules;
 };
 
 } // namespace
@@ -73,20 +81,21 @@ struct ModuleImpl::HostImage {
 };
 
 ModuleImpl::ModuleImpl(Ref<DeviceImpl> Device, SE_ImageFormat Format,
-                       StringRef Bytes)
+                       StringRef Bytes, uint32_t Flags)
     : Object(HandleKind::Module), Device(std::move(Device)), Format(Format),
-      Bytes(Bytes), Info(makeStruct<SE_ModuleInfo>()) {}
+      Flags(Flags), Bytes(Bytes), Info(makeStruct<SE_ModuleInfo>()) {}
 
 ModuleImpl::~ModuleImpl() { Device->get<ModuleCache>().remove(*this); }
 
 Expected<Ref<ModuleImpl>> ModuleImpl::load(DeviceImpl &Device,
                                            SE_ImageFormat Format,
-                                           const char *Data, size_t Bytes) {
+                                           const char *Data, size_t Bytes,
+                                           uint32_t Flags) {
   Expected<StringRef> Image = delimitImage(Format, Data, Bytes);
   if (!Image)
     return Image.takeError();
   Ref<ModuleImpl> Module =
-      Device.get<ModuleCache>().getOrCreate(Format, *Image);
+      Device.get<ModuleCache>().getOrCreate(Format, *Image, Flags);
   if (Error E = Module->loadOnce(Module->Bytes.c_str(), Module->Bytes.size()))
     return E;
   return Module;
@@ -130,8 +139,10 @@ Error ModuleImpl::loadOnce(const void *Data, size_t Size) {
     if (Loaded.get())
       return Error::success();
     PlatformDevice &Backend = Device->getBackend();
-    if (Error E =
-            Backend.loadModule({sizeof(SE_Image), Format, Data, Size}, Info))
+    const SE_Image Image = {sizeof(Image), Format, Data, Size};
+    if (Error E = Flags ? Backend.loadModuleWithOptions(
+                              Image, {sizeof(SE_LoadOptions), Flags}, Info)
+                        : Backend.loadModule(Image, Info))
       return E;
     Loaded = Handle(Backend, SE_OBJECT_MODULE, Info.Handle);
     return Error::success();
@@ -168,6 +179,14 @@ Expected<std::string> ModuleImpl::exportImage() {
   if (Error E = Device->getBackend().exportModule(Loaded.get(), Image))
     return E;
   return std::string(static_cast<const char *>(Image.Data), Image.Bytes);
+}
+
+KernelEffects ModuleImpl::findEffects(StringRef Symbol,
+                                      const llvm::SmallBitVector &IsBuffer) {
+  std::lock_guard Mine(PlatformCalls);
+  if (!Effects)
+    Effects.emplace(Format, Bytes, Device->getProperties());
+  return Effects->find(Symbol, IsBuffer);
 }
 
 void ModuleImpl::addMember(Resource &Member) {

@@ -23,16 +23,20 @@ struct BufferUse {
   size_t Offset;
   size_t Bytes;
   ModeTy Mode;
+  /// Where the bytes lie, if the memory is flat. Buffers that were borrowed may
+  /// overlap others.
+  uintptr_t Address;
 
   static BufferUse of(const MemoryRange &Range, ModeTy Mode) {
     if (!Range.Base)
       return ofOrdinary(Range.View, Mode);
-    return {Range.Base.get(), Range.ByteOffset, Range.View.Bytes, Mode};
+    return {Range.Base.get(), Range.ByteOffset, Range.View.Bytes, Mode,
+            reinterpret_cast<uintptr_t>(Range.View.Handle)};
   }
 
   static BufferUse ofOrdinary(const SE_Memory &Host, ModeTy Mode) {
-    return {nullptr, reinterpret_cast<uintptr_t>(Host.Handle), Host.Bytes,
-            Mode};
+    const auto Address = reinterpret_cast<uintptr_t>(Host.Handle);
+    return {nullptr, Address, Host.Bytes, Mode, Address};
   }
 
   /// A kernel is taken to write whatever is not const.
@@ -42,10 +46,15 @@ struct BufferUse {
 
   BufferUse getPart(size_t From, size_t Length) const {
     assert(From <= Bytes && Length <= Bytes - From && "the part sticks out");
-    return {Base, Offset + From, Length, Mode};
+    return {Base, Offset + From, Length, Mode, Address + From};
   }
 
   bool isFlat() const { return !Base || Base->isFlat(); }
+
+  bool operator==(const BufferUse &Other) const {
+    return Base == Other.Base && Offset == Other.Offset &&
+           Bytes == Other.Bytes && Mode == Other.Mode;
+  }
 };
 
 /// Whether a value of this type may hold an address.

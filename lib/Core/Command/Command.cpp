@@ -32,6 +32,11 @@ Error Command::queueOn(PlatformDevice &Backend, void *Stream) const {
     return Backend.fill(Stream, Fill);
   case Kind::Callback:
     return Backend.callback(Stream, Callback);
+  case Kind::Native:
+    return Native->queueOn(Stream);
+  case Kind::Loop:
+  case Kind::Branch:
+    llvm_unreachable("only a replay runs a condition");
   case Kind::Replay:
     return Backend.launchGraph(Stream, Replay.Graph);
   }
@@ -53,6 +58,13 @@ SE_Command Command::getNode() const {
   case Kind::Callback:
     Node.Callback = &Callback;
     break;
+  case Kind::Native:
+    Node.Capture = Native->getCapture();
+    break;
+  case Kind::Loop:
+  case Kind::Branch:
+    Node.Condition = &Condition;
+    break;
   case Kind::Replay:
     llvm_unreachable("replays do not nest");
   }
@@ -72,6 +84,9 @@ Command::Key Command::getKey() const {
     break;
   case Kind::Fill:
   case Kind::Callback:
+  case Kind::Native:
+  case Kind::Loop:
+  case Kind::Branch:
   case Kind::Replay:
     break;
   }
@@ -83,6 +98,9 @@ bool Command::hasCallbacks() const {
   case Kind::Launch:
   case Kind::Copy:
   case Kind::Fill:
+  case Kind::Native:
+  case Kind::Loop:
+  case Kind::Branch:
     return false;
   case Kind::Callback:
     return true;
@@ -99,6 +117,9 @@ const Command *Command::getLastLaunch() const {
   case Kind::Copy:
   case Kind::Fill:
   case Kind::Callback:
+  case Kind::Native:
+  case Kind::Loop:
+  case Kind::Branch:
     return nullptr;
   case Kind::Replay:
     return Replay.LastLaunch;
@@ -126,6 +147,12 @@ void Command::describe(TraceEvent &Event) const {
     return Set(TraceEvent::Fill, "fill", Fill.Destination.Bytes);
   case Kind::Callback:
     return Set(TraceEvent::Callback, "callback", 0);
+  case Kind::Native:
+    return Set(TraceEvent::Native, "native call", 0);
+  case Kind::Loop:
+    return Set(TraceEvent::Replay, "while", 0);
+  case Kind::Branch:
+    return Set(TraceEvent::Replay, "if", 0);
   case Kind::Replay:
     return Set(TraceEvent::Replay, "replay", 0);
   }

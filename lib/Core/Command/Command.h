@@ -17,6 +17,7 @@
 #include "Core/Base/Caller.h"
 #include "Core/Code/KernelImpl.h"
 #include "Core/Command/BufferUse.h"
+#include "Core/Command/NativeWork.h"
 
 namespace streamexecutor {
 struct TraceEvent;
@@ -27,7 +28,16 @@ namespace streamexecutor::detail {
 /// A command has been checked, and is not empty. It owns nothing that it points
 /// to: StoredCommand makes a copy that does.
 struct Command {
-  enum class Kind : uint8_t { Launch, Copy, Fill, Callback, Replay };
+  enum class Kind : uint8_t {
+    Launch,
+    Copy,
+    Fill,
+    Callback,
+    Native,
+    Loop,
+    Branch,
+    Replay
+  };
 
   /// The launch of a platform's graph. It touches what its commands touch.
   struct GraphLaunch {
@@ -67,6 +77,18 @@ struct Command {
           llvm::ArrayRef<Resource *> Resources)
       : Tag(Kind::Callback), HasUnknownUses(true), Callback(Callback), Op(Op),
         Resources(Resources) {}
+  /// \p Resources is \p Native, unless that runs at once. With no uses, the
+  /// work may touch anything.
+  Command(const Operation &Op, NativeWork &Native,
+          llvm::ArrayRef<Resource *> Resources, llvm::ArrayRef<BufferUse> Uses)
+      : Tag(Kind::Native), HasUnknownUses(Uses.empty()), Native(&Native),
+        Op(Op), Uses(Uses), Resources(Resources) {}
+  /// A loop or a branch is only ever recorded, and its body follows it in the
+  /// script. \p Uses is the flag.
+  Command(const Operation &Op, const SE_Condition &Condition,
+          llvm::ArrayRef<BufferUse> Uses)
+      : Tag(Condition.Repeats ? Kind::Loop : Kind::Branch),
+        Condition(Condition), Op(Op), Uses(Uses) {}
   /// \p Resources is the graph, and all that its commands need. Of their uses,
   /// only those of ordinary memory are listed again.
   Command(const Operation &Op, const GraphLaunch &Replay,
@@ -81,6 +103,10 @@ struct Command {
   /// The command as a node of a platform's graph. It points into this.
   SE_Command getNode() const;
   Key getKey() const;
+
+  bool isCondition() const { return Tag == Kind::Loop || Tag == Kind::Branch; }
+  /// Whether it is of a kind that every platform can queue and check.
+  bool isBasic() const { return Tag <= Kind::Callback; }
 
   /// Whether it runs a callback, which may block for as long as it likes.
   bool hasCallbacks() const;
@@ -114,6 +140,8 @@ struct Command {
     SE_Copy Copy;
     SE_Fill Fill;
     SE_Callback Callback;
+    NativeWork *Native;
+    SE_Condition Condition;
     GraphLaunch Replay;
   };
   Operation Op;

@@ -75,6 +75,11 @@ void StoredCommand::takeCopies() {
   }
   case Command::Kind::Callback:
     return Append(Stored.Callback.Context);
+  case Command::Kind::Native:
+    return Append(Stored.Native->getRevision());
+  case Command::Kind::Loop:
+  case Command::Kind::Branch:
+    return Append(Stored.Condition.Flag);
   case Command::Kind::Replay:
     llvm_unreachable("replays do not nest");
   }
@@ -89,6 +94,15 @@ StoredCommand::Change StoredCommand::assign(const Command &New) {
                   [](const BufferUse &A, const BufferUse &B) {
                     return A.Base == B.Base;
                   });
+  auto GetTypes = [](const Command &C) {
+    const SE_Arguments *Given =
+        C.Tag == Command::Kind::Launch ? C.Launch.Arguments : nullptr;
+    return Given ? llvm::ArrayRef<uint8_t>(Given->Types, Given->Count)
+                 : llvm::ArrayRef<uint8_t>();
+  };
+  Result.Uses = Result.Key || New.Uses != Stored.Uses ||
+                New.HasUnknownUses != Stored.HasUnknownUses ||
+                GetTypes(New) != GetTypes(Stored);
   const ValueList OldValues = Values;
   Stored = New;
   takeCopies();

@@ -27,14 +27,21 @@ public:
   /// What a command that replaces another has changed.
   struct Change {
     bool Key, Values, Resources;
+    /// What it reads and writes may differ.
+    bool Uses;
   };
   Change assign(const Command &New);
 
-  /// Takes a launch that differs from this one at most in its values, and so
-  /// needs no check. \p IsChanged is set if it has written any, even on
-  /// failure.
+  /// Takes a launch that differs from this one at most in its values, and in
+  /// buffers of the kernel's own device, and so needs no check. Even on failure
+  /// it adds what it has written to \p Changed, and calls `Hold(Buffer &)` on
+  /// each buffer that it has taken.
+  template <typename F>
   bool tryRepeat(const se_launch_config &Config, const KernelImpl *Kernel,
-                 const se_arguments &New, bool &IsChanged);
+                 const se_arguments &New, Change &Changed, F Hold);
+
+  /// A condition learns this once its body has been recorded.
+  void setBodyCount(uint32_t Count) { Stored.Condition.BodyCount = Count; }
 
   const Command &get() const { return Stored; }
 
@@ -59,6 +66,12 @@ private:
     return true;
   }
 
+  /// Whether any launch of \p Kernel may be given \p Memory.
+  static bool isPlainBufferOf(const Buffer &Memory, const KernelImpl &Kernel) {
+    return !Memory.isOnHost() && !llvm::errorToBool(Memory.checkUsable()) &&
+           &Memory.getDevice() == &Kernel.getDevice();
+  }
+
   Command Stored;
   SE_Arguments Arguments = {};
   /// The only copy of a launch's arguments and of a fill's pattern.
@@ -72,9 +85,10 @@ private:
 
 // This is inline because a graph starts only after its whole body has run, so
 // each nanosecond here delays the device once for each launch.
-inline bool StoredCommand::tryRepeat(const se_launch_config &Config,
-                                     const KernelImpl *Kernel,
-                                     const se_arguments &New, bool &IsChanged) {
+template <typename F>
+bool StoredCommand::tryRepeat(const se_launch_config &Config,
+                              const KernelImpl *Kernel, const se_arguments &New,
+                              Change &Changed, F Hold) {
   auto IsSame = [](const uint32_t(&A)[3], const uint32_t(&B)[3]) {
     return A[0] == B[0] && A[1] == B[1] && A[2] == B[2];
   };
@@ -101,10 +115,23 @@ inline bool StoredCommand::tryRepeat(const se_launch_config &Config,
     bool Differs = false;
     if (Type == SE_ARGUMENT_GLOBAL_MEMORY) {
       const MemoryRange &Range = getArgumentRange(Given, I);
-      if (!Range.Base || Range.Base.get() != NextUse->Base)
+      Buffer *const Base = Range.Base.get();
+      if (!Base)
         return false;
-      *NextUse++ = BufferUse::ofArgument(Range, Signature[I]);
-      Differs = update(To, From, sizeof(SE_Memory));
+      if (LLVM_UNLIKELY(Base != NextUse->Base)) {
+        if (!isPlainBufferOf(*Base, *Kernel))
+          return false;
+        Hold(*Base);
+        // Other memory may have come to lie at the same address.
+        Differs = Changed.Resources = true;
+      }
+      Differs |= update(To, From, sizeof(SE_Memory));
+      if (LLVM_UNLIKELY(Differs || Signature[I].is_read_only !=
+                                       (NextUse->Mode == BufferUse::Read))) {
+        *NextUse = BufferUse::ofArgument(Range, Signature[I]);
+        Changed.Uses = true;
+      }
+      ++NextUse;
     } else if (Type == SE_ARGUMENT_VALUE) {
       HasUnknownUses |= mayHoldAddress(Signature[I]);
       Differs = Bytes == 4   ? update(To, From, 4)
@@ -112,9 +139,10 @@ inline bool StoredCommand::tryRepeat(const se_launch_config &Config,
                              : update(To, From, Bytes);
     }
     if (Differs)
-      IsChanged = true;
+      Changed.Values = true;
   }
-  Stored.HasUnknownUses = HasUnknownUses;
+  Changed.Uses |=
+      std::exchange(Stored.HasUnknownUses, HasUnknownUses) != HasUnknownUses;
   Stored.Op.Where = {
       KeptSite::get(Config.site.operation, Config.site.file).File,
       Config.site.line};

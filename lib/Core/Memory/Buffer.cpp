@@ -57,6 +57,11 @@ MemoryRange makeInvalidSlice(const MemoryRange &Whole, std::string Reason) {
 
 } // namespace
 
+uintptr_t MemoryRange::getStart() const {
+  return !Base || Base->isFlat() ? reinterpret_cast<uintptr_t>(View.Handle)
+                                 : View.Offset;
+}
+
 MemoryRange MemoryRange::slice(size_t Size, size_t Drop, size_t Take) const {
   const size_t Count = View.Bytes / Size;
   if (Drop > Count || Take > Count - Drop)

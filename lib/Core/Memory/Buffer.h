@@ -28,6 +28,9 @@ public:
   /// All of the memory if the runtime allocated it, and otherwise nothing.
   virtual SE_Memory getAllocated() const { return {}; }
 
+  /// Whether it is a module's, whose kernels use it with no argument to say so.
+  virtual bool isVariable() const { return false; }
+
   void dispose() override {
     unlist();
     Resource::dispose();

@@ -34,6 +34,10 @@ struct [[gnu::may_alias]] MemoryRange {
   }
   bool isByAddress() const { return !Base && ByteOffset == SE_BY_ADDRESS; }
 
+  /// What the first byte's alignment is read from: its address or, if the
+  /// memory is not flat, its offset.
+  uintptr_t getStart() const;
+
   /// Hands the reference over to the user.
   se_memory take() {
     return {View, ByteOffset, reinterpret_cast<se_buffer *>(Base.take())};

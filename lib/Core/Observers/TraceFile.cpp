@@ -37,8 +37,8 @@ public:
   }
 
   void onEvent(const TraceEvent &Event) override {
-    static constexpr const char *Categories[] = {"launch", "copy", "fill",
-                                                 "callback", "replay"};
+    static constexpr const char *Categories[] = {
+        "launch", "copy", "fill", "callback", "replay", "native"};
     const auto [Device, IsNew] =
         Devices.try_emplace(Event.DeviceName, Devices.size() + 1);
     const int64_t Process = Device->second;

@@ -21,8 +21,11 @@ static Error dispatch(DeviceImpl &Device, Collector &Garbage, Timeline *On,
   for (const BufferUse &Use : C.Uses)
     if (!Use.Base)
       undoStalePins(Use.Offset, Use.Bytes == SE_UNKNOWN_SIZE ? 1 : Use.Bytes);
-  return Observer::observeAll(Device, On, C,
-                              [&] { return Garbage.retryIfOutOfMemory(Run); });
+  return Observer::observeAll(Device, On, C, [&] {
+    // A native call that failed may have queued a part of its work.
+    return C.Tag == Command::Kind::Native ? Run()
+                                          : Garbage.retryIfOutOfMemory(Run);
+  });
 }
 
 Error Queue::submit(const Command &C) {

@@ -5,6 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Core/Replay/GraphImpl.h"
+#include "Core/Replay/Dot.h"
+#include "Core/Replay/Interpreter.h"
 #include "Core/Replay/Recorder.h"
 
 namespace streamexecutor::detail {
@@ -34,24 +36,55 @@ Error GraphImpl::record(Queue &On, llvm::function_ref<void(StreamImpl &)> Body,
     Device = &On.getDevice();
     Old.Scripts[0] = std::move(Commands);
     discardGraphs(0, Graphs.size(), Old);
-    Latest = {nullptr, 0};
+    if (Shared->hasOneReference())
+      Shared->Latest = {nullptr, 0};
   }
 
   // If the body fails or throws, half a script is not kept.
   std::unique_ptr<Script> &Draft = Old.Scripts[1];
-  Draft = Commands ? std::move(Commands) : std::make_unique<Script>();
-  const bool IsWhole = Recorder::record(On, *Draft, Body);
-  if (Error E = checkMayCallDriver())
-    return E;
-  if (!IsWhole || !On.isOK()) {
+  Draft = Commands
+              ? std::move(Commands)
+              : std::make_unique<Script>(Shared->Scratch, !Schedule.infers());
+  auto Abandon = [&](GraphImpl *) {
+    if (!Draft || isForkedChild())
+      return;
+    Draft->clear(Old.Objects);
     setLaunched(nullptr, Old);
-    // The stream's first error stands, unless it has been taken.
-    return invalidArgument(
-        "some of the body's work was refused or skipped, so none of it runs");
-  }
-  Draft->end(Old.Objects);
+    LongestPath = 0;
+  };
+  const std::unique_ptr<GraphImpl, decltype(Abandon)> Scope(this, Abandon);
+
+  // Watching costs little, but for as long as it lasts, another thread that
+  // waits for the whole context gets an error. Programs that run their work in
+  // order never asked for that, so only their first body is watched.
+  Draft->begin(On.getTimeline(), Old.Objects);
+  if (Error E =
+          Recorder::record(On, *Draft, Schedule.infers() || !IsTrusted, Body))
+    return E;
+  if (Error E = Draft->end(Old.Objects))
+    return E;
+  IsTrusted = true;
   Commands = std::move(Draft);
   return Error::success();
+}
+
+void GraphImpl::updateSchedule(Discarded &Old) {
+  bool MayDiffer = Commands->hasNewTopology();
+  if (Schedule.infers()) {
+    MayDiffer |= Commands->hasNewUses();
+    if (const uint64_t Then =
+            std::exchange(CodeEpoch, Device->CodeEpoch.load());
+        LLVM_UNLIKELY(Then != CodeEpoch)) {
+      MayDiffer = true;
+      if (llvm::any_of(Graphs, [&](const Ref<PlatformGraph> &G) {
+            return G->hasCodeChangedSince(Then);
+          }))
+        discardGraphs(0, Graphs.size(), Old);
+    }
+  }
+  if (MayDiffer && Schedule.update(*Commands))
+    Commands->noteNewTopology();
+  LongestPath.store(Schedule.get().getLongestPath(), std::memory_order_relaxed);
 }
 
 /// Memory may have been unregistered, or peer access ended, since it was
@@ -77,7 +110,7 @@ Error GraphImpl::prepareGraph(Discarded &Old) {
   auto *Match = Graphs.begin();
   if (Commands->hasNewTopology())
     Match = llvm::find_if(Graphs, [&](const Ref<PlatformGraph> &G) {
-      return G->hasTopologyOf(*Commands);
+      return G->hasTopologyOf(*Commands, Schedule.get());
     });
   if (Match != Graphs.end()) {
     std::rotate(Graphs.begin(), Match, Match + 1);
@@ -91,7 +124,8 @@ Error GraphImpl::prepareGraph(Discarded &Old) {
     discardGraphs(0, 1, Old);
   }
 
-  Expected<Ref<PlatformGraph>> Built = PlatformGraph::build(*Device, *Commands);
+  Expected<Ref<PlatformGraph>> Built =
+      PlatformGraph::build(*Device, *Commands, Schedule);
   if (!Built) {
     // The first graph would otherwise be taken to match the script.
     discardGraphs(0, Graphs.size(), Old);
@@ -106,6 +140,7 @@ Error GraphImpl::prepareGraph(Discarded &Old) {
 
 Error GraphImpl::launch(Queue &On, const Operation &Op, Discarded &Old) {
   // Replays share their scratch memory and their callbacks' state.
+  const Stamp &Latest = Shared->Latest;
   if (Error E = Latest.On ? On.getTimeline().orderAfter(*Latest.On, Latest.Last)
                           : Error::success())
     return E;
@@ -130,26 +165,25 @@ Error GraphImpl::launch(Queue &On, const Operation &Op, Discarded &Old) {
 
   if (Error E = Commands->checkEach(On.getBackend()))
     return E;
-  for (const Command *C : Commands->getCommands())
-    if (Error E = On.submit(*C))
-      return C->Op.annotate(
-          On.getTimeline().getLastLaunch().blame(std::move(E)));
-  return Error::success();
+  return submitEach(On, Commands->getCommands());
 }
 
 Error GraphImpl::replay(Queue &On, const Operation &Op,
                         llvm::function_ref<void(StreamImpl &)> Body) {
-  if (Replaying.isMine())
+  if (Shared->Replaying.isMine())
     return invalidArgument("the graph is being replayed by this same thread");
   On.getCollector().collect();
   Discarded Old;
-  std::lock_guard Mine(Replaying);
+  std::lock_guard Mine(Shared->Replaying);
   if (Error E = Body ? record(On, Body, Old) : Error::success())
     return E;
   if (!Commands)
     return invalidArgument(
         "the graph holds no work: no body has run, or the latest failed");
+  updateSchedule(Old);
   if (Error E = On.getDevice().checkOwns(*Device, "the graph"))
+    return E;
+  if (Error E = Body ? Error::success() : Commands->checkScratch())
     return E;
   if (Error E = checkResources(On))
     return E;
@@ -160,6 +194,7 @@ Error GraphImpl::replay(Queue &On, const Operation &Op,
     return Error::success();
   }
   Error Result = launch(On, Op, Old);
+  Stamp &Latest = Shared->Latest;
   if (Latest.On.get() != &On.getTimeline())
     Latest.On = &On.getTimeline();
   Latest.Last = Latest.On->now();
@@ -169,7 +204,18 @@ Error GraphImpl::replay(Queue &On, const Operation &Op,
 }
 
 se_graph_statistics GraphImpl::getStatistics() const {
-  return {sizeof(se_graph_statistics), Replays, Builds, PatchedNodes};
+  return {
+      sizeof(se_graph_statistics), Replays, Builds, PatchedNodes, LongestPath,
+      Shared->Scratch.getBytes()};
+}
+
+Expected<std::string> GraphImpl::toDot() const {
+  if (ThisThread.Body || Shared->Replaying.isMine())
+    return reportInBody("draw a graph");
+  std::lock_guard Mine(Shared->Replaying);
+  return writeDot(Commands ? Commands->getCommands()
+                           : llvm::ArrayRef<const Command *>(),
+                  Schedule.get());
 }
 
 Expected<Ref<PlatformGraph>> GraphImpl::getLaunched() const {

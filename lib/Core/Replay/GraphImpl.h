@@ -9,19 +9,25 @@
 
 #include "Core/Queue/Queue.h"
 #include "Core/Replay/PlatformGraph.h"
-#include "streamexecutor-c/Stream.h"
+#include "streamexecutor-c/Replay.h"
 
 namespace streamexecutor::detail {
 
 class GraphImpl final : public Object {
 public:
-  GraphImpl() : Object(HandleKind::Graph) {}
+  /// \p SharesScratch may be null.
+  GraphImpl(bool Infers, const GraphImpl *SharesScratch)
+      : Object(HandleKind::Graph),
+        Shared(SharesScratch ? SharesScratch->Shared : makeRef<Family>()),
+        Schedule(Infers) {}
 
   /// Records \p Body, unless it is null, and launches what was recorded last.
   Error replay(Queue &On, const Operation &Op,
                llvm::function_ref<void(StreamImpl &)> Body);
 
   se_graph_statistics getStatistics() const;
+  /// Waits for a replay that another thread is queueing.
+  Expected<std::string> toDot() const;
 
   /// The platform's graph that the latest replay launched.
   Expected<Ref<PlatformGraph>> getLaunched() const;
@@ -29,6 +35,16 @@ public:
 private:
   /// How many topologies keep their graphs.
   static constexpr size_t MaxGraphs = 8;
+
+  /// What the graphs that share scratch memory have in common.
+  struct Family final : Object {
+    /// Their replays take turns, each from the start of its body until it is
+    /// queued. The rest is guarded by this.
+    Turn Replaying;
+    ScratchPool Scratch;
+    /// Where the latest replay was queued.
+    Stamp Latest = {nullptr, 0};
+  };
 
   /// What a replay lets go of. Its deleters run after the replay's turn.
   struct Discarded {
@@ -39,6 +55,7 @@ private:
   Error record(Queue &On, llvm::function_ref<void(StreamImpl &)> Body,
                Discarded &Old);
   Error checkResources(const Queue &On) const;
+  void updateSchedule(Discarded &Old);
   /// Leaves a graph that matches the script first in Graphs.
   Error prepareGraph(Discarded &Old);
   void discardGraphs(size_t From, size_t To, Discarded &Old);
@@ -46,22 +63,24 @@ private:
   Error launch(Queue &On, const Operation &Op, Discarded &Old);
 
   /// Each is written only during a turn.
-  std::atomic<size_t> Replays{0}, Builds{0}, PatchedNodes{0};
+  std::atomic<size_t> Replays{0}, Builds{0}, PatchedNodes{0}, LongestPath{0};
 
   mutable LeafMutex Mutex;
   /// Null if there is none. It is written during a turn, under Mutex.
   Ref<PlatformGraph> Launched;
 
-  /// Replays of one graph take turns, each from the start of its body until it
-  /// is queued. The rest is guarded by this.
-  Turn Replaying;
+  const Ref<Family> Shared;
+  /// The rest is guarded by the family's turn.
+  Scheduler Schedule;
   Ref<DeviceImpl> Device;
   /// Absent until a body has run to its end.
   std::unique_ptr<Script> Commands;
   /// The most recently used is first.
   llvm::SmallVector<Ref<PlatformGraph>, 1> Graphs;
-  /// Where the latest replay was queued.
-  Stamp Latest = {nullptr, 0};
+  /// The device's CodeEpoch when the schedule was last updated.
+  uint64_t CodeEpoch = 0;
+  /// Whether a body has been seen to leave the native stream alone.
+  bool IsTrusted = false;
 };
 
 } // namespace streamexecutor::detail

@@ -8,66 +8,99 @@
 
 namespace streamexecutor::detail {
 
-Recorder::Recorder(Queue &Target)
-    : StreamImpl(Target, /*IsRecorder=*/true), Device(&Target.getDevice()) {
+Recorder::Recorder(Queue &Target, Owner<StreamImpl> &Given)
+    : StreamImpl(Target, /*IsRecorder=*/true), Device(&Target.getDevice()),
+      Given(Given) {
   Device->get<Collector>().addReserve(*this);
 }
 
 Recorder::~Recorder() { Device->get<Collector>().removeReserve(*this); }
 
-bool Recorder::record(Queue &Target, Script &Draft,
-                      llvm::function_ref<void(StreamImpl &)> Body) {
+/// Spans a body, which may throw.
+class Recorder::Run {
+public:
+  Run(Recorder &Self, Script &Draft, bool &FoundNativeWork)
+      : Self(Self), FoundNativeWork(FoundNativeWork) {
+    Self.IsWhole.store(true, std::memory_order_relaxed);
+    setDraft(&Draft);
+    ThisThread.Body = &Self;
+  }
+  Run(const Run &) = delete;
+  Run &operator=(const Run &) = delete;
+
+  ~Run() {
+    ThisThread.Body = nullptr;
+    if (isForkedChild())
+      return;
+    setDraft(nullptr);
+    Queue &Target = Self.getQueue();
+    for (; Self.Watches.load(std::memory_order_relaxed); --Self.Watches)
+      FoundNativeWork |= Target.getBackend().endWatch(Target.getHandle());
+    if (Self.Given.get() != &Self) {
+      Self.KeptQueue = &Target;
+      Self.Given = {};
+    }
+  }
+
+private:
+  void setDraft(Script *Draft) {
+    std::lock_guard Guard(Self.Lock);
+    Self.Draft.store(Draft, std::memory_order_relaxed);
+    Self.Workers.reset();
+  }
+
+  Recorder &Self;
+  bool &FoundNativeWork;
+};
+
+Error Recorder::record(Queue &Target, Script &Draft, bool Watches,
+                       BodyTy Body) {
   assert(!ThisThread.Body && "bodies do not nest");
   Owner<StreamImpl> &Given = Target.getBodyOwner();
   auto *Known = static_cast<Recorder *>(Given.get());
-  Recorder &Self = Known ? *Known : *new Recorder(Target);
+  Recorder &Self = Known ? *Known : *new Recorder(Target, Given);
   const Ref<StreamImpl> Kept(&Self);
   if (!Known)
     Given = Owner<StreamImpl>(Kept);
 
-  // The body may throw.
-  struct Running {
-    Running(Recorder &Self, Owner<StreamImpl> &Given, Script &Draft)
-        : Self(Self), Given(Given) {
-      Self.IsWhole.store(true, std::memory_order_relaxed);
-      Draft.begin();
-      setDraft(&Draft);
-      ThisThread.Body = &Self;
-    }
-    ~Running() {
-      ThisThread.Body = nullptr;
-      if (isForkedChild())
-        return;
-      setDraft(nullptr);
-      if (Given.get() != &Self) {
-        Self.KeptQueue = &Self.getQueue();
-        Given = {};
-      }
-    }
-    void setDraft(Script *Draft) {
-      std::lock_guard Guard(Self.Lock);
-      Self.Draft.store(Draft, std::memory_order_relaxed);
-      Self.Workers.reset();
-    }
-
-    Recorder &Self;
-    Owner<StreamImpl> &Given;
-  };
+  bool FoundNativeWork = false;
   {
-    const Running Scope(Self, Given, Draft);
+    const Run Scope(Self, Draft, FoundNativeWork);
+    if (Watches)
+      Self.watchNativeStream();
     Body(Self);
   }
-  return Self.IsWhole;
+  if (Error E = checkMayCallDriver())
+    return E;
+  if (FoundNativeWork)
+    return invalidArgument(
+        "the native stream was given work, or waited for, while the body was "
+        "only being recorded, so none of the work runs; call the library "
+        "inside "
+        "thenNative (se_stream_native), on the stream that it gives");
+  // The stream's first error stands, unless it has been taken.
+  if (!Self.IsWhole || !Target.isOK())
+    return invalidArgument(
+        "some of the body's work was refused or skipped, so none of it runs");
+  return Error::success();
+}
+
+void Recorder::watchNativeStream() {
+  getQueue().getBackend().beginWatch(getQueue().getHandle());
+  ++Watches;
 }
 
 inline Script *Recorder::enter() {
   Script *Open = Draft.load(std::memory_order_relaxed);
   if (LLVM_UNLIKELY(ThisThread.Body != this) && Open)
     (Workers ? *Workers : Workers.emplace(*this)).addThisThread();
-  return Open;
+  return LLVM_UNLIKELY(IsCapturing) && Capturing.isMine() ? nullptr : Open;
 }
 
-static Error reportLateWork() {
+Error Recorder::reportRefusal() const {
+  if (Capturing.isMine())
+    return invalidArgument("the function of a thenNative may give work only to "
+                           "the native stream that it is given");
   return invalidArgument("the body of a replay returned while another thread "
                          "was still giving it work");
 }
@@ -76,9 +109,66 @@ Error Recorder::submit(const Command &C) {
   std::lock_guard Guard(Lock);
   Script *Open = enter();
   if (!Open)
-    return reportLateWork();
+    return reportRefusal();
   Open->add(C);
   return Error::success();
+}
+
+Error Recorder::submitCondition(const Command &Condition, BodyTy Body) {
+  std::unique_lock Guard(Lock);
+  Script *Open = enter();
+  Expected<size_t> Index = Open ? Open->open(Condition) : reportRefusal();
+  Guard.unlock();
+  if (!Index)
+    return Index.takeError();
+
+  // If the body throws, the condition stays open, which fails the replay.
+  Body(*this);
+  if (isForkedChild())
+    return reportNoDriver();
+  Guard.lock();
+  if (enter() != Open)
+    return reportRefusal();
+  if (!Open->close(*Index))
+    return invalidArgument("a loop or a branch inside this one was left open");
+  return Error::success();
+}
+
+Error Recorder::submitNative(const Operation &Op,
+                             llvm::ArrayRef<BufferUse> Uses, uint64_t Version,
+                             NativeWork::FunctionTy Function) {
+  if (Capturing.isMine())
+    return reportRefusal();
+  Ref<NativeWork> Work;
+  std::lock_guard Mine(Capturing);
+  bool IsSame = false;
+  {
+    // The capture that came here last time is replaced in place, which spares
+    // the platform some work.
+    std::lock_guard Guard(Lock);
+    const Script *Open = enter();
+    if (const Command *Last = Open ? Open->peek() : nullptr;
+        Last && Last->Tag == Command::Kind::Native &&
+        Last->Native->getCapture()) {
+      Work = Last->Native;
+      IsSame = Version && Work->Version == Version && Last->Uses == Uses &&
+               Last->Op.Where.File == Op.Where.File &&
+               Last->Op.Where.Line == Op.Where.Line;
+    }
+    IsCapturing = true;
+  }
+  if (!Work)
+    Work = makeRef<NativeWork>(Device);
+  Error Result =
+      IsSame ? Error::success()
+             : Work->capture(getQueue().getHandle(), std::move(Function));
+  Work->Version = Version;
+  {
+    std::lock_guard Guard(Lock);
+    IsCapturing = false;
+  }
+  Resource *const Needed = Work.get();
+  return Result ? std::move(Result) : submit({Op, *Work, Needed, Uses});
 }
 
 bool Recorder::tryRepeat(const se_launch_config &Config,
@@ -90,17 +180,36 @@ bool Recorder::tryRepeat(const se_launch_config &Config,
 }
 
 Error Recorder::allocate(size_t Bytes, MemoryRange &Range) {
-  std::unique_lock Guard(Lock);
-  if (Script *Open = Draft;
-      Open && Open->tryReuseScratch(Bytes, getQueue().getTimeline(), Range))
+  for (bool IsFrugal = false;; IsFrugal = true) {
+    Leftovers Released;
+    std::unique_lock Guard(Lock);
+    Script *Open = Draft;
+    if (!Open || !Bytes) {
+      Guard.unlock();
+      return getQueue().allocate(Bytes, Range);
+    }
+    const ScratchPool::Shortage Needed =
+        Open->takeScratch(Bytes, IsFrugal, Range, Released);
+    Guard.unlock();
+    if (!Needed.Bytes)
+      return Error::success();
+    Released.clear();
+
+    MemoryRange Memory;
+    if (Error E = getQueue().allocate(Needed.Bytes, Memory)) {
+      if (Needed.Bytes == Bytes && !Needed.IsExtra)
+        return E;
+      consumeError(std::move(E));
+      continue;
+    }
+    Guard.lock();
+    if (Draft == Open)
+      Open->addScratch(std::move(Memory), Needed.IsExtra, Bytes, Range);
+    else
+      Range = Memory.slice(1, 0, Bytes);
+    Guard.unlock();
     return Error::success();
-  Guard.unlock();
-  if (Error E = getQueue().allocate(Bytes, Range))
-    return E;
-  Guard.lock();
-  if (Script *Open = Draft)
-    Open->addScratch(Range);
-  return Error::success();
+  }
 }
 
 void Recorder::keepForRecordedWork(Buffer &Freed) {

@@ -16,12 +16,14 @@ namespace streamexecutor::detail {
 /// Its Queue owns it, and uses it again for the same thread's next body.
 class Recorder final : public StreamImpl, Reserve {
 public:
-  /// Runs \p Body, with its work on \p Target written over \p Draft. False if
-  /// any of that work was refused or skipped, which leaves \p Draft of no use.
-  static bool record(Queue &Target, Script &Draft,
-                     llvm::function_ref<void(StreamImpl &)> Body);
+  using BodyTy = llvm::function_ref<void(StreamImpl &)>;
 
-  explicit Recorder(Queue &Target);
+  /// Runs \p Body, with its work on \p Target written over \p Draft, which has
+  /// begun a run. A failure leaves \p Draft of no use. With \p Watches, work
+  /// that goes to the native stream meanwhile is one.
+  static Error record(Queue &Target, Script &Draft, bool Watches, BodyTy Body);
+
+  Recorder(Queue &Target, Owner<StreamImpl> &Given);
   ~Recorder() override;
 
   bool isOpen() const override { return Draft.load(std::memory_order_relaxed); }
@@ -32,26 +34,49 @@ public:
   void keepForRecordedWork(Buffer &Freed) override;
   void noteMissingWork() override { IsWhole = false; }
 
+  /// Records a loop or a branch, and then the work of \p Body as its own.
+  Error submitCondition(const Command &Condition, BodyTy Body);
+  /// Records a native call. A \p Version of zero says nothing.
+  Error submitNative(const Operation &Op, llvm::ArrayRef<BufferUse> Uses,
+                     uint64_t Version, NativeWork::FunctionTy Function);
+
+  /// Has the platform watch the native stream for the rest of the body.
+  void watchNativeStream();
+
+  /// What owns this while a body runs.
+  Owner<StreamImpl> &getOwner() const { return Given; }
+
 private:
-  /// The script, if a body is running. The caller holds Lock, and is about to
-  /// give the body work.
+  class Run;
+
+  /// The script, if a body is running and this thread may give it work. The
+  /// caller holds Lock, and is about to.
   Script *enter();
+  /// Says why enter() gave null.
+  Error reportRefusal() const;
 
   /// If the device runs out of memory, frees what only the body's last run
   /// needed.
   void giveUp(Leftovers &Released) override;
 
   const Ref<DeviceImpl> Device;
+  Owner<StreamImpl> &Given;
   /// Set if the body took this from its owner, so that the Queue no longer
   /// owns it.
   Ref<Queue> KeptQueue;
   std::atomic<bool> IsWhole{true};
+  /// How many watches the platform has begun for the running body.
+  std::atomic<unsigned> Watches{0};
+  /// Held while a native call is captured.
+  Turn Capturing;
 
   RankedLock<LockRank::Recorder, SpinLock> Lock;
   /// Null unless a body is running. It is changed, and used, under Lock.
   std::atomic<Script *> Draft{nullptr};
   /// Set once another thread has given the body work. Guarded by Lock.
   std::optional<BodyWorkers> Workers;
+  /// Whether a thread has the turn to capture. Guarded by Lock.
+  bool IsCapturing = false;
 };
 
 } // namespace streamexecutor::detail

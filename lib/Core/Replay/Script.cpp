@@ -11,81 +11,160 @@ namespace streamexecutor::detail {
 
 static bool isOrdinary(const BufferUse &Use) { return !Use.Base; }
 
-void Script::begin() { Next = NextScratch = NextFreed = 0; }
+void Script::begin(const Timeline &On, Leftovers &Released) {
+  Next = NextLease = NextFreed = 0;
+  Open.clear();
+  Pool.beginRun(On, Released);
+}
+
+void Script::hold(Resource &Needed) {
+  if (Ref<Object> &Holder = Held[&Needed]; !Holder) {
+    ScratchSlot *Slot = Pool.find(&Needed);
+    Holder = Slot ? static_cast<Object *>(Slot) : &Needed;
+  }
+}
 
 void Script::add(const Command &C) {
-  StoredCommand::Change Change = {true, true, true};
+  StoredCommand::Change Change = {true, true, true, true};
   if (Next == Entries.size())
     Entries.push_back(std::make_unique<Entry>(C));
   else
     Change = Entries[Next]->Stored.assign(C);
   Entry &E = *Entries[Next++];
-  E.IsChanged |= Change.Values;
-  HasNewValues |= Change.Values;
-  HasNewTopology |= Change.Key;
-  HasNewResources |= Change.Resources;
+  note(E, Change);
+  if (Change.Key)
+    E.BodyCount = 0;
   if (Change.Resources)
-    C.forEachResource([&](Resource &R) { Held.emplace_back(&R); });
+    C.forEachResource([&](Resource &R) { hold(R); });
 }
 
-bool Script::tryReuseScratch(size_t Bytes, const Timeline &On,
-                             MemoryRange &Range) {
-  if (NextScratch == Scratches.size())
+Expected<size_t> Script::open(const Command &Condition) {
+  if (Open.size() == MaxDepth)
+    return invalidArgument(
+        "loops and branches nest deeper than the limit of {0}", MaxDepth);
+  const bool IsLoop = Condition.Tag == Command::Kind::Loop;
+  Open.emplace_back(Next, IsLoop ? Pool.beginLoop() : 0);
+  add(Condition);
+  return Open.back().first;
+}
+
+bool Script::close(size_t Index) {
+  if (Open.empty() || Open.back().first != Index)
     return false;
-  const Scratch &Old = Scratches[NextScratch];
-  if (Old.View.Bytes != Bytes || !Old.Base->hasOneReference() ||
-      !Old.Base->tryRenew(On))
-    return false;
-  ++NextScratch;
-  Range = makeRange(Old.Base, Old.View);
+  Entry &E = *Entries[Index];
+  if (E.Stored.get().Tag == Command::Kind::Loop)
+    Pool.endLoop(Open.back().second);
+  Open.pop_back();
+  const auto Count = static_cast<uint32_t>(Next - Index - 1);
+  HasNewTopology |= std::exchange(E.BodyCount, Count) != Count;
+  E.Stored.setBodyCount(Count);
   return true;
 }
 
-void Script::addScratch(const MemoryRange &Range) {
-  Scratches.resize(std::max(Scratches.size(), NextScratch + 1));
-  Scratches[NextScratch++] = {Range.Base.get(), Range.View};
-  Held.emplace_back(Range.Base.get());
-  HasNewResources = true;
+void Script::addLease(ScratchSlot &Slot, size_t Bytes, MemoryRange &Range) {
+  Slot.Script = Id;
+  Slot.Allocation = NextLease;
+  Leases.resize(std::max(Leases.size(), NextLease + 1));
+  if (std::exchange(Leases[NextLease++], {&Slot, false}).Slot != &Slot) {
+    hold(*Slot.Memory.Base);
+    HasNewResources = true;
+  }
+  Range = Slot.Memory;
+  Range.View.Bytes = Bytes;
+}
+
+ScratchPool::Shortage Script::takeScratch(size_t Bytes, bool IsFrugal,
+                                          MemoryRange &Range,
+                                          Leftovers &Released) {
+  const Lease Last = NextLease < Leases.size() ? Leases[NextLease] : Lease();
+  ScratchPool::Shortage Needed = {Bytes, false};
+  ScratchSlot *Slot = Last.Slot;
+  if (!Slot || !Pool.tryLease(*Slot, Bytes)) {
+    // A result takes its slot out of the pool, so it gets one of its own.
+    if (Last.HasEscaped && Slot->getBytes() == Bytes && !IsFrugal)
+      return Needed;
+    Slot = Pool.lease(Bytes, !IsInOrder && !IsFrugal, Needed);
+  }
+  if (Slot) {
+    addLease(*Slot, Bytes, Range);
+    return {};
+  }
+  // The last run's scratch makes way, so that both sizes are not needed at
+  // once.
+  if (Last.Slot)
+    forgetRest(Released);
+  return IsFrugal ? ScratchPool::Shortage{Bytes, false} : Needed;
+}
+
+void Script::addScratch(MemoryRange Memory, bool IsExtra, size_t Bytes,
+                        MemoryRange &Range) {
+  addLease(Pool.add(std::move(Memory), IsExtra), Bytes, Range);
 }
 
 void Script::addFreed(Buffer &Memory) {
   Freed.resize(std::max(Freed.size(), NextFreed + 1));
   if (std::exchange(Freed[NextFreed++], &Memory) == &Memory)
     return;
-  Held.emplace_back(&Memory);
+  hold(Memory);
   HasNewResources = true;
 }
 
 void Script::forgetRest(Leftovers &Released) {
   HasNewTopology |= Next != Entries.size();
   Entries.resize(Next);
-  Scratches.resize(NextScratch);
+  Leases.resize(NextLease);
   Freed.resize(NextFreed);
 
   Resources.clear();
-  llvm::SmallPtrSet<Object *, 16> Seen;
+  llvm::SmallPtrSet<const Resource *, 16> Seen;
   auto Keep = [&](Resource &R) {
     if (Seen.insert(&R).second)
       Resources.push_back(&R);
   };
   for (const std::unique_ptr<Entry> &E : Entries)
     E->Stored.get().forEachResource(Keep);
-  for (const Scratch &Kept : Scratches)
-    Keep(*Kept.Base);
+  for (const Lease &Kept : Leases)
+    Keep(*Kept.Slot->Memory.Base);
   for (Buffer *Kept : Freed)
     Keep(*Kept);
 
-  for (Ref<Object> &Old :
-       std::exchange(Held, Leftovers(Resources.begin(), Resources.end())))
-    if (!Seen.contains(Old.get()))
-      Released.push_back(std::move(Old));
+  llvm::SmallVector<const Resource *, 8> Unneeded;
+  for (auto &[Old, Holder] : Held) {
+    if (Seen.contains(Old))
+      continue;
+    Unneeded.push_back(Old);
+    // The pool has a slot's last reference, and trims those with no other.
+    if (!Pool.find(Old))
+      Released.push_back(std::move(Holder));
+  }
+  for (const Resource *Old : Unneeded)
+    Held.erase(Old);
+  Pool.trim(Released);
   HasNewResources = true;
 }
 
-void Script::end(Leftovers &Released) {
+void Script::clear(Leftovers &Released) {
+  Pool.endRun([](ScratchSlot &) {});
+  Next = NextLease = NextFreed = 0;
+  forgetRest(Released);
+}
+
+Error Script::end(Leftovers &Released) {
+  if (!Open.empty())
+    return invalidArgument("the body of a loop or a branch threw, or had not "
+                           "returned, so none of the work runs");
+  if (!Pool.endRun([&](ScratchSlot &Slot) {
+        Leases[Slot.Allocation].HasEscaped = true;
+      }))
+    return invalidArgument(
+        "another stream was given memory that the body allocated, and that the "
+        "body's own work, which is not yet queued, uses first; allocate it on "
+        "that stream");
   if (!HasNewResources && !HasNewTopology && Next == Entries.size() &&
-      NextScratch == Scratches.size() && NextFreed == Freed.size())
-    return;
+      NextLease == Leases.size() && NextFreed == Freed.size()) {
+    Pool.trim(Released);
+    return Error::success();
+  }
   forgetRest(Released);
   HasNewResources = false;
 
@@ -102,6 +181,17 @@ void Script::end(Leftovers &Released) {
       LastLaunch = Launch;
     HasCallbacks |= C.hasCallbacks();
   }
+  return Error::success();
+}
+
+Error Script::checkScratch() const {
+  for (const Lease &Each : Leases)
+    if (Each.Slot->Script != Id && Each.Slot->holdsResult())
+      return invalidArgument(
+          "the graph's scratch memory now holds a buffer that outlived the "
+          "body "
+          "of a graph that shares it; replay it with its body");
+  return Error::success();
 }
 
 llvm::SmallVector<BufferUse> Script::getOrdinaryUses() const {
@@ -115,8 +205,9 @@ Error Script::checkEach(PlatformDevice &Backend) {
   for (const std::unique_ptr<Entry> &E : Entries) {
     assert(!E->IsChanged && "markLaunched() comes first");
     const Command &C = E->Stored.get();
-    if (Error Refusal = E->IsAccepted ? Error::success()
-                                      : Backend.checkCommand(C.getNode()))
+    if (Error Refusal = E->IsAccepted || !C.isBasic()
+                            ? Error::success()
+                            : Backend.checkCommand(C.getNode()))
       return C.Op.annotate(std::move(Refusal));
     E->IsAccepted = true;
   }
@@ -127,7 +218,7 @@ void Script::markLaunched() {
   if (HasNewValues)
     for (const std::unique_ptr<Entry> &E : Entries)
       E->IsAccepted &= !std::exchange(E->IsChanged, false);
-  HasNewValues = HasNewTopology = false;
+  HasNewValues = HasNewTopology = HasNewUses = false;
 }
 
 } // namespace streamexecutor::detail

@@ -8,6 +8,7 @@
 #define STREAMEXECUTOR_LIB_CORE_REPLAY_SCRIPT_H
 
 #include "Core/Command/StoredCommand.h"
+#include "Core/Replay/ScratchPool.h"
 
 #include <memory>
 #include <vector>
@@ -16,12 +17,16 @@ namespace streamexecutor::detail {
 
 /// Each run of a body is written over the one before, which tells what has
 /// changed, and allocates nothing if nothing has. The commands' keys, in order,
-/// are the script's *topology*: what a platform's graph is built for.
+/// and their dependencies are the script's *topology*: what a platform's graph
+/// is built for.
 ///
 /// It is changed under a lock, where no object may be destroyed. So it moves
 /// the references that it no longer needs into the caller's Leftovers.
 class Script {
 public:
+  /// The deepest that loops and branches may nest.
+  static constexpr size_t MaxDepth = 64;
+
   struct Entry {
     explicit Entry(const Command &C) : Stored(C) {}
 
@@ -30,12 +35,19 @@ public:
     /// Whether the platform has said that it takes the command, since it last
     /// changed.
     bool IsAccepted = false;
+    /// How many of the entries after this are its body.
+    uint32_t BodyCount = 0;
     StoredCommand Stored;
   };
 
+  /// \p Pool outlives this. \p IsInOrder says that reusing scratch memory costs
+  /// no parallelism.
+  Script(ScratchPool &Pool, bool IsInOrder)
+      : Pool(Pool), IsInOrder(IsInOrder) {}
+
   /// \name Recording
   /// @{
-  void begin();
+  void begin(const Timeline &On, Leftovers &Released);
   void add(const Command &C);
 
   /// Adds a launch with no checks, if the same one came here last time.
@@ -44,30 +56,52 @@ public:
     if (Next == Entries.size())
       return false;
     Entry &E = *Entries[Next];
-    const bool IsRepeated =
-        E.Stored.tryRepeat(Config, Kernel, Arguments, E.IsChanged);
-    HasNewValues |= E.IsChanged;
+    StoredCommand::Change Change = {};
+    const bool IsRepeated = E.Stored.tryRepeat(
+        Config, Kernel, Arguments, Change, [this](Buffer &New) { hold(New); });
+    note(E, Change);
     Next += IsRepeated;
     return IsRepeated;
   }
 
-  /// Sets \p Range to the memory that the same allocation got last time, so
-  /// that the commands which use it need no patch. False if its size differs,
-  /// or if anyone else holds it or uses it on another stream than \p On.
-  bool tryReuseScratch(size_t Bytes, const Timeline &On, MemoryRange &Range);
-  void addScratch(const MemoryRange &Range);
+  /// The command that came here last time, or null.
+  const Command *peek() const {
+    return Next < Entries.size() ? &Entries[Next]->Stored.get() : nullptr;
+  }
+
+  /// Adds a loop or a branch, whose body is what is added until close(), and
+  /// returns the argument for that.
+  Expected<size_t> open(const Command &Condition);
+  /// False unless this is the innermost that is open.
+  bool close(size_t Index);
+
+  /// Sets \p Range to scratch memory, if possible where the same allocation lay
+  /// last time, so that the commands which use it need no patch. Failing that,
+  /// it says what to allocate for addScratch(). With \p IsFrugal, that is no
+  /// more than is needed.
+  ScratchPool::Shortage takeScratch(size_t Bytes, bool IsFrugal,
+                                    MemoryRange &Range, Leftovers &Released);
+  void addScratch(MemoryRange Memory, bool IsExtra, size_t Bytes,
+                  MemoryRange &Range);
   /// Keeps memory that the body freed, which its commands may reach unseen.
   void addFreed(Buffer &Memory);
 
   /// Drops the last run's commands and scratch that this run has not yet
   /// repeated.
   void forgetRest(Leftovers &Released);
-  void end(Leftovers &Released);
+  /// Ends a run. After a failure the script is of no use.
+  Error end(Leftovers &Released);
+  /// Ends a run, if it has not ended, and lets go of everything.
+  void clear(Leftovers &Released);
   /// @}
+
+  /// Fails if its scratch memory has since become another body's result.
+  Error checkScratch() const;
 
   /// Fails if \p Backend would refuse any of the commands.
   Error checkEach(PlatformDevice &Backend);
 
+  void noteNewTopology() { HasNewTopology = true; }
   /// Says that the platform's graph now matches.
   void markLaunched();
 
@@ -78,6 +112,7 @@ public:
   llvm::SmallVector<BufferUse> getOrdinaryUses() const;
   bool hasNewTopology() const { return HasNewTopology; }
   bool hasNewValues() const { return HasNewValues; }
+  bool hasNewUses() const { return HasNewUses; }
 
   /// Each resource once.
   llvm::ArrayRef<Resource *> getResources() const { return Resources; }
@@ -88,23 +123,41 @@ public:
   }
 
 private:
-  struct Scratch {
-    Buffer *Base;
-    SE_Memory View;
+  /// One allocation of the body.
+  struct Lease {
+    ScratchSlot *Slot;
+    /// Whether the buffer outlived the body.
+    bool HasEscaped;
   };
 
+  void note(Entry &E, StoredCommand::Change Change) {
+    E.IsChanged |= Change.Values;
+    HasNewValues |= Change.Values;
+    HasNewTopology |= Change.Key;
+    HasNewResources |= Change.Resources;
+    HasNewUses |= Change.Uses;
+  }
+  void hold(Resource &Needed);
+  void addLease(ScratchSlot &Slot, size_t Bytes, MemoryRange &Range);
+
+  ScratchPool &Pool;
+  const bool IsInOrder;
+  const uint64_t Id = drawId<Script>();
+
   std::vector<std::unique_ptr<Entry>> Entries;
-  std::vector<Scratch> Scratches;
+  std::vector<Lease> Leases;
   std::vector<Buffer *> Freed;
-  size_t NextFreed = 0;
-  size_t Next = 0;
-  size_t NextScratch = 0;
+  size_t Next = 0, NextLease = 0, NextFreed = 0;
+  /// The index of each open condition, and what the pool needs to close it.
+  llvm::SmallVector<std::pair<size_t, uint64_t>, 2> Open;
   bool HasNewTopology = true;
   bool HasNewValues = true;
+  bool HasNewUses = true;
   bool HasNewResources = false;
 
-  /// While a body runs, this holds the old resources and the new.
-  Leftovers Held;
+  /// What keeps each resource alive: itself, or its scratch slot. While a body
+  /// runs, this has the old resources and the new.
+  llvm::DenseMap<const Resource *, Ref<Object>> Held;
 
   /// These are brought up to date by end().
   std::vector<Resource *> Resources;

@@ -13,12 +13,21 @@
 
 namespace streamexecutor::cuda {
 
+inline bool hasAttribute(const SE_Launch &Launch, uint32_t Flag) {
+  return Launch.Attributes && (Launch.Attributes->Flags & Flag);
+}
+
 /// A launch's attributes, as the driver takes them. An entry has 72 bytes, of
 /// which the driver reads a few, so only those are written.
 class AttributeList {
 public:
-  /// \p Attributes may be null.
-  explicit AttributeList(const SE_LaunchAttributes *Attributes) {
+  /// \p Attributes may be null. Its own wish for a programmatic launch is not
+  /// read.
+  explicit AttributeList(const SE_LaunchAttributes *Attributes,
+                         bool IsProgrammatic = false) {
+    if (IsProgrammatic)
+      add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+          .programmaticStreamSerializationAllowed = 1;
     if (!Attributes)
       return;
     const uint32_t Flags = Attributes->Flags;
@@ -31,9 +40,6 @@ public:
     if (LLVM_UNLIKELY(Flags & SE_LAUNCH_CARVEOUT))
       add(CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
           .sharedMemCarveout = Attributes->CarveoutPercent;
-    if (LLVM_UNLIKELY(Flags & SE_LAUNCH_PROGRAMMATIC))
-      add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
-          .programmaticStreamSerializationAllowed = 1;
     if (LLVM_UNLIKELY(Flags & SE_LAUNCH_PRIORITY))
       add(CU_LAUNCH_ATTRIBUTE_PRIORITY).priority = Attributes->Priority;
   }

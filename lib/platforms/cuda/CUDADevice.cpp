@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <numeric>
 #include <shared_mutex>
 
 namespace streamexecutor::cuda {
@@ -24,6 +25,10 @@ template <typename T> static T &unwrap(void *Handle) {
 
 static std::shared_lock<SubmissionLock> beginSubmission(void *Handle) {
   return std::shared_lock(unwrap<Stream>(Handle).getLock());
+}
+
+static NativeWatch::Pause pauseWatch(void *Handle) {
+  return NativeWatch::Pause(unwrap<Stream>(Handle).getWatch());
 }
 
 /// Makes a T, and gives it out if `Start(T &)` succeeds.
@@ -39,6 +44,7 @@ static Expected<void *> create(CUcontext Context, F Start,
 }
 
 template <typename F> Error CUDADevice::onStream(void *Handle, F Body) {
+  const auto Unwatched = pauseWatch(Handle);
   return inContext(Context, [&] {
     const auto &S = unwrap<Stream>(Handle);
     if (Error E = S.checkUsable())
@@ -78,6 +84,8 @@ CUDADevice::~CUDADevice() {
   const ContextScope Scope(Context);
   Bounce.reset();
   IdleStreams.close();
+  ForCaptures.close();
+  Conditions.close();
   ManagedHeap.reset();
   HostHeap.reset();
   DeviceHeap.reset();
@@ -169,6 +177,12 @@ Expected<void *> CUDADevice::createEvent(uint32_t Flags) {
 }
 
 Error CUDADevice::loadModule(const SE_Image &Image, SE_ModuleInfo &Info) {
+  return loadModuleWithOptions(Image, makeStruct<SE_LoadOptions>(), Info);
+}
+
+Error CUDADevice::loadModuleWithOptions(const SE_Image &Image,
+                                        const SE_LoadOptions &Options,
+                                        SE_ModuleInfo &Info) {
   // A load waits for the whole context anyway, so whatever has been put off for
   // fear of that wait is finished first, and cannot pile up.
   if (Image.Format != SE_IMAGE_NATIVE_KERNEL) {
@@ -178,8 +192,8 @@ Error CUDADevice::loadModule(const SE_Image &Image, SE_ModuleInfo &Info) {
     ManagedHeap->trim();
   }
   return create<Module>(
-             Context, [&](Module &M) { return M.load(Info); }, Context,
-             Properties, Image)
+             Context, [&](Module &M) { return M.load(Options.Flags, Info); },
+             Context, Properties, Image)
       .moveInto(Info.Handle);
 }
 
@@ -239,6 +253,8 @@ void CUDADevice::destroy(SE_ObjectKind Kind, void *Handle) {
     return delete &unwrap<Module>(Handle);
   case SE_OBJECT_GRAPH:
     return delete &unwrap<Graph>(Handle);
+  case SE_OBJECT_CAPTURE:
+    return delete &unwrap<Capture>(Handle);
   default:
     return;
   }
@@ -297,6 +313,7 @@ Error CUDADevice::copy(void *Handle, const SE_Copy &Copy) {
   if (Copy.Direction == SE_COPY_DEVICE_TO_DEVICE)
     return copyOnDevice(Handle, Copy);
   auto &On = unwrap<Stream>(Handle);
+  const auto Unwatched = pauseWatch(Handle);
   if (Bounce && BounceBuffers::suits(Copy)) {
     const ContextScope Scope(Context);
     if (Error E = Scope.getStatus())
@@ -320,12 +337,15 @@ Error CUDADevice::fill(void *Handle, const SE_Fill &Fill) {
 Error CUDADevice::callback(void *Handle, const SE_Callback &Callback) {
   const auto Submitting = beginSubmission(Handle);
   return onStream(Handle, [&](CUstream S) {
-    return Driver.cuLaunchHostFunc(S, Callback.Run, Callback.Context);
+    Error Result = Driver.cuLaunchHostFunc(S, Callback.Run, Callback.Context);
+    unwrap<Stream>(Handle).noteCallback();
+    return Result;
   });
 }
 
 Error CUDADevice::record(void *Handle, void *Target) {
   const auto Submitting = beginSubmission(Handle);
+  const auto Unwatched = pauseWatch(Handle);
   auto &S = unwrap<Stream>(Handle);
   return S.noteWait(
       inContext(Context, [&] { return unwrap<Event>(Target).record(S); }));
@@ -333,6 +353,7 @@ Error CUDADevice::record(void *Handle, void *Target) {
 
 Error CUDADevice::wait(void *Handle, void *Target) {
   const auto Submitting = beginSubmission(Handle);
+  const auto Unwatched = pauseWatch(Handle);
   return inContext(Context, [&] {
     return unwrap<Event>(Target).makeWait(unwrap<Stream>(Handle));
   });
@@ -371,25 +392,67 @@ Expected<double> CUDADevice::getElapsedMilliseconds(void *Start, void *End) {
 }
 
 Expected<void *> CUDADevice::createGraph(llvm::ArrayRef<SE_Command> Commands) {
+  // Each command but the first follows the one before.
+  std::vector<uint32_t> Numbers(Commands.size() + 1);
+  std::iota(Numbers.begin() + 1, Numbers.end(), 0);
+  return createScheduledGraph({sizeof(SE_Schedule), Commands.data(),
+                               Commands.size(), Numbers.data(),
+                               Numbers.data() + 1, 0});
+}
+
+Expected<void *> CUDADevice::createScheduledGraph(const SE_Schedule &Work) {
   return create<Graph>(
-      Context, [&](Graph &G) { return G.build(Commands); }, Context);
+      Context, [&](Graph &G) { return G.build(Work); },
+      Graph::Environment{Context, Properties, *DeviceHeap, Streams,
+                         Conditions});
 }
 
 Error CUDADevice::updateGraph(void *Handle, size_t Index,
                               const SE_Command &Command) {
-  return inContext(
-      Context, [&] { return unwrap<Graph>(Handle).update(Index, Command); });
+  auto &Changed = unwrap<Graph>(Handle);
+  if (Command.Launch)
+    return Changed.updateLaunch(Index, *Command.Launch);
+  return inContext(Context, [&] { return Changed.update(Index, Command); });
 }
 
 Error CUDADevice::launchGraph(void *Handle, void *Target) {
-  return onStream(Handle, [&](CUstream S) {
-    if (Error E = unwrap<Stream>(Handle).checkNotCapturing("launch a graph"))
+  return onStream(Handle, [&](CUstream) {
+    auto &On = unwrap<Stream>(Handle);
+    if (Error E = On.checkNotCapturing("launch a graph"))
       return E;
-    if (Error E = unwrap<Graph>(Target).refreshPinnedCopies())
-      return E;
-    const std::lock_guard Alone(unwrap<Stream>(Handle).getLock());
-    return Driver.cuGraphLaunch(unwrap<Graph>(Target).get(), S);
+    return unwrap<Graph>(Target).launch(On);
   });
+}
+
+Expected<void *> CUDADevice::captureNative(void * /*Stream*/,
+                                           const SE_NativeCall &Call,
+                                           void *Earlier) {
+  shareWithAllPeers();
+  auto Record = [&](Capture &Work) { return Work.record(ForCaptures, Call); };
+  if (!Earlier)
+    return create<Capture>(Context, Record);
+  if (Error E =
+          inContext(Context, [&] { return Record(unwrap<Capture>(Earlier)); }))
+    return E;
+  return Earlier;
+}
+
+Error CUDADevice::launchCapture(void *Handle, void *Target) {
+  return onStream(Handle, [&](CUstream S) {
+    auto &On = unwrap<Stream>(Handle);
+    if (Error E = On.checkNotCapturing("replay a native call"))
+      return E;
+    const std::lock_guard Alone(On.getLock());
+    return unwrap<Capture>(Target).launch(S);
+  });
+}
+
+void CUDADevice::beginWatch(void *Handle) {
+  unwrap<Stream>(Handle).beginWatch(Context);
+}
+
+bool CUDADevice::endWatch(void *Handle) {
+  return unwrap<Stream>(Handle).getWatch().end();
 }
 
 Error CUDADevice::getVariable(void *Handle, const char *Name,
@@ -468,11 +531,14 @@ Expected<void *> CUDADevice::lend(SE_ObjectKind Kind, void *Handle) {
   case SE_OBJECT_EVENT:
     return unwrap<Event>(Handle).lend();
   case SE_OBJECT_MODULE:
-    return unwrap<Module>(Handle).get();
+    return unwrap<Module>(Handle).lend();
   case SE_OBJECT_KERNEL:
+    // The driver tells a kernel's module.
+    if (Variants *Others = unwrap<Function>(Handle).getVariants())
+      Others->noteExposed();
     return unwrap<Function>(Handle).get();
   case SE_OBJECT_GRAPH:
-    return unwrap<Graph>(Handle).get();
+    return inContext(Context, [&] { return unwrap<Graph>(Handle).lend(); });
   default:
     return PlatformDevice::lend(Kind, Handle);
   }

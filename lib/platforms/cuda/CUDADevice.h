@@ -9,6 +9,8 @@
 
 #include "platforms/cuda/AttributeList.h"
 #include "platforms/cuda/BounceBuffers.h"
+#include "platforms/cuda/Capture.h"
+#include "platforms/cuda/ConditionKernel.h"
 #include "platforms/cuda/Context.h"
 #include "platforms/cuda/Function.h"
 #include "platforms/cuda/Heap.h"
@@ -68,6 +70,15 @@ public:
   Expected<uint64_t> getFreeMemory() override;
   Expected<uint32_t> getClusterOccupancy(const SE_Launch &Launch) override;
   Expected<bool> isDeviceAddress(const void *Address, size_t Bytes) override;
+  Error loadModuleWithOptions(const SE_Image &Image,
+                              const SE_LoadOptions &Options,
+                              SE_ModuleInfo &Info) override;
+  Expected<void *> createScheduledGraph(const SE_Schedule &Work) override;
+  Expected<void *> captureNative(void *Stream, const SE_NativeCall &Call,
+                                 void *Earlier) override;
+  Error launchCapture(void *Stream, void *Capture) override;
+  void beginWatch(void *Stream) override;
+  bool endWatch(void *Stream) override;
 
 private:
   CUDADevice() = default;
@@ -103,6 +114,8 @@ private:
   std::optional<BounceBuffers> Bounce;
   std::optional<Peers> OtherGPUs;
   std::optional<Unloader> Unloads;
+  CaptureStreams ForCaptures;
+  ConditionKernel Conditions;
 };
 
 // An explicit stream knows its context, so the common launch is one driver
@@ -110,13 +123,23 @@ private:
 LLVM_ATTRIBUTE_ALWAYS_INLINE Error CUDADevice::launch(void *Handle,
                                                       const SE_Launch &Launch) {
   auto &S = *static_cast<Stream *>(Handle);
-  if (Error E = static_cast<Function *>(Launch.Kernel)->prepare(Launch))
+  auto &Kernel = *static_cast<Function *>(Launch.Kernel);
+  if (Error E = Kernel.prepare(Launch))
     return E;
-  AttributeList Attributes(Launch.Attributes);
-  const CUlaunchConfig Config = makeLaunchConfig(Launch, S.get(), Attributes);
+  const Waiting Waits = Kernel.getWaiting();
+  // A kernel with no wait would race, and so is launched in order.
+  const bool IsAsked =
+      hasAttribute(Launch, SE_LAUNCH_PROGRAMMATIC) && Waits != Waiting::Never;
+  if (LLVM_UNLIKELY(IsAsked) && Waits == Waiting::Maybe)
+    S.noteLooseKernel();
   const std::shared_lock Submitting(S.getLock());
+  AttributeList Attributes(
+      Launch.Attributes, Waits == Waiting::Inserted
+                             ? S.chooseOverlap(Launch, OverlapRule(Properties))
+                             : IsAsked);
+  const CUlaunchConfig Config = makeLaunchConfig(Launch, S.get(), Attributes);
   const CUresult Result =
-      LLVM_UNLIKELY(S.isDefault() ||
+      LLVM_UNLIKELY(S.isDefault() || S.getWatch().isArmed() ||
                     LaunchNeedsContext.load(std::memory_order_relaxed))
           ? CUDA_ERROR_NOT_READY
           : launchKernel(Launch, Config);

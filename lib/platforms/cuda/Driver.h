@@ -78,6 +78,8 @@ public:
   }
 };
 
+using OwnedGraph = Owned<CUgraph, &DriverAPI::cuGraphDestroy>;
+using OwnedExecutable = Owned<CUgraphExec, &DriverAPI::cuGraphExecDestroy>;
 using OwnedModule = Owned<CUmodule, &DriverAPI::cuModuleUnload>;
 using OwnedStream = Owned<CUstream, &DriverAPI::cuStreamDestroy>;
 

@@ -13,14 +13,32 @@
 
 namespace streamexecutor::cuda {
 
+class Variants;
+
+/// Whether a kernel executes griddepcontrol.wait.
+enum class Waiting : uint8_t {
+  Never,
+  /// If it exits without, its successor may overlap its predecessor.
+  Maybe,
+  Always,
+  /// The platform made that its first instruction.
+  Inserted
+};
+
 /// A CUfunction, and what is known of the limits that the driver keeps for it.
 /// Limits only grow, so that no thread's launch is refused for another's.
 class Function {
 public:
-  Function(CUcontext Context, CUfunction Handle)
-      : Context(Context), Handle(Handle) {}
+  /// \p Others, which may be null, has other forms of the kernel \p Name.
+  Function(CUcontext Context, CUfunction Handle, Waiting Waits,
+           Variants *Others = nullptr, std::string Name = "")
+      : Context(Context), Handle(Handle), Waits(Waits), Others(Others),
+        Name(std::move(Name)) {}
 
   CUfunction get() const { return Handle; }
+  Waiting getWaiting() const { return Waits; }
+  Variants *getVariants() const { return Others; }
+  const std::string &getName() const { return Name; }
 
   /// Makes sure that the limit allows this much dynamic shared memory.
   Error allow(size_t SharedBytes) {
@@ -55,6 +73,9 @@ private:
   const CUfunction Handle;
   std::atomic<size_t> SharedLimit{0};
   std::atomic<bool> AllowsLargeClusters{false};
+  const Waiting Waits;
+  Variants *const Others;
+  const std::string Name;
 };
 
 } // namespace streamexecutor::cuda

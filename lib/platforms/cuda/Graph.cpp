@@ -1,32 +1,27 @@
-//===- Graph.cpp - A chain of commands as a CUDA graph --------------------===//
+//===- Graph.cpp - Commands as CUDA graphs --------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
 
 #include "platforms/cuda/Graph.h"
-#include "platforms/cuda/AttributeList.h"
-#include "platforms/cuda/Function.h"
+#include "platforms/cuda/GraphEdges.h"
 #include "platforms/cuda/KnownRange.h"
-#include "platforms/cuda/Transfers.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace streamexecutor::cuda {
 
-static Error translateLaunch(const SE_Launch &Launch,
-                             CUDA_KERNEL_NODE_PARAMS &Node) {
-  auto &Kernel = *static_cast<Function *>(Launch.Kernel);
-  Node = {};
-  Node.func = Kernel.get();
-  Node.gridDimX = Launch.Grid[0];
-  Node.gridDimY = Launch.Grid[1];
-  Node.gridDimZ = Launch.Grid[2];
-  Node.blockDimX = Launch.Block[0];
-  Node.blockDimY = Launch.Block[1];
-  Node.blockDimZ = Launch.Block[2];
-  Node.sharedMemBytes = Launch.Arguments->SharedBytes;
-  Node.kernelParams = const_cast<void **>(Launch.Arguments->Parameters);
-  return Kernel.prepare(Launch);
+/// A table costs about as much as six patches, and each stage as much as five.
+constexpr size_t MinPatchesForTable = 12, MinPatchesForStages = 32;
+
+/// The driver takes some work on a stream that it refuses in a graph, such as a
+/// copy that only goes in pieces, or most kinds of node in a loop. The core
+/// then submits the commands one by one.
+static Error blameGraph(Error E) {
+  return hasKind(E, ErrorKind::InvalidArgument)
+             ? make_error(ErrorKind::Unsupported,
+                          consumeAndGetMessage(std::move(E)))
+             : std::move(E);
 }
 
 /// The range of the host's side of \p Copy, if it has one that is pinned.
@@ -38,123 +33,190 @@ static Expected<KnownRange> findHostRange(const SE_Copy &Copy) {
                        : Copy.Destination.Handle);
 }
 
-Error Graph::setCopy(size_t Index, SE_Copy Copy,
-                     llvm::function_ref<Error(const CUDA_MEMCPY3D &)> SetNode) {
-  Expected<KnownRange> Host = findHostRange(Copy);
-  if (!Host)
-    return Host.takeError();
-  if (Error E = SetNode(translateCopy(Copy))) {
-    // A stream can take in pieces a copy that the driver refuses whole.
-    if (hasKind(E, ErrorKind::InvalidArgument))
-      return make_error(ErrorKind::Unsupported,
-                        consumeAndGetMessage(std::move(E)));
-    return E;
-  }
-  if (Host->Bytes)
-    PinnedCopies[Index] = {Copy, Host->Id};
-  else
-    PinnedCopies.erase(Index);
-  return Error::success();
+Graph::~Graph() {
+  if (Table)
+    Around.Memory.free(Table);
 }
 
-Error Graph::updateCopy(size_t Index, const SE_Copy &Copy) {
-  return setCopy(Index, Copy, [&](const CUDA_MEMCPY3D &Box) {
-    return Driver.cuGraphExecMemcpyNodeSetParams(get(), Nodes[Index], &Box,
-                                                 Context);
-  });
-}
-
-Error Graph::refreshPinnedCopies() {
-  for (const auto &[Index, Pinned] : llvm::make_early_inc_range(PinnedCopies)) {
-    Expected<KnownRange> Host = findHostRange(Pinned.Copy);
-    if (!Host)
-      return Host.takeError();
-    if (!Host->Bytes || Host->Id != Pinned.RangeId)
-      if (Error E = updateCopy(Index, Pinned.Copy))
-        return E;
-  }
-  return Error::success();
-}
-
-Error Graph::addLaunch(const SE_Launch &Launch, bool FollowsLaunch,
-                       CUgraphNode &Node) {
-  CUDA_KERNEL_NODE_PARAMS Parameters;
-  if (Error E = translateLaunch(Launch, Parameters))
-    return E;
-  const uint32_t Flags = Launch.Attributes ? Launch.Attributes->Flags : 0;
-  const bool Overlaps = (Flags & SE_LAUNCH_PROGRAMMATIC) && FollowsLaunch &&
-                        Driver.cuGraphAddDependencies;
-  if (Error E = Driver.cuGraphAddKernelNode(
-          &Node, Source.get(), getTail().data(),
-          Overlaps ? 0 : getTail().size(), &Parameters))
-    return E;
-  if (Flags & SE_LAUNCH_PRIORITY)
-    InstantiateFlags |= CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY;
-
-  // In a graph, a programmatic launch is a kind of edge.
-  for (const CUlaunchAttribute &A : AttributeList(Launch.Attributes))
-    if (A.id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
-      if (Error E = Driver.cuGraphKernelNodeSetAttribute(Node, A.id, &A.value))
-        return E;
-  if (!Overlaps)
+Error Graph::notePinning(size_t Index) {
+  const auto *Copy = Nodes[Index].getIf<SE_Copy>();
+  if (!Copy)
     return Error::success();
-  CUgraphEdgeData Edge = {};
-  Edge.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC;
-  Edge.type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
-  return Driver.cuGraphAddDependencies(Source.get(), &Nodes.back(), &Node,
-                                       &Edge, 1);
+  Expected<KnownRange> Host = findHostRange(*Copy);
+  if (Host && Host->Bytes)
+    PinnedCopies[Index] = Host->Id;
+  else if (Host)
+    PinnedCopies.erase(Index);
+  return Host.takeError();
 }
 
-Error Graph::addNode(const SE_Command &Command, bool FollowsLaunch,
-                     CUgraphNode &Node) {
-  if (Command.Launch)
-    return addLaunch(*Command.Launch, FollowsLaunch, Node);
-  auto Add = [&](const auto &Entry, const auto &Parameters, auto... Rest) {
-    return Entry(&Node, Source.get(), getTail().data(), getTail().size(),
-                 &Parameters, Rest...);
-  };
-  if (Command.Fill)
-    return Add(Driver.cuGraphAddMemsetNode, translateFill(*Command.Fill),
-               Context);
-  if (const SE_Callback *Call = Command.Callback)
-    return Add(Driver.cuGraphAddHostNode,
-               CUDA_HOST_NODE_PARAMS{Call->Run, Call->Context});
-  return setCopy(Nodes.size(), *Command.Copy, [&](const CUDA_MEMCPY3D &Box) {
-    return Add(Driver.cuGraphAddMemcpyNode, Box, Context);
-  });
-}
-
-Error Graph::build(llvm::ArrayRef<SE_Command> Commands) {
-  if (Error E = Source.create(Driver.cuGraphCreate, 0U))
-    return E;
-  for (size_t I = 0; I < Commands.size(); ++I) {
-    CUgraphNode Node = nullptr;
-    if (Error E = addNode(Commands[I], I && Commands[I - 1].Launch, Node))
+Error Graph::build(const SE_Schedule &Work) {
+  Nodes = std::vector<GraphNode>(Work.Count);
+  // The end of the outermost body so far.
+  size_t BodyEnd = 0;
+  for (size_t I = 0; I < Work.Count; ++I) {
+    const SE_Command &Command = Work.Commands[I];
+    if (Command.Launch)
+      Nodes[I].Work.emplace<LaunchNode>(*Command.Launch);
+    else
+      Nodes[I].assign(Command);
+    if (Error E = notePinning(I))
       return E;
-    Nodes.push_back(Node);
+    HasCallbacks |= Command.Callback != nullptr;
+    const auto *Captured = Nodes[I].getIf<CaptureNode>();
+    if (I < BodyEnd &&
+        (Command.Callback || (Captured && Captured->StandsAlone)))
+      return unsupported("a conditional node cannot call the host or allocate");
+    if (Command.Condition)
+      BodyEnd = std::max<size_t>(BodyEnd, I + 1 + Nodes[I].getBodyCount());
   }
-  return Executable.create(Driver.cuGraphInstantiateWithFlags, Source.get(),
-                           InstantiateFlags);
+  if (BodyEnd)
+    if (Error E = Around.Conditions
+                      .get(Around.Device.Capabilities &
+                           SE_CAPABILITY_PROGRAMMATIC_LAUNCH)
+                      .moveInto(SetCondition))
+      return E;
+
+  connect(Nodes, Work, OverlapRule(Around.Device),
+          [&] { return !Around.Streams.mayBeBlocked(); });
+  Whole = std::make_unique<GraphInstance>(Around.Context, Nodes, SetCondition);
+  return blameGraph(Whole->build());
+}
+
+Error Graph::updateLaunch(size_t Index, const SE_Launch &Launch) {
+  std::lock_guard Lock(Mutex);
+  LaunchNode &Node = *Nodes[Index].getIf<LaunchNode>();
+  const bool IsReshaped = Node.assign(Launch);
+  if (IsReshaped) {
+    if (Node.Chosen != &Node.getOriginal() &&
+        !OverlapRule(Around.Device).suits(Launch))
+      return unsupported("the grid has outgrown the kernel that was chosen");
+    // Whatever may fail is done before any stage is launched.
+    if (Error E = Node.Chosen->prepare(Launch))
+      return E;
+  }
+  for (GraphInstance *Each : {Whole.get(), Tabled.get(), Staged.get()})
+    if (Each)
+      Each->markStale(Index);
+  if (Tabled && Tabled->isTabled(Index))
+    return Error::success();
+  ++Patches;
+  if (!IsReshaped && !Node.Tabled &&
+      Node.Chosen->getWaiting() == Waiting::Inserted)
+    Candidates.push_back(Index);
+  return Error::success();
+}
+
+Error Graph::updateInstances(size_t Index) {
+  for (GraphInstance *Each : {Whole.get(), Tabled.get(), Staged.get()})
+    if (Error E = Each ? Each->update(Index) : Error::success())
+      return blameGraph(std::move(E));
+  return notePinning(Index);
 }
 
 Error Graph::update(size_t Index, const SE_Command &Command) {
-  auto Set = [&](const auto &Entry, const auto &Parameters, auto... Rest) {
-    return Entry(get(), Nodes[Index], &Parameters, Rest...);
-  };
-  if (Command.Launch) {
-    CUDA_KERNEL_NODE_PARAMS Parameters;
-    if (Error E = translateLaunch(*Command.Launch, Parameters))
-      return E;
-    return Set(Driver.cuGraphExecKernelNodeSetParams, Parameters);
+  std::lock_guard Lock(Mutex);
+  if (const auto *Captured = Nodes[Index].getIf<CaptureNode>();
+      Captured && Captured->StandsAlone !=
+                      static_cast<Capture *>(Command.Capture)->standsAlone())
+    return unsupported("the native call needs other stages");
+  Nodes[Index].assign(Command);
+  return updateInstances(Index);
+}
+
+Error Graph::refreshPinnedCopies() {
+  for (const auto [Index, Id] : llvm::make_early_inc_range(PinnedCopies)) {
+    Expected<KnownRange> Host = findHostRange(*Nodes[Index].getIf<SE_Copy>());
+    if (!Host)
+      return Host.takeError();
+    if (!Host->Bytes || Host->Id != Id)
+      if (Error E = updateInstances(Index))
+        return E;
   }
-  if (Command.Copy)
-    return updateCopy(Index, *Command.Copy);
-  if (Command.Fill)
-    return Set(Driver.cuGraphExecMemsetNodeSetParams,
-               translateFill(*Command.Fill), Context);
-  return Set(
-      Driver.cuGraphExecHostNodeSetParams,
-      CUDA_HOST_NODE_PARAMS{Command.Callback->Run, Command.Callback->Context});
+  return Error::success();
+}
+
+void Graph::tryTable() {
+  if (Around.Streams.mayBeBlocked())
+    return;
+  size_t Found = 0;
+  for (const uint32_t Index : Candidates) {
+    LaunchNode &Node = *Nodes[Index].getIf<LaunchNode>();
+    const Function &Original = Node.getOriginal();
+    Node.Tabled =
+        Original.getVariants()->findTabled(Original, [] { return true; });
+    Found += Node.Tabled->Kernel != nullptr;
+  }
+  // An earlier instance may still be running, so the memory is never replaced.
+  if (Found < MinPatchesForTable ||
+      (!Table &&
+       llvm::errorToBool(
+           Around.Memory.allocate(ArgumentTable::getMaxBytes(Nodes.size()))
+               .moveInto(Table))))
+    return;
+  auto Made = std::make_unique<GraphInstance>(Around.Context, Nodes,
+                                              SetCondition, Table);
+  if (!llvm::errorToBool(Made->build()))
+    Tabled = std::move(Made);
+}
+
+void Graph::tryStages() {
+  HasTriedStages = true;
+  // A cut would hold up any branch that it crossed.
+  for (size_t I = 1; I < Nodes.size(); ++I)
+    if (Nodes[I].Edges.size() != 1 || Nodes[I].Edges[0].From != I - 1)
+      return;
+  // The first stage is short, so that the device starts soon. Patching takes
+  // about half as long as running, so each stage may be twice the last.
+  auto Made =
+      std::make_unique<GraphInstance>(Around.Context, Nodes, SetCondition);
+  if (!llvm::errorToBool(
+          Made->build({Nodes.size() / 12, Nodes.size() / 4, Nodes.size() / 2})))
+    Staged = std::move(Made);
+}
+
+GraphInstance &Graph::chooseInstance(Stream &On) {
+  const bool HasMany = Patches >= MinPatchesForTable,
+             NeedsStages = Patches >= MinPatchesForStages;
+  if (std::exchange(HadManyPatches, HasMany) && HasMany && !IsLent) {
+    if (Candidates.size() >= MinPatchesForTable)
+      tryTable();
+    if (!Tabled && NeedsStages && !HasTriedStages)
+      tryStages();
+  }
+  Patches = 0;
+  Candidates.clear();
+  if (IsLent)
+    return *Whole;
+  if (Tabled)
+    return *Tabled;
+  // While the stream has other work, that hides the patches.
+  return Staged && NeedsStages &&
+                 Driver.cuStreamQuery.Raw(On.get()) == CUDA_SUCCESS
+             ? *Staged
+             : *Whole;
+}
+
+Error Graph::launch(Stream &On) {
+  std::lock_guard Lock(Mutex);
+  if (Error E = refreshPinnedCopies())
+    return E;
+  GraphInstance &Chosen = chooseInstance(On);
+  const std::lock_guard Alone(On.getLock());
+  Error Result = Chosen.launch(On.get());
+  if (HasCallbacks)
+    On.noteCallback();
+  // The core takes "unsupported" to mean that nothing was queued.
+  return hasKind(Result, ErrorKind::Unsupported)
+             ? make_error(consumeAndGetMessage(std::move(Result)))
+             : std::move(Result);
+}
+
+Expected<CUgraphExec> Graph::lend() {
+  std::lock_guard Lock(Mutex);
+  Expected<CUgraphExec> Lent = Whole->lend();
+  IsLent |= static_cast<bool>(Lent);
+  return Lent;
 }
 
 } // namespace streamexecutor::cuda

@@ -1,4 +1,4 @@
-//===- Graph.h - A chain of commands as a CUDA graph ------------*- C++ -*-===//
+//===- Graph.h - Commands as CUDA graphs ------------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -7,56 +7,78 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_CUDA_GRAPH_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_CUDA_GRAPH_H
 
-#include "platforms/cuda/Driver.h"
-#include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/STLFunctionalExtras.h"
+#include "platforms/cuda/ConditionKernel.h"
+#include "platforms/cuda/GraphInstance.h"
+#include "platforms/cuda/Heap.h"
+#include "platforms/cuda/StreamSet.h"
+
 #include <map>
-#include <vector>
 
 namespace streamexecutor::cuda {
 
-/// All calls need the context current.
+/// Keeps the commands, and the instances that run them. It starts with one. If
+/// many launches change at each replay, it adds one that hides their patches:
+/// with a table of arguments if the kernels can read one, and otherwise in
+/// stages, so that the host patches each while the one before it runs.
+///
+/// Calls need the context current, except for updateLaunch().
 class Graph {
 public:
-  explicit Graph(CUcontext Context) : Context(Context) {}
-
-  Error build(llvm::ArrayRef<SE_Command> Commands);
-  Error update(size_t Index, const SE_Command &Command);
-  /// Must precede each launch. A copy node holds the mapping of its pinned
-  /// memory, and faults if that has since been unpinned, even if it has been
-  /// pinned again. This updates such nodes, or fails as unsupported.
-  Error refreshPinnedCopies();
-  CUgraphExec get() const { return Executable.get(); }
-
-private:
-  struct PinnedCopy {
-    SE_Copy Copy;
-    /// The KnownRange::Id of its host memory, when the node was last set.
-    unsigned long long RangeId;
+  /// What a graph uses of its device.
+  struct Environment {
+    CUcontext Context;
+    const SE_DeviceProperties &Device;
+    Heap &Memory;
+    StreamSet &Streams;
+    ConditionKernel &Conditions;
   };
 
-  /// Calls \p SetNode, which gives node \p Index this copy, and keeps
-  /// PinnedCopies in step. The copy is taken by value, as it may lie there.
-  Error setCopy(size_t Index, SE_Copy Copy,
-                llvm::function_ref<Error(const CUDA_MEMCPY3D &)> SetNode);
-  Error updateCopy(size_t Index, const SE_Copy &Copy);
-  Error addLaunch(const SE_Launch &Launch, bool FollowsLaunch,
-                  CUgraphNode &Node);
-  Error addNode(const SE_Command &Command, bool FollowsLaunch,
-                CUgraphNode &Node);
-  /// The last node, if there is one.
-  llvm::ArrayRef<CUgraphNode> getTail() const {
-    return llvm::ArrayRef<CUgraphNode>(Nodes).take_back();
-  }
+  explicit Graph(const Environment &Around) : Around(Around) {}
+  Graph(const Graph &) = delete;
+  Graph &operator=(const Graph &) = delete;
+  ~Graph();
 
-  const CUcontext Context;
-  /// An update names its node in the source graph, which must therefore live.
-  Owned<CUgraph, &DriverAPI::cuGraphDestroy> Source;
-  Owned<CUgraphExec, &DriverAPI::cuGraphExecDestroy> Executable;
-  std::vector<CUgraphNode> Nodes;
-  /// By index in Nodes.
-  std::map<size_t, PinnedCopy> PinnedCopies;
-  unsigned long long InstantiateFlags = 0;
+  Error build(const SE_Schedule &Work);
+  Error updateLaunch(size_t Index, const SE_Launch &Launch);
+  /// Takes any other command.
+  Error update(size_t Index, const SE_Command &Command);
+  Error launch(Stream &On);
+  /// From now on, the executable that this gives is the one that is launched.
+  Expected<CUgraphExec> lend();
+
+private:
+  /// \name With Mutex held
+  /// @{
+  Error updateInstances(size_t Index);
+  Error notePinning(size_t Index);
+  /// A copy node holds the mapping of its pinned memory, and faults if that has
+  /// since been unpinned, even if it has been pinned again. This updates such
+  /// nodes, or fails as unsupported.
+  Error refreshPinnedCopies();
+  void tryTable();
+  void tryStages();
+  GraphInstance &chooseInstance(Stream &On);
+  /// @}
+
+  const Environment Around;
+  /// Only lend() may overlap another call.
+  std::mutex Mutex;
+  /// It is sized once, and its elements never move.
+  std::vector<GraphNode> Nodes;
+  bool HasCallbacks = false, IsLent = false;
+  CUfunction SetCondition = nullptr;
+  /// For each copy of pinned memory, the KnownRange::Id when it was last set.
+  std::map<size_t, unsigned long long> PinnedCopies;
+
+  std::unique_ptr<GraphInstance> Whole, Tabled, Staged;
+  void *Table = nullptr;
+  bool HasTriedStages = false;
+  /// Since the last launch: how many launches have changed that read no table,
+  /// and those of them that may be able to.
+  size_t Patches = 0;
+  std::vector<uint32_t> Candidates;
+  /// Whether the last launch had many patches too.
+  bool HadManyPatches = false;
 };
 
 } // namespace streamexecutor::cuda

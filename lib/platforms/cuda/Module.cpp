@@ -9,6 +9,7 @@
 #include "Image/Image.h"
 #include "PTX/Interface.h"
 #include "Support/Structs.h"
+#include "platforms/cuda/OverlapRule.h"
 #include "streamexecutor/platforms/cuda/detail/NativeVariants.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -38,12 +39,25 @@ Error Module::loadImage(const void *Data) {
   }
 }
 
-Error Module::loadPTX(SE_ModuleInfo &Info) {
+/// What a search for the word tells, of PTX that is not parsed.
+static Waiting guessWaiting(llvm::StringRef Text) {
+  return Text.contains("griddepcontrol") ? Waiting::Maybe : Waiting::Never;
+}
+
+/// If this fails, the errors of the text as it was given are the useful ones.
+bool Module::tryLoadWithWaits(const ptx::Module &Parsed) {
+  const auto Rewritten =
+      ptx::insertWaits(Parsed, OverlapRule(Device).getMaxTriggeringBlocks());
+  return Rewritten && !llvm::errorToBool(loadImage(Rewritten->Text.c_str()));
+}
+
+Error Module::loadPTX(uint32_t Flags, SE_ModuleInfo &Info) {
   const std::string Text = ptx::toASCII(getBytes());
   Expected<ptx::Module> Parsed = ptx::parseModule(Text);
   if (!Parsed) {
     // The driver has the last word, and may know newer syntax.
     const ErrorDetails Ours = consumeAndGetDetails(Parsed.takeError());
+    DefaultWaiting = guessWaiting(Text);
     Error E = loadImage(Text.c_str());
     if (!E)
       return listBinary(Info);
@@ -58,7 +72,15 @@ Error Module::loadPTX(SE_ModuleInfo &Info) {
   if (Error E = Parsed->TheTarget.checkRunsOn(Device.ComputeCapabilityMajor,
                                               Device.ComputeCapabilityMinor))
     return E;
-  if (Error E = loadImage(Text.c_str()))
+  if (Device.Capabilities & SE_CAPABILITY_PROGRAMMATIC_LAUNCH)
+    Others.emplace(Context, getBytes(),
+                   OverlapRule(Device).getMaxTriggeringBlocks());
+  const bool HasWaits =
+      Others && (Flags & SE_LOAD_OVERLAP) && tryLoadWithWaits(*Parsed);
+  DefaultWaiting = HasWaits ? Waiting::Inserted : Waiting::Never;
+  if (!HasWaits)
+    OwnWaits = ptx::findWaits(*Parsed);
+  if (Error E = HasWaits ? Error::success() : loadImage(Text.c_str()))
     return hasKind(E, ErrorKind::Unsupported)
                ? addContext("PTX " + Parsed->Version +
                                 " on a driver for CUDA " +
@@ -112,16 +134,19 @@ Error Module::borrowKernel(SE_ModuleInfo &Info) {
   return Error::success();
 }
 
-Error Module::load(SE_ModuleInfo &Info) {
+Error Module::load(uint32_t Flags, SE_ModuleInfo &Info) {
   if (Image.Format == SE_IMAGE_NATIVE_KERNEL)
     return borrowKernel(Info);
   if (Image.Format == SE_IMAGE_PTX)
-    return loadPTX(Info);
+    return loadPTX(Flags, Info);
   // Whether the binary runs here is for the driver to say.
   if (const auto Code = llvm::expectedToOptional(
           findCUDACode(getBytes(), Device.ComputeCapabilityMajor,
-                       Device.ComputeCapabilityMinor)))
+                       Device.ComputeCapabilityMinor))) {
     describeCubin(*Code, InBinary);
+    if (!Code->empty() && !isCUDABinary(*Code))
+      DefaultWaiting = guessWaiting(*Code);
+  }
   // Asking for a log makes the driver start its compiler, which a cubin does
   // not need.
   if (!llvm::errorToBool(Loaded.create(Driver.cuModuleLoadDataEx, Image.Data,
@@ -153,6 +178,13 @@ Error Module::askForSignature(CUfunction Handle, SE_KernelInfo &Kernel) {
   return Error::success();
 }
 
+/// \p PTXVersion is the target that the kernel was compiled from, or zero.
+Waiting Module::findWaiting(llvm::StringRef Name, uint32_t PTXVersion) const {
+  if (const ptx::KernelWaits Own = OwnWaits.lookup(Name); Own.MayWait)
+    return Own.AlwaysWaits ? Waiting::Always : Waiting::Maybe;
+  return PTXVersion && PTXVersion < 90 ? Waiting::Never : DefaultWaiting;
+}
+
 Error Module::getKernel(const char *Name, SE_KernelInfo &Info) {
   CUfunction Handle = Borrowed;
   if (!Handle)
@@ -169,9 +201,10 @@ Error Module::getKernel(const char *Name, SE_KernelInfo &Info) {
     if (Error E = askForSignature(Handle, Kernel))
       return E;
 
-  uint32_t LocalBytes = 0;
+  uint32_t LocalBytes = 0, PTXVersion = 0;
   const std::pair<CUfunction_attribute, uint32_t *> Questions[] = {
       {CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, &LocalBytes},
+      {CU_FUNC_ATTRIBUTE_PTX_VERSION, &PTXVersion},
       {CU_FUNC_ATTRIBUTE_NUM_REGS, &Kernel.RegistersPerThread},
       {CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, &Kernel.StaticSharedBytes},
       {CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &Kernel.MaxThreadsPerBlock},
@@ -185,14 +218,16 @@ Error Module::getKernel(const char *Name, SE_KernelInfo &Info) {
     *Answer = Value;
   }
   Kernel.LocalBytesPerThread = LocalBytes;
-  Kernel.Handle = &Functions.emplace_back(Context, Handle);
+  Kernel.Handle =
+      &Functions.emplace_back(Context, Handle, findWaiting(Name, PTXVersion),
+                              Others ? &*Others : nullptr, Name);
   Info = Kernel;
   return Error::success();
 }
 
-Error Module::getVariable(const char *Name, SE_Memory &Memory) const {
+Error Module::getVariable(const char *Name, SE_Memory &Memory) {
   CUdeviceptr Address = 0;
-  if (Error E = Driver.cuModuleGetGlobal(&Address, &Memory.Bytes, get(), Name))
+  if (Error E = Driver.cuModuleGetGlobal(&Address, &Memory.Bytes, lend(), Name))
     return addContext(Twine("cannot get variable '") + Name + "'",
                       std::move(E));
   Memory.Handle = toHandle(Address);

@@ -8,8 +8,7 @@
 #define STREAMEXECUTOR_LIB_PLATFORMS_CUDA_MODULE_H
 
 #include "Support/KernelTable.h"
-#include "platforms/cuda/Function.h"
-#include "platforms/cuda/Unloader.h"
+#include "platforms/cuda/Variants.h"
 #include <deque>
 #include <string>
 
@@ -22,21 +21,31 @@ public:
          const SE_Image &Image)
       : Context(Context), Device(Device), Image(Image) {}
 
-  Error load(SE_ModuleInfo &Info);
+  /// \p Flags holds SE_LOAD_* bits.
+  Error load(uint32_t Flags, SE_ModuleInfo &Info);
   Error getKernel(const char *Name, SE_KernelInfo &Info);
-  Error getVariable(const char *Name, SE_Memory &Memory) const;
+  Error getVariable(const char *Name, SE_Memory &Memory);
   Error exportBinary(SE_Image &Binary);
   CUmodule get() const { return Loaded.get(); }
+  CUmodule lend() {
+    if (Others)
+      Others->noteExposed();
+    return get();
+  }
 
   /// Hands the driver's module, if there is one, to \p To.
   void unload(Unloader &To) {
     if (Loaded)
       To.unload(std::move(Loaded), MayHaveVariables);
+    if (Others)
+      Others->unload(To, MayHaveVariables);
   }
 
 private:
   Error loadImage(const void *Data);
-  Error loadPTX(SE_ModuleInfo &Info);
+  Error loadPTX(uint32_t Flags, SE_ModuleInfo &Info);
+  bool tryLoadWithWaits(const ptx::Module &Parsed);
+  Waiting findWaiting(llvm::StringRef Name, uint32_t PTXVersion) const;
   Error listBinary(SE_ModuleInfo &Info);
   Error borrowKernel(SE_ModuleInfo &Info);
   Error askForSignature(CUfunction Handle, SE_KernelInfo &Kernel);
@@ -54,6 +63,11 @@ private:
   /// What a binary's own sections say.
   KernelTable InBinary;
   std::deque<Function> Functions;
+  /// How the kernels wait, apart from those in OwnWaits.
+  Waiting DefaultWaiting = Waiting::Maybe;
+  llvm::StringMap<ptx::KernelWaits> OwnWaits;
+  /// Absent unless the image is PTX, and the device has programmatic launch.
+  std::optional<Variants> Others;
   /// Made when it is first exported.
   std::string Cubin;
 };

@@ -39,6 +39,13 @@ void Stream::allowCapture() {
   MayBeCaptured = true;
 }
 
+void Stream::beginWatch(CUcontext Context) {
+  if (isDefault() || (Created && !MayBeCaptured))
+    return Watch.begin(nullptr);
+  const std::lock_guard Alone(Submissions);
+  Watch.begin(Context);
+}
+
 bool Stream::isKnownIdle() {
   std::lock_guard Lock(QueryMutex);
   return Created && !MayBeCaptured &&
@@ -99,11 +106,18 @@ Error Stream::noteWait(Error E) {
 }
 
 Error Stream::synchronize() {
+  const NativeWatch::Pause Unwatched(Watch);
+  const uint64_t Before = Callbacks;
   Expected<CUstream> Target = getForWaiting();
-  return Target ? Driver.cuStreamSynchronize(*Target) : Target.takeError();
+  Error Result =
+      Target ? Driver.cuStreamSynchronize(*Target) : Target.takeError();
+  if (!Result)
+    CallbacksDone = Before;
+  return Result;
 }
 
 Expected<bool> Stream::query() {
+  const NativeWatch::Pause Unwatched(Watch);
   Expected<CUstream> Target = getForWaiting();
   if (!Target)
     return Target.takeError();

@@ -13,7 +13,8 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_CUDA_STREAM_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_CUDA_STREAM_H
 
-#include "platforms/cuda/Driver.h"
+#include "platforms/cuda/NativeWatch.h"
+#include "platforms/cuda/OverlapRule.h"
 #include "platforms/cuda/SubmissionLock.h"
 #include <atomic>
 #include <mutex>
@@ -50,6 +51,33 @@ public:
   }
 
   SubmissionLock &getLock() { return Submissions; }
+  NativeWatch &getWatch() { return Watch; }
+  /// Begins a watch, which is armed if others have a handle that can be
+  /// captured.
+  void beginWatch(CUcontext Context);
+
+  /// Precedes a programmatic launch of a kernel that may exit without waiting.
+  /// A wait for such a kernel is not a wait for all that came before it, so
+  /// from then on no launch here overlaps unasked.
+  void noteLooseKernel() {
+    if (HasLooseKernels)
+      return;
+    const std::lock_guard Alone(Submissions);
+    HasLooseKernels = true;
+  }
+  /// Whether to overlap the launch of a kernel that waits first. The caller
+  /// shares the lock.
+  bool chooseOverlap(const SE_Launch &Launch, OverlapRule Rule) {
+    const uint32_t Earlier = Triggering.load(std::memory_order_relaxed);
+    Triggering.store(Rule.countTriggering(Launch), std::memory_order_relaxed);
+    return !HasLooseKernels && Rule.suits(Launch) &&
+           Rule.fitsBeside(Launch, Earlier);
+  }
+
+  /// Follows each submission of a callback.
+  void noteCallback() { ++Callbacks; }
+  /// Whether a callback may be holding up the stream, for as long as it likes.
+  bool mayBeBlocked() { return CallbacksDone != Callbacks && !isKnownIdle(); }
 
   /// Notes that the stream may be captured, or drawn into a capture.
   void allowCapture();
@@ -82,6 +110,12 @@ private:
 
   CUstream Handle = nullptr;
   SubmissionLock Submissions;
+  NativeWatch Watch{Handle};
+  std::atomic<bool> HasLooseKernels{false};
+  /// How many were submitted, and how many of those a wait has seen through.
+  std::atomic<uint64_t> Callbacks{0}, CallbacksDone{0};
+  /// OverlapRule::countTriggering() of the latest launch that asked.
+  std::atomic<uint32_t> Triggering{0};
   /// The capture that was under way when the stream was borrowed. While it
   /// lasts, all our work has gone into it, and there is none to wait for.
   std::optional<cuuint64_t> BornInCapture;

@@ -43,6 +43,13 @@ public:
     return true;
   }
 
+  /// Whether a wait for the whole context might last as long as a callback
+  /// likes. Needs the context current.
+  bool mayBeBlocked() {
+    std::lock_guard Lock(Mutex);
+    return llvm::any_of(Streams, [](Stream *S) { return S->mayBeBlocked(); });
+  }
+
 private:
   std::mutex Mutex;
   /// Both guarded by Mutex.

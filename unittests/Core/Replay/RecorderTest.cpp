@@ -16,19 +16,21 @@ protected:
   /// Returns how many commands \p Body left in the script.
   size_t record(llvm::function_ref<void(Stream &)> Body) {
     detail::Queue &Target = detail::unwrap(toC(S)).getQueue();
-    IsWhole =
-        detail::Recorder::record(Target, Commands, [&](detail::StreamImpl &) {
-          Body(reinterpret_cast<Stream &>(Target.getBodyOwner()));
-        });
     detail::Leftovers Released;
-    Commands.end(Released);
+    Commands.begin(Target.getTimeline(), Released);
+    IsWhole = !llvm::errorToBool(detail::Recorder::record(
+        Target, Commands, /*Watches=*/false, [&](detail::StreamImpl &) {
+          Body(reinterpret_cast<Stream &>(Target.getBodyOwner()));
+        }));
+    must(Commands.end(Released));
     return Commands.getEntries().size();
   }
   size_t getQueued() { return Backend.getLane(0).Queued; }
 
   const Chars Data = allocate(8);
   const Kernel<Chars> K = loadAny();
-  detail::Script Commands;
+  detail::ScratchPool Scratch;
+  detail::Script Commands{Scratch, /*IsInOrder=*/true};
   bool IsWhole = false;
 };
 

@@ -1,0 +1,60 @@
+//===- ImageEffects.cpp - What the kernels of an image may touch ----------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Effects/ImageEffects.h"
+#include "Image/Image.h"
+#include "PTX/Effects.h"
+
+using llvm::StringRef;
+
+namespace streamexecutor {
+
+struct ImageEffects::ReadPTX {
+  explicit ReadPTX(ptx::Module Parsed) : Parsed(std::move(Parsed)) {}
+
+  const ptx::Module Parsed;
+  ptx::EffectFinder Finder{Parsed};
+};
+
+/// Whether code that is not read has none of the names by which it could print,
+/// or write a variable of its module.
+static bool keepsToArguments(SE_ImageFormat Format, StringRef Bytes) {
+  if (Format == SE_IMAGE_NATIVE_KERNEL || Bytes.contains("printf"))
+    return false;
+  return Format != SE_IMAGE_CUDA_BINARY ||
+         (!Bytes.empty() && !Bytes.contains(".nv.global"));
+}
+
+ImageEffects::ImageEffects(SE_ImageFormat Format, StringRef Bytes,
+                           const SE_DeviceProperties &Device) {
+  if (Format == SE_IMAGE_CUDA_BINARY) {
+    const auto Code = llvm::expectedToOptional(findCUDACode(
+        Bytes, Device.ComputeCapabilityMajor, Device.ComputeCapabilityMinor));
+    Bytes = Code ? *Code : StringRef();
+    if (!Bytes.empty() && !isCUDABinary(Bytes))
+      Format = SE_IMAGE_PTX;
+  }
+  if (Format != SE_IMAGE_PTX) {
+    if (keepsToArguments(Format, Bytes))
+      Reach = KernelEffects::Arguments;
+  } else if (auto Parsed =
+                 llvm::expectedToOptional(ptx::parseModule(trimText(Bytes)))) {
+    PTX = std::make_unique<ReadPTX>(std::move(*Parsed));
+  }
+}
+
+ImageEffects::~ImageEffects() = default;
+
+KernelEffects ImageEffects::find(StringRef Kernel,
+                                 const llvm::SmallBitVector &IsBuffer) {
+  if (!PTX)
+    return {Reach, IsBuffer};
+  ptx::Effects Found = PTX->Finder.find(Kernel, IsBuffer);
+  return {Found.IsUnknown ? KernelEffects::Anything : KernelEffects::Buffers,
+          std::move(Found.Written)};
+}
+
+} // namespace streamexecutor

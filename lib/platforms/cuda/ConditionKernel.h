@@ -1,0 +1,34 @@
+//===- ConditionKernel.h - The kernel that tests a flag ---------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_PLATFORMS_CUDA_CONDITIONKERNEL_H
+#define STREAMEXECUTOR_LIB_PLATFORMS_CUDA_CONDITIONKERNEL_H
+
+#include "platforms/cuda/Driver.h"
+
+#include <mutex>
+
+namespace streamexecutor::cuda {
+
+/// Only device code can set a conditional node's value. This is the kernel
+/// `(CUgraphConditionalHandle, const int32_t *Flag)`, of one thread, that does.
+class ConditionKernel {
+public:
+  /// Loads it the first time, which waits for the context. That must be
+  /// current. If \p Waits, it may be launched programmatically.
+  Expected<CUfunction> get(bool Waits);
+  void close() { Loaded.reset(); }
+
+private:
+  std::mutex Mutex;
+  /// Both guarded by Mutex.
+  OwnedModule Loaded;
+  CUfunction Handle = nullptr;
+};
+
+} // namespace streamexecutor::cuda
+
+#endif // STREAMEXECUTOR_LIB_PLATFORMS_CUDA_CONDITIONKERNEL_H
