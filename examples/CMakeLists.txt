@@ -38,14 +38,26 @@ if(NOT SE_HAS_CUDA)
   return()
 endif()
 
-add_library(SolverKernels INTERFACE)
-target_include_directories(SolverKernels INTERFACE solver)
-streamexecutor_embed(SolverKernels SOURCE solver/Kernels.cu
-                     HEADER SolverKernels.h NAMESPACE solver::portable)
-streamexecutor_embed(SolverKernels SOURCE solver/Kernels.cu ARCHITECTURE 90
-                     HEADER SolverKernels90.h NAMESPACE solver::hopper)
-se_add_example(solver LINK SolverKernels)
+# An example whose kernels se-bench runs too. They are in the library <Title>Kernels.
+function(se_add_workload Name Title)
+  add_library(${Title}Kernels INTERFACE)
+  target_link_libraries(${Title}Kernels INTERFACE ${ARGN})
+  streamexecutor_embed(${Title}Kernels SOURCE ${Name}/Kernels.cu
+                       HEADER ${Title}Kernels.h NAMESPACE ${Name})
+  se_add_example(${Name} LINK ${Title}Kernels)
+endfunction()
+
+se_add_workload(solver Solver)
 se_test_example(solver "cuda;ptx-cpu")
+
+se_add_workload(decode Decode)
+se_test_example(decode cuda 64)
+se_test_example(decode ptx-cpu 4)
+
+if(TARGET CUDA::cublas)
+  se_add_workload(training Training CUDA::cublas)
+  se_test_example(training cuda)
+endif()
 
 if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
   se_add_example(lto LINK StreamExecutor::CUDACompiler CUDA::cudart)

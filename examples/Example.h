@@ -28,6 +28,15 @@ inline se::Device openFirstOf(llvm::ArrayRef<const char *> Names) {
   std::exit(77);
 }
 
+/// Prints what became of a graph's replays.
+inline void describe(const se::Graph &G) {
+  const se::GraphStatistics Counts = G.getStatistics();
+  llvm::outs() << "replays: " << Counts.Replays << ", builds: " << Counts.Builds
+               << ", patched nodes: " << Counts.PatchedNodes
+               << ", longest path: " << Counts.LongestPath
+               << ", scratch bytes: " << Counts.ScratchBytes << '\n';
+}
+
 /// Prints the verdict, and returns the program's exit status.
 inline int conclude(bool IsRight) {
   llvm::outs() << (IsRight ? "The result is correct.\n"

@@ -1,4 +1,4 @@
-//===- Libraries.cpp - One stream with cuBLAS, NCCL and a capture ---------===//
+//===- Libraries.cpp - cuBLAS and NCCL, on a stream and in graphs ---------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -35,7 +35,6 @@ int main() {
   CHECK(cudaStreamCreate(&Native));
   CHECK(cudaMalloc(&Memory, N * sizeof(float)));
   CHECK(cublasCreate(&Blas));
-  CHECK(cublasSetStream(Blas, Native));
   CHECK(ncclCommInitAll(&Communicator, 1, nullptr));
 
   std::vector<float> Result(N);
@@ -46,15 +45,30 @@ int main() {
     const auto Sum = getOrDie(S.allocate<float>(N));
     const auto Shift = getOrDie(
         Dev.createKernel<example::shift_kernel>(example::shift_spec()));
+    const auto Workspace = getOrDie(S.allocate<char>(4 << 20));
+
+    auto Double = [&](void *On) {
+      const float Two = 2;
+      // Setting the stream resets the workspace. With none, cuBLAS may put an
+      // allocation into a graph, to be paid for each time that it runs.
+      CHECK(cublasSetStream(Blas, static_cast<cudaStream_t>(On)));
+      CHECK(cublasSetWorkspace(Blas, Workspace.getAddress(),
+                               Workspace.getByteCount()));
+      CHECK(cublasSscal(Blas, N, &Two, Data.getAddress(), 1));
+      return se::Error::success();
+    };
+    auto Reduce = [&](void *On) {
+      CHECK(ncclAllReduce(Data.getAddress(), Sum.getAddress(), N, ncclFloat,
+                          ncclSum, Communicator,
+                          static_cast<cudaStream_t>(On)));
+      return se::Error::success();
+    };
 
     // Each round turns x into 2 * (x + 1) + 3.
     auto QueueRound = [&] {
-      const float Two = 2;
       S.thenLaunch(N, 1, Shift, Data, 1);
-      CHECK(cublasSscal(Blas, N, &Two, se::getOrDie(se::cuda::getNative(Data)),
-                        1));
-      CHECK(ncclAllReduce(Memory, se::getOrDie(se::cuda::getNative(Sum)), N,
-                          ncclFloat, ncclSum, Communicator, Native));
+      se::dieIfError(Double(Native));
+      se::dieIfError(Reduce(Native));
       S.thenLaunch(N, 1, Shift, Sum, 3).thenCopyD2D(Sum, Data);
     };
     S.thenFill(Data, 0);
@@ -69,6 +83,19 @@ int main() {
     CHECK(cudaGraphLaunch(Executable, Native));
     CHECK(cudaGraphLaunch(Executable, Native));
 
+    // A body only records, so a library must not be given the program's stream
+    // there. thenNative gives it one whose work takes its place in the replay.
+    se::Graph Round(se::Schedule::Inferred);
+    for (int I = 0; I < 2; ++I)
+      S.thenReplay(Round, [&](se::Stream &Body) {
+        Body.thenLaunch(N, 1, Shift, Data, 1)
+            .thenNative({se::writes(Data), se::writes(Workspace)}, Double)
+            .thenNative({se::reads(Data), se::writes(Sum)}, Reduce)
+            .thenLaunch(N, 1, Shift, Sum, 3)
+            .thenCopyD2D(Sum, Data);
+      });
+    CHECK(cublasSetStream(Blas, Native));
+
     // The program's own graph keeps none of these objects alive, so wait here.
     se::dieIfError(S.thenCopyD2H(Data, Result).blockHostUntilDone());
     CHECK(cudaGraphExecDestroy(Executable));
@@ -79,5 +106,5 @@ int main() {
   CHECK(cublasDestroy(Blas));
   CHECK(cudaFree(Memory));
   CHECK(cudaStreamDestroy(Native));
-  return conclude(Result == std::vector<float>(N, 35));
+  return conclude(Result == std::vector<float>(N, 155));
 }

@@ -13,16 +13,7 @@
 
 using namespace solver;
 
-/// Lets the next kernel start, and waits for the previous one's data. In a
-/// launch that is not programmatic, this does nothing. Returns the thread's
-/// index.
-static __device__ int begin() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;\n\tgriddepcontrol.wait;" ::
-                   : "memory");
-#endif
-  return blockIdx.x * Threads + threadIdx.x;
-}
+static __device__ int getIndex() { return blockIdx.x * Threads + threadIdx.x; }
 
 static __device__ double sumWarp(double Value) {
   for (int Distance = 16; Distance; Distance /= 2)
@@ -32,7 +23,7 @@ static __device__ double sumWarp(double Value) {
 
 /// Out = A * In, where A is the five-point Laplacian with a zero boundary.
 __global__ void apply(double *Out, const double *In) {
-  const int First = begin();
+  const int First = getIndex();
   double Results[2];
   for (int K = 0, I = First; K < 2; ++K, I += Size / 2)
     Results[K] = 4 * In[I] - (I % Side > 0 ? In[I - 1] : 0) -
@@ -46,7 +37,7 @@ __global__ void apply(double *Out, const double *In) {
 /// Writes each block's part of the product of A and B.
 __global__ void dot(double *Parts, const double *A, const double *B) {
   __shared__ double Warps[Threads / 32];
-  const int I = begin();
+  const int I = getIndex();
   Warps[threadIdx.x / 32] =
       sumWarp(A[I] * B[I] + A[I + Size / 2] * B[I + Size / 2]);
   __syncthreads();
@@ -61,7 +52,7 @@ __global__ void dot(double *Parts, const double *A, const double *B) {
 /// Scalars holds the squared residual and a step. One warp sums the parts, and
 /// makes the step either the old residual over that or the new over the old.
 __global__ void divide(double *Scalars, const double *Parts, bool IsResidual) {
-  const int Lane = begin();
+  const int Lane = getIndex();
   const double Residual = Scalars[0];
   double Sum = 0;
   for (int I = 0; I < Blocks; I += 32)
@@ -77,9 +68,14 @@ __global__ void divide(double *Scalars, const double *Parts, bool IsResidual) {
 /// Out = A + Sign * step * B.
 __global__ void combine(double *Out, const double *A, const double *B,
                         const double *Scalars, double Sign) {
-  const int I = begin(), J = I + Size / 2;
+  const int I = getIndex(), J = I + Size / 2;
   const double Step = Sign * Scalars[1];
   const double First = A[I] + Step * B[I], Second = A[J] + Step * B[J];
   Out[I] = First;
   Out[J] = Second;
+}
+
+/// Counts a round, and says whether another is to follow.
+__global__ void decide(int *GoesOn, int *Rounds, const double *Scalars) {
+  *GoesOn = ++*Rounds < MaxRounds && Scalars[0] > Tolerance * Tolerance;
 }

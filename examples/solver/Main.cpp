@@ -21,7 +21,7 @@ int main(int Count, char **Arguments) {
   const se::Device Dev =
       Count > 1 ? openFirstOf(Arguments[1]) : openFirstOf({"cuda", "ptx-cpu"});
   Solver Poisson(Dev);
-  const double Residual = std::sqrt(Poisson.solve(1000));
+  const double Residual = std::sqrt(Poisson.solve());
   std::vector<double> X(Size);
   se::dieIfError(Dev.synchronousCopyD2H(Poisson.getSolution(), X));
 
@@ -37,6 +37,7 @@ int main(int Count, char **Arguments) {
                                 At(I, J - 1) - At(I, J + 1) - 1),
                        Worst);
   llvm::outs() << llvm::format(
-      "residual %.17g; the worst equation is off by %.3g\n", Residual, Worst);
-  return conclude(Worst < 1e-8 && std::isfinite(Residual));
+      "residual %.17g after %d iterations; the worst equation is off by %.3g\n",
+      Residual, Poisson.countIterations(), Worst);
+  return conclude(Worst < 1e-8 && Residual <= Tolerance);
 }

@@ -1,4 +1,4 @@
-//===- Shape.h - The solver's grid and launches -----------------*- C++ -*-===//
+//===- Shape.h - The solver's sizes and limits ------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -13,9 +13,14 @@ namespace solver {
 constexpr int Side = 256;
 constexpr int Size = Side * Side;
 
-/// Every kernel but `divide` has this shape, and each thread two elements.
+/// A kernel over the grid has this shape, and each thread two elements.
 constexpr int Threads = 256;
 constexpr int Blocks = Size / Threads / 2;
+
+/// The residual is tested after each round.
+constexpr int IterationsPerRound = 10;
+constexpr int MaxRounds = 100;
+constexpr double Tolerance = 1e-9;
 
 } // namespace solver
 

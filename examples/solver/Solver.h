@@ -1,4 +1,4 @@
-//===- Solver.h - Conjugate gradients, replayed as a graph ------*- C++ -*-===//
+//===- Solver.h - Conjugate gradients, in one replay ------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -9,7 +9,6 @@
 
 #include "Shape.h"
 #include "SolverKernels.h"
-#include "SolverKernels90.h"
 
 namespace solver {
 
@@ -21,20 +20,21 @@ public:
   using Vector = se::GlobalDeviceMemory<double>;
 
   explicit Solver(const se::Device &Dev)
-      : Overlaps(Dev.supports(se::Capability::ProgrammaticDependentLaunch)),
-        Code(
-            getOrDie(Dev.loadModule(Overlaps ? hopper::Code : portable::Code))),
+      : Code(getOrDie(Dev.loadModule(solver::Code))),
         S(getOrDie(Dev.createStream())) {}
 
-  /// Returns the squared residual.
-  double solve(int Iterations) {
-    constexpr int PerReplay = 20;
-    S.thenFill(X, 0).thenFill(R, 1).thenFill(P, 1).thenFill(Scalars, Size);
-    for (; Iterations > 0; Iterations -= PerReplay)
-      S.thenReplay(G, [&](se::Stream &Body) {
-        for (int I = 0; I < std::min(Iterations, PerReplay); ++I)
-          iterate(Body);
+  /// Returns the squared residual. The device decides when to stop, so the host
+  /// waits only once.
+  double solve() {
+    S.thenReplay(G, [&](se::Stream &Body) {
+      Body.thenFill(X, 0).thenFill(R, 1).thenFill(P, 1).thenFill(Scalars, Size);
+      Body.thenFill(Rounds, 0).thenFill(GoesOn, 1);
+      Body.thenWhile(GoesOn, [&](se::Stream &Round) {
+        for (int I = 0; I < IterationsPerRound; ++I)
+          iterate(Round);
+        Round.thenLaunch(1, 1, Decide, GoesOn, Rounds, Scalars);
       });
+    });
     double Residual = 0;
     se::dieIfError(S.thenCopyD2H(Scalars, &Residual, 1).blockHostUntilDone());
     return Residual;
@@ -42,12 +42,15 @@ public:
 
   const Vector &getSolution() const { return X; }
 
+  int countIterations() {
+    int Count = 0;
+    se::dieIfError(S.thenCopyD2H(Rounds, &Count, 1).blockHostUntilDone());
+    return Count * IterationsPerRound;
+  }
+
 private:
   void iterate(se::Stream &On) const {
-    const auto Wide = se::LaunchConfig(Threads, Blocks)
-                          .setProgrammaticDependentLaunch(Overlaps);
-    const auto Warp =
-        se::LaunchConfig(32, 1).setProgrammaticDependentLaunch(Overlaps);
+    const se::LaunchConfig Wide(Threads, Blocks), Warp(32, 1);
     On.thenLaunch(Wide, Apply, Q, P)
         .thenLaunch(Wide, Dot, Parts, P, Q)
         .thenLaunch(Warp, Divide, Scalars, Parts, false)
@@ -60,18 +63,19 @@ private:
 
   Vector allocate(size_t Count) { return getOrDie(S.allocate<double>(Count)); }
 
-  const bool Overlaps;
   const se::Module Code;
   se::Stream S;
-  se::Graph G;
-  const portable::apply_kernel Apply =
-      getOrDie(Code.getKernel<portable::apply_kernel>("apply"));
-  const portable::dot_kernel Dot =
-      getOrDie(Code.getKernel<portable::dot_kernel>("dot"));
-  const portable::divide_kernel Divide =
-      getOrDie(Code.getKernel<portable::divide_kernel>("divide"));
-  const portable::combine_kernel Combine =
-      getOrDie(Code.getKernel<portable::combine_kernel>("combine"));
+  se::Graph G{se::Schedule::Inferred};
+  const apply_kernel Apply = getOrDie(Code.getKernel<apply_kernel>("apply"));
+  const dot_kernel Dot = getOrDie(Code.getKernel<dot_kernel>("dot"));
+  const divide_kernel Divide =
+      getOrDie(Code.getKernel<divide_kernel>("divide"));
+  const combine_kernel Combine =
+      getOrDie(Code.getKernel<combine_kernel>("combine"));
+  const decide_kernel Decide =
+      getOrDie(Code.getKernel<decide_kernel>("decide"));
+  const se::GlobalDeviceMemory<int> GoesOn = getOrDie(S.allocate<int>(1)),
+                                    Rounds = getOrDie(S.allocate<int>(1));
   const Vector X = allocate(Size), R = allocate(Size), P = allocate(Size),
                Q = allocate(Size), Parts = allocate(Blocks),
                Scalars = allocate(2);

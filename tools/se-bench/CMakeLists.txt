@@ -1,6 +1,6 @@
 file(GLOB Sources CONFIGURE_DEPENDS *.cpp)
 se_add_program(se-bench ${Sources} LINK benchmark::benchmark)
-target_include_directories(se-bench PRIVATE .)
+target_include_directories(se-bench PRIVATE . ${PROJECT_SOURCE_DIR}/examples)
 set_target_properties(se-bench PROPERTIES UNITY_BUILD_MODE GROUP)
 
 function(se_add_benchmarks Directory)
@@ -23,7 +23,14 @@ if(SE_HAS_CUDA)
     VERBATIM)
   target_sources(se-bench PRIVATE Runtime.o)
   target_link_libraries(se-bench PRIVATE StreamExecutor::CUDACompiler
-                        SolverKernels CUDA::cudart_static)
+                        DecodeKernels SolverKernels CUDA::cudart_static)
+  streamexecutor_embed(se-bench SOURCE cuda/Kernels.cu HEADER MixerKernels.h
+                       NAMESPACE streamexecutor::bench::mixer)
+endif()
+
+if(SE_HAS_CUDA AND TARGET CUDA::cublas)
+  se_add_benchmarks(cublas)
+  target_link_libraries(se-bench PRIVATE TrainingKernels)
 endif()
 
 if(SE_HAS_CUDA AND SE_HAS_OPENCL AND SE_HAS_PTX_CPU)

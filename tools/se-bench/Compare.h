@@ -8,6 +8,7 @@
 #define STREAMEXECUTOR_TOOLS_SE_BENCH_COMPARE_H
 
 #include "streamexecutor/StreamExecutor.h"
+#include "llvm/ADT/Hashing.h"
 
 #include <benchmark/benchmark.h>
 #include <chrono>
@@ -38,6 +39,13 @@ struct Rival {
 /// order each time. The counter `NAME` is a rival's median in nanoseconds, and
 /// `NAME/BASELINE` the median of the rounds' ratios.
 void compare(benchmark::State &State, const std::vector<Rival> &Rivals);
+
+/// Runs each rival once more, between \p Reset and \p Read. If one leaves
+/// another result than the first, the counter `same-result` is zero and the
+/// program ends in failure.
+void checkResults(benchmark::State &State, const std::vector<Rival> &Rivals,
+                  llvm::function_ref<void()> Reset,
+                  llvm::function_ref<llvm::hash_code()> Read);
 
 /// Device 0 of a platform. If there is none, the benchmark is skipped.
 std::optional<Device> openOrSkip(benchmark::State &State, const char *Platform);

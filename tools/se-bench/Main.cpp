@@ -70,6 +70,27 @@ void compare(benchmark::State &State, const std::vector<Rival> &Rivals) {
   }
 }
 
+static bool HasWrongResult = false;
+
+void checkResults(benchmark::State &State, const std::vector<Rival> &Rivals,
+                  llvm::function_ref<void()> Reset,
+                  llvm::function_ref<llvm::hash_code()> Read) {
+  benchmark::Counter &IsSame =
+      State.counters.emplace("same-result", 1).first->second;
+  std::vector<llvm::hash_code> Results;
+  for (const Rival &R : Rivals) {
+    Reset();
+    R.Measure();
+    Results.push_back(Read());
+    if (Results.back() == Results.front())
+      continue;
+    llvm::errs() << "WRONG: " << R.Name << " differs from "
+                 << Rivals.front().Name << '\n';
+    IsSame = 0;
+    HasWrongResult = true;
+  }
+}
+
 std::optional<Device> openOrSkip(benchmark::State &State, const char *Name) {
   Expected<Platform *> Found = PlatformManager::getPlatformByName(Name);
   if (!Found) {
@@ -119,4 +140,5 @@ int main(int Count, char **Arguments) {
     return 1;
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
+  return bench::HasWrongResult;
 }

@@ -23,7 +23,14 @@ SE_CUDA_BENCHMARK(cudaLaunch) {
   constexpr int Count = 200;
   constexpr const char *Idle = ".entry k(.param .u64 a, .param .u64 b, .param "
                                ".f32 x, .param .u32 n) { ret; }";
-  const auto Plain = GPU.load<Kernel<Floats, Floats, float, int>>(Idle);
+  using Typed = Kernel<Floats, Floats, float, int>;
+  const auto Plain = GPU.load<Typed>(Idle);
+  // A kernel with no wait would be launched in order, whatever is asked.
+  const auto Waiting = GPU.load<Typed>(
+      GPU.Dev.supports(Capability::ProgrammaticDependentLaunch)
+          ? ".entry k(.param .u64 a, .param .u64 b, .param .f32 x, .param .u32 "
+            "n) { griddepcontrol.wait; ret; }"
+          : Idle);
   const auto WithShared =
       GPU.load<Kernel<Floats, Scratch, Floats, float, int>>(Idle);
   const auto Dynamic = GPU.load<DynamicKernel>(Idle);
@@ -63,9 +70,10 @@ SE_CUDA_BENCHMARK(cudaLaunch) {
               Parameters, nullptr);
     });
   };
-  auto WithDriverEx = [&](unsigned Blocks,
+  auto WithDriverEx = [&](const Typed &K, unsigned Blocks,
                           std::optional<CUlaunchAttribute> Attribute) {
-    return Repeat([&, Blocks, Attribute](int I) {
+    CUfunction Native = getOrDie(cuda::getNative(K));
+    return Repeat([&, Native, Blocks, Attribute](int I) {
       float Two = 2;
       void *Parameters[] = {&RawA, &RawB, &Two, &I};
       CUlaunchConfig Config = {Blocks, 1, 1, 32, 1, 1, 0, GPU.Raw, nullptr, 0};
@@ -74,13 +82,13 @@ SE_CUDA_BENCHMARK(cudaLaunch) {
         Config.attrs = const_cast<CUlaunchAttribute *>(&*Attribute);
         Config.numAttrs = 1;
       }
-      SE_CUDA(cuLaunchKernelEx, &Config, Function, Parameters, nullptr);
+      SE_CUDA(cuLaunchKernelEx, &Config, Native, Parameters, nullptr);
     });
   };
 
   std::vector<Rival> Rivals = {
       {"driver", WithDriver(0)},
-      {"driver-ex", WithDriverEx(1, std::nullopt), "driver"},
+      {"driver-ex", WithDriverEx(Plain, 1, std::nullopt), "driver"},
       {"driver-three", Repeat([&](int I) {
          void *Parameters[] = {&RawA, &RawB, &RawA, &I};
          SE_CUDA(cuLaunchKernel, RawThree, 1, 1, 1, 32, 1, 1, 0, GPU.Raw,
@@ -120,9 +128,11 @@ SE_CUDA_BENCHMARK(cudaLaunch) {
     CUlaunchAttribute Attribute = {};
     Attribute.id = Id;
     SetValue(Attribute.value);
-    Rivals.push_back({"driver-" + Name, WithDriverEx(2, Attribute)});
+    const Typed &K =
+        Needed == Capability::ProgrammaticDependentLaunch ? Waiting : Plain;
+    Rivals.push_back({"driver-" + Name, WithDriverEx(K, 2, Attribute)});
     Rivals.push_back({Name, Repeat([&, Config](int I) {
-                        GPU.S.thenLaunch(Config, Plain, A, B, 2, I);
+                        GPU.S.thenLaunch(Config, K, A, B, 2, I);
                       }),
                       "driver-" + Name});
   };

@@ -4,9 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Rig.h"
-#include "Runtime.h"
-#include "Solver.h"
+#include "Mixer.h"
 
 namespace streamexecutor::bench {
 
@@ -15,116 +13,136 @@ namespace {
 /// A chain of small kernels, timed until it is done. The argument says how many
 /// chains are queued before each wait.
 SE_CUDA_BENCHMARK(cudaChain) {
-  constexpr int Length = 100;
-  using Link = Kernel<GlobalDeviceMemory<int>, int>;
-  const auto K =
-      GPU.load<Link>(".entry k(.param .u64 p, .param .u32 v) { ret; }");
-  const bool CanOverlap =
-      GPU.Dev.supports(Capability::ProgrammaticDependentLaunch);
-  const auto Eager = GPU.load<Link>(
-      CanOverlap ? ".entry k(.param .u64 p, .param .u32 v) { "
-                   "griddepcontrol.launch_dependents; griddepcontrol.wait; }"
-                 : ".entry k(.param .u64 p, .param .u32 v) { ret; }");
-  const auto Data = getOrDie(GPU.S.allocate<int>(1));
-  int *Address = getOrDie(cuda::getNative(Data));
-  CUfunction Function = getOrDie(cuda::getNative(K));
+  constexpr int Length = 100, Steps = 10;
+  const Mixer M(GPU, 2 * Steps, 1);
+  const Work Same = [&](Stream &S, int) { M.chain(S, Length); };
+  const Work NewScalar = [&](Stream &S, int Step) {
+    M.chain(S, Length, 0, Step);
+  };
+  const Work AllNew = [&](Stream &S, int Step) {
+    M.chain(S, Length, 2 * Step, Step);
+  };
+  auto Time = [&](const Way &How) {
+    return [&, How] { return timeSteps(How, Steps, State.range()); };
+  };
 
-  auto LaunchAll = [&](int Value) {
-    void *Parameters[] = {&Address, &Value};
-    for (int I = 0; I < Length; ++I)
-      SE_CUDA(cuLaunchKernel, Function, 1, 1, 1, 32, 1, 1, 0, GPU.Raw,
-              Parameters, nullptr);
-  };
-  auto Capture = [&](int Value) {
-    CUgraph Captured = nullptr;
-    SE_CUDA(cuStreamBeginCapture, GPU.Raw, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
-    LaunchAll(Value);
-    SE_CUDA(cuStreamEndCapture, GPU.Raw, &Captured);
-    return Captured;
-  };
-  CUgraph Source = Capture(0);
-  CUgraphExec Fixed = nullptr, Updated = nullptr;
-  SE_CUDA(cuGraphInstantiateWithFlags, &Fixed, Source, 0);
-  SE_CUDA(cuGraphInstantiateWithFlags, &Updated, Source, 0);
+  // The rivals of one group do the same work.
+  const std::vector<Rival> Groups[] = {
+      {{"launches", Time(launch(GPU, Same)), "inferred"},
+       {"captured", Time(capture(GPU, Same))},
+       {"in-order", Time(replay(GPU, Schedule::InOrder, Same)), "captured"},
+       {"inferred", Time(replay(GPU, Schedule::Inferred, Same)), "captured"},
+       {"no-body", Time(replayWithNoBody(GPU, Same)), "captured"}},
+      {{"recapture", Time(recapture(GPU, NewScalar)), "captured"},
+       {"changed", Time(replay(GPU, Schedule::Inferred, NewScalar)),
+        "captured"},
+       {"changed-in-order", Time(replay(GPU, Schedule::InOrder, NewScalar)),
+        "captured"}},
+      {{"recapture-buffers", Time(recapture(GPU, AllNew)), "captured"},
+       {"changed-buffers", Time(replay(GPU, Schedule::Inferred, AllNew)),
+        "captured"}}};
+  std::vector<Rival> All;
+  for (const std::vector<Rival> &Group : Groups)
+    All.insert(All.end(), Group.begin(), Group.end());
+  compare(State, All);
+  for (const std::vector<Rival> &Group : Groups)
+    M.check(State, Group);
+}
+BENCHMARK(cudaChain)->Name("cuda/chain")->Arg(1)->Arg(10)->Iterations(101);
 
-  int Fresh = 0;
-  auto Recapture = [&] {
-    CUgraph Captured = Capture(++Fresh);
-    CUgraphExecUpdateResultInfo Outcome;
-    SE_CUDA(cuGraphExecUpdate, Updated, Captured, &Outcome);
-    SE_CUDA(cuGraphLaunch, Updated, GPU.Raw);
-    SE_CUDA(cuGraphDestroy, Captured);
+/// Rounds of five kernels, until a count on the device reaches zero.
+SE_CUDA_BENCHMARK(cudaLoop) {
+  constexpr int Rounds = 100;
+  const Mixer M(GPU, 2, 64);
+  const auto CountDown =
+      getOrDie(M.Code.getKernel<mixer::countDown_kernel>("countDown"));
+  const auto Left = getOrDie(GPU.Dev.allocateDeviceMemory<int>(1));
+  auto Seen = getOrDie(GPU.Dev.allocateHostMemory<int>(1));
+  auto Round = [&](Stream &S) {
+    M.chain(S, 4);
+    S.thenLaunch(1, 1, CountDown, Left);
   };
-  Graph Same, Changing, Overlapping;
-  auto Replay = [&](Graph &G, const Link &Each, const LaunchConfig &Config,
-                    int Value) {
-    GPU.S.thenReplay(G, [&](Stream &Body) {
-      for (int I = 0; I < Length; ++I)
-        Body.thenLaunch(Config, Each, Data, Value);
-    });
+
+  const Work RoundAndReadBack = [&](Stream &S, int) {
+    Round(S);
+    S.thenCopyD2H(Left, Seen);
   };
-  auto UntilDone = [&](bool IsOurs, auto Queue) {
-    return [&, IsOurs, Queue] {
-      constexpr int Rounds = 10;
+  auto OnHost = [&](const Way &How) {
+    return [&, How] {
       return timeOf([&] {
-               for (int I = 1; I <= Rounds; ++I) {
-                 Queue();
-                 if (I % State.range())
-                   continue;
-                 if (IsOurs)
-                   dieIfError(GPU.S.blockHostUntilDone());
-                 else
-                   SE_CUDA(cuStreamSynchronize, GPU.Raw);
-               }
-             }) /
-             Rounds;
+        GPU.S.thenFill(Left, Rounds);
+        do {
+          How.Queue(0);
+          How.Wait();
+        } while (*Seen.getPointer());
+      });
     };
   };
-  const LaunchConfig Plain(32, 1);
-  compare(
-      State,
-      {{"launches", UntilDone(false, [&] { LaunchAll(0); }), "replay"},
-       {"graph",
-        UntilDone(false, [&] { SE_CUDA(cuGraphLaunch, Fixed, GPU.Raw); }),
-        "launches"},
-       {"recapture", UntilDone(false, Recapture), "changed"},
-       {"replay", UntilDone(true, [&] { Replay(Same, K, Plain, 0); }), "graph"},
-       {"relaunch", UntilDone(true, [&] { GPU.S.thenReplay(Same); }), "graph"},
-       {"changed",
-        UntilDone(true, [&] { Replay(Changing, K, Plain, ++Fresh); }),
-        "launches"},
-       {"programmatic",
-        UntilDone(true,
-                  [&] {
-                    Replay(Overlapping, Eager,
-                           LaunchConfig(Plain).setProgrammaticDependentLaunch(),
-                           0);
-                  }),
-        "graph"}});
-  SE_CUDA(cuGraphExecDestroy, Fixed);
-  SE_CUDA(cuGraphExecDestroy, Updated);
-  SE_CUDA(cuGraphDestroy, Source);
+  auto OnDevice = [&](Schedule Order) {
+    const Way How = replay(GPU, Order, [&](Stream &S, int) {
+      S.thenFill(Left, Rounds).thenWhile(Left, Round);
+    });
+    return [How] { return timeSteps(How, 1); };
+  };
+  const std::vector<Rival> Rivals = {
+      {"launches", OnHost(launch(GPU, RoundAndReadBack)), "captured"},
+      {"captured", OnHost(capture(GPU, RoundAndReadBack))},
+      {"in-order", OnDevice(Schedule::InOrder), "captured"},
+      {"inferred", OnDevice(Schedule::Inferred), "captured"}};
+  compare(State, Rivals);
+  M.check(State, Rivals);
 }
-BENCHMARK(cudaChain)->Name("cuda/chain")->Arg(1)->Arg(10)->Iterations(201);
+BENCHMARK(cudaLoop)->Name("cuda/loop")->Iterations(51);
 
-/// Each solve starts with no graph, so that building it counts.
-SE_CUDA_BENCHMARK(cudaSolver) {
-  constexpr int Iterations = 1000;
-  double Ours = 0, Theirs = 1;
-  compare(State, {{"runtime",
-                   [&] {
-                     return timeOf([&] {
-                       Theirs = solveWithRuntime(GPU.Raw, Iterations);
-                     });
-                   },
-                   "ours"},
-                  {"ours", [&] {
-                     solver::Solver Poisson(GPU.Dev);
-                     return timeOf([&] { Ours = Poisson.solve(Iterations); });
-                   }}});
-  State.counters["same-residual"] = Ours == Theirs;
+/// Each of 32 temporaries of 16 MiB is written, added to a sum, and dropped.
+/// Nothing but the reuse of their memory keeps them from all being written at
+/// once.
+SE_CUDA_BENCHMARK(cudaScratch) {
+  constexpr unsigned Temporaries = 32, Count = (16 << 20) / sizeof(unsigned);
+  const Mixer M(GPU, 2, Count / Mixer::Threads);
+  const Mixer::Words &Source = M.Buffers[0], &Sum = M.Buffers[1];
+  auto Accumulate = [&](Stream &S) {
+    for (unsigned I = 0; I < Temporaries; ++I) {
+      const auto Part = getOrDie(S.allocate<unsigned>(Count));
+      S.thenLaunch(Mixer::Threads, M.Blocks, M.Mix, Part, Source, I)
+          .thenLaunch(Mixer::Threads, M.Blocks, M.Merge, Sum, Part, Sum);
+    }
+  };
+
+  // Each has a stream of its own, and so a cache of its own.
+  struct Contender {
+    std::string Name;
+    std::optional<Graph> G;
+    Stream S = {};
+  } Contenders[] = {{"launches", std::nullopt},
+                    {"in-order", Graph(Schedule::InOrder)},
+                    {"inferred", Graph(Schedule::Inferred)}};
+  std::vector<Rival> Rivals;
+  for (Contender &C : Contenders) {
+    C.S = getOrDie(GPU.Dev.createStream());
+    auto Run = [&] {
+      if (C.G)
+        C.S.thenReplay(*C.G, Accumulate);
+      else
+        Accumulate(C.S);
+      dieIfError(C.S.blockHostUntilDone());
+    };
+    Rivals.push_back(
+        {C.Name, [Run] { return timeOf(Run); }, C.G ? "launches" : ""});
+  }
+  compare(State, Rivals);
+  M.check(State, Rivals);
+
+  for (const Contender &C : Contenders) {
+    const MemoryCacheStatistics Cache = C.S.getCacheStatistics();
+    State.counters[C.Name + "-peak-MiB"] = Cache.PeakBytesInUse / 0x1p20;
+    State.counters[C.Name + "-held-MiB"] = Cache.PeakBytesHeld / 0x1p20;
+    if (C.G)
+      State.counters[C.Name + "-scratch-MiB"] =
+          C.G->getStatistics().ScratchBytes / 0x1p20;
+  }
 }
-BENCHMARK(cudaSolver)->Name("cuda/solver")->Iterations(21);
+BENCHMARK(cudaScratch)->Name("cuda/scratch")->Iterations(21);
 
 } // namespace
 

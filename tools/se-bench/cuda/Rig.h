@@ -53,16 +53,20 @@ struct Rig {
   CUstream Raw;
 };
 
+/// Runs a benchmark, or skips it if there is no GPU.
+inline void runOnGPU(benchmark::State &State,
+                     llvm::function_ref<void(benchmark::State &, Rig &)> Body) {
+  if (const std::optional<Device> Dev = openOrSkip(State, "cuda")) {
+    Rig GPU(*Dev);
+    Body(State, GPU);
+    dieIfError(GPU.S.blockHostUntilDone());
+  }
+}
+
 /// Defines a benchmark, whose body has `State` and `GPU`.
 #define SE_CUDA_BENCHMARK(Function)                                            \
   void Function##Body(benchmark::State &State, Rig &GPU);                      \
-  void Function(benchmark::State &State) {                                     \
-    if (const std::optional<Device> Dev = openOrSkip(State, "cuda")) {         \
-      Rig GPU(*Dev);                                                           \
-      Function##Body(State, GPU);                                              \
-      dieIfError(GPU.S.blockHostUntilDone());                                  \
-    }                                                                          \
-  }                                                                            \
+  void Function(benchmark::State &State) { runOnGPU(State, Function##Body); }  \
   void Function##Body(benchmark::State &State, Rig &GPU)
 
 } // namespace streamexecutor::bench

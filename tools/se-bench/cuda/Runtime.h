@@ -14,8 +14,9 @@ namespace streamexecutor::bench {
 /// Launches an empty kernel of four arguments. A failure is fatal.
 void launchWithRuntime(CUstream_st *On, float *A, float *B, int Value);
 
-/// The example's solver, with the same kernels. Returns the squared residual.
-double solveWithRuntime(CUstream_st *On, int Iterations);
+/// The example's solver, with the same kernels. The host reads after each round
+/// whether to go on. Returns the squared residual.
+double solveWithRuntime(CUstream_st *On);
 
 } // namespace streamexecutor::bench
 
