@@ -4,7 +4,8 @@ find_package(GTest 1.11 REQUIRED)
 add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
 include_directories(.)
 
-add_library(SETesting STATIC Conformance/Kernels.cpp Conformance/Testing.cpp)
+add_library(SETesting STATIC Conformance/Kernels.cpp Conformance/RandomBodies.cpp
+            Conformance/Testing.cpp)
 target_link_libraries(SETesting PUBLIC StreamExecutorSupport GTest::gtest)
 
 # A program whose tests were all skipped is reported as skipped.

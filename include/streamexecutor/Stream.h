@@ -209,10 +209,11 @@ public:
                  Then ? runBody : nullptr, &Then);
   }
 
-  /// Queues a library's work, such as that of cuBLAS. \p Call must queue it on
-  /// the driver's stream that it is given, and on no other. A platform with no
-  /// such streams gives null, once earlier work is done. \p Uses is all the
-  /// memory that the work touches; with none, it may touch any.
+  /// Queues a library's work, such as that of cuBLAS. \p Call, an
+  /// `Error(void *NativeStream)`, must queue it on the driver's stream that it
+  /// is given, and on no other. A platform with no such streams gives null,
+  /// once earlier work is done. \p Uses is all the memory that the work
+  /// touches; with none, it may touch any.
   ///
   /// In a body, cuda calls \p Call at once and captures its work. Other
   /// platforms keep it, and call it each time that the work is due, which is
@@ -221,24 +222,23 @@ public:
   /// A \p Version other than zero is your word that the work depends on nothing
   /// but that number and the uses. A replay then keeps what it captured last
   /// time, if those are the same, and saves the call.
-  Stream &thenNative(llvm::ArrayRef<MemoryUse> Uses,
-                     llvm::unique_function<Error(void *NativeStream)> Call,
+  template <typename F>
+  Stream &thenNative(llvm::ArrayRef<MemoryUse> Uses, F Call,
                      uint64_t Version = 0,
                      SourceLocation Where = SourceLocation::current()) {
-    using CallTy = decltype(Call);
+    static_assert(std::is_invocable_r_v<Error, F &, void *>,
+                  "the call takes the native stream, and returns an Error");
     llvm::SmallVector<se_buffer_use, 8> Listed;
     for (const MemoryUse &Use : Uses)
       Listed.push_back({&Use.Range, Use.IsWritten});
     auto *Run = +[](void *Context, void *Native) {
-      return detail::exportError((*static_cast<CallTy *>(Context))(Native));
+      return detail::exportError((*static_cast<F *>(Context))(Native));
     };
-    const se_native_call Described = {sizeof(Described),
-                                      Listed.data(),
-                                      Listed.size(),
-                                      Call ? Run : nullptr,
-                                      detail::deleteContext<CallTy>,
-                                      new CallTy(std::move(Call)),
-                                      Version};
+    if constexpr (std::is_pointer_v<F>)
+      Run = Call ? Run : nullptr;
+    const se_native_call Described = {
+        sizeof(Described),        Listed.data(),          Listed.size(), Run,
+        detail::deleteContext<F>, new F(std::move(Call)), Version};
     return queue("thenNative", Where, se_stream_native, &Described);
   }
 

@@ -101,7 +101,7 @@ static Expected<MemoryRange> resolveFlag(MemoryRange Given,
 static se_error *queueCondition(Call C, se_stream *Stream, bool Repeats,
                                 const se_memory *Given, se_body Body,
                                 void *Context) {
-  C.memory(Given).pointer(Body, "the body");
+  C.pointer(Given, "the flag").memory(Given).pointer(Body, "the body");
   return C.enqueue(Stream, [&](StreamImpl &On) -> Error {
     Expected<MemoryRange> Flag =
         resolveFlag(MemoryRange::of(*Given), On.getQueue().getDevice());

@@ -234,7 +234,19 @@ static std::pair<unsigned, unsigned> getISAVersion(const Module &M) {
   return Version;
 }
 
+/// Whether a thread may tell by \p I how far others have come.
+static bool mayMeetOtherThreads(const Instruction &I) {
+  static constexpr llvm::StringLiteral Opcodes[] = {
+      "activemask", "atom",   "bar",  "barrier",
+      "fence",      "membar", "shfl", "vote"};
+  return llvm::is_contained(Opcodes, I.Opcode) || hasModifier(I, ".volatile") ||
+         hasModifier(I, ".shared");
+}
+
 static bool forbidsRaising(const Module &M, const Instruction &I) {
+  // Code for targets before sm_70 may rely on a warp's running in step.
+  if (M.TheTarget.Major < 7 && mayMeetOtherThreads(I))
+    return true;
   // Texture caches are not coherent, and no ordinary load can stand in.
   static constexpr llvm::StringLiteral Cached[] = {"tex", "tld4", "suld",
                                                    "sust", "sured"};
@@ -276,8 +288,8 @@ static std::string makeWaitPrologue(unsigned MaxTriggeringBlocks) {
 
 std::optional<OverlappedModule> insertWaits(const Module &M,
                                             unsigned MaxTriggeringBlocks) {
-  // Code for targets before sm_70 may rely on a warp's running in step.
-  if (M.TheTarget.Major < 7 || M.AddressBits != 64 || !hasOneTarget(M))
+  // Targets before sm_20 round in other ways.
+  if (M.TheTarget.Major < 2 || M.AddressBits != 64 || !hasOneTarget(M))
     return std::nullopt;
   SourceEditor Editor(M.Source);
   if (getISAVersion(M) < std::pair(7U, 8U))

@@ -18,8 +18,9 @@ if(SE_HAS_PTX_CPU)
 endif()
 if(SE_HAS_CUDA)
   se_add_conformance(cuda cuda)
-  # The fake compiles nothing, so it is spared the kernels of single tests.
-  set(Fake LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/fake-cuda GTEST_FILTER=-Code.*)
+  # The fake compiles nothing, so it is spared the suites that bring their own
+  # kernels, whose names end in "Code".
+  set(Fake LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/fake-cuda GTEST_FILTER=-*Code.*)
   se_add_conformance(fake-cuda cuda ENVIRONMENT ${Fake})
   se_add_conformance(fake-cuda-12.0 cuda ENVIRONMENT ${Fake} FAKE_CUDA_VERSION=12000)
 endif()

@@ -6,10 +6,10 @@
 ///
 /// \file
 /// The fake is a libcuda.so.1 that a test gets through LD_LIBRARY_PATH. It has
-/// two devices, and runs work on threads. It knows the conformance kernels by
-/// name, and runs no other. Where a driver may wait, refuse or reorder, the
-/// fake does. The tests in platforms/cuda/Driver*Test.cpp check what it claims
-/// against a GPU.
+/// two devices, and runs work on threads. It knows the conformance kernels and
+/// the platform's own by name, and runs no other. Where a driver may wait,
+/// refuse or reorder, the fake does. The tests in
+/// platforms/cuda/Driver*Test.cpp check what it claims against a GPU.
 ///
 /// FAKE_CUDA_VERSION, such as 12000, makes it an old driver: one with no later
 /// entry points or PTX, no launch without a current
@@ -40,6 +40,10 @@ public:
 
   /// How often a function's limit on dynamic shared memory was lowered.
   virtual size_t getLoweredLimits() = 0;
+
+  /// The programmatic launches and edges since the last time that this was
+  /// asked.
+  virtual size_t takeOverlaps() = 0;
 
   /// Whether devices say that they have memory pools, as they do at first.
   virtual void setHasPools(bool HasPools) = 0;

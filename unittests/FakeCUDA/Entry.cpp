@@ -39,6 +39,8 @@ struct Driver final : Control {
 
   size_t getLoweredLimits() override { return LoweredLimits; }
 
+  size_t takeOverlaps() override { return Overlaps.exchange(0); }
+
   void setHasPools(bool Value) override { HasPools = Value; }
 
   void failCall(size_t Index, int Result, bool Sticky) override {
@@ -56,7 +58,7 @@ struct Driver final : Control {
   }
 
   std::map<std::pair<std::string, int>, void *> EntryPoints;
-  std::atomic<size_t> LoweredLimits{0};
+  std::atomic<size_t> LoweredLimits{0}, Overlaps{0};
   std::atomic<bool> HasPools{true};
   std::atomic<CUresult> Lost{CUDA_SUCCESS};
   /// Shared by running work, so that none outlasts the loss of its device.
@@ -90,6 +92,8 @@ void reportViolation(const std::string &What) {
 }
 
 void noteLoweredLimit() { ++Driver::get().LoweredLimits; }
+
+void countOverlap() { ++Driver::get().Overlaps; }
 
 void *addObject(std::shared_ptr<Object> Made, const void *Type) {
   std::lock_guard Lock(Driver::get().Mutex);

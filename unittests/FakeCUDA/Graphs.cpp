@@ -7,18 +7,45 @@
 #include "FakeCUDA/Memory.h"
 #include "FakeCUDA/Objects.h"
 
+#include <algorithm>
 #include <queue>
 
 namespace fakecuda {
 
 namespace {
 
+/// A copy of a graph and its bodies.
 struct Executable : Object {
-  std::deque<Node> Nodes;
-  /// The positions of the nodes, in the order in which they run.
-  std::vector<size_t> Order;
+  /// Nodes in the order in which they run, each named by its source.
+  struct Step {
+    const Node *Source;
+    std::vector<Step> Body;
+  };
+
+  /// False if the graph has a cycle.
+  bool copy(const Graph &Source) { return copy(Source, Steps); }
+  /// What a launch would do now.
+  Work bind() const { return bind(Steps); }
+
+  std::map<const Node *, Node> Nodes;
+  std::vector<Step> Steps;
   Context *Owner = getCurrentContext();
+
+private:
+  bool copy(const Graph &Source, std::vector<Step> &To);
+  Work bind(const std::vector<Step> &Order) const;
 };
+
+std::vector<CUgraphNodeType> getTypes(const Graph &G) {
+  std::vector<CUgraphNodeType> Types;
+  for (const Node &N : G.Nodes)
+    Types.push_back(N.Type);
+  return Types;
+}
+
+bool has(const std::vector<CUgraphNodeType> &Types, CUgraphNodeType Wanted) {
+  return std::count(Types.begin(), Types.end(), Wanted);
+}
 
 Node &unwrapNode(CUgraphNode Handle) {
   return *reinterpret_cast<Node *>(Handle);
@@ -31,15 +58,28 @@ CUresult configure(Node &N, const CUDA_KERNEL_NODE_PARAMS &P) {
   return makeLaunch(P, N.Attributes, *getCurrentContext(), N.Task);
 }
 CUresult configure(Node &N, const CUDA_MEMCPY3D &P) {
+  N.Type = CU_GRAPH_NODE_TYPE_MEMCPY;
   N.IsStrided = P.Height > 1 || P.Depth > 1;
   return makeGraphCopy(P, *getCurrentContext(), N.Task);
 }
 CUresult configure(Node &N, const CUDA_MEMSET_NODE_PARAMS &P) {
+  N.Type = CU_GRAPH_NODE_TYPE_MEMSET;
   N.Fill = P;
   return makeFill(P, *getCurrentContext(), N.Task);
 }
 CUresult configure(Node &N, const CUDA_HOST_NODE_PARAMS &P) {
+  N.Type = CU_GRAPH_NODE_TYPE_HOST;
   N.Task = makeHostCall(P.fn, P.userData, *getCurrentContext());
+  return CUDA_SUCCESS;
+}
+CUresult configure(Node &N, const Graph &Child) {
+  N.Type = CU_GRAPH_NODE_TYPE_GRAPH;
+  N.ChildTypes = getTypes(Child);
+  Executable Copy;
+  if (has(N.ChildTypes, CU_GRAPH_NODE_TYPE_MEM_ALLOC) ||
+      has(N.ChildTypes, CU_GRAPH_NODE_TYPE_CONDITIONAL) || !Copy.copy(Child))
+    return CUDA_ERROR_NOT_SUPPORTED;
+  N.Task = Copy.bind();
   return CUDA_SUCCESS;
 }
 /// @}
@@ -61,7 +101,7 @@ bool canUpdateFill(const CUDA_MEMSET_NODE_PARAMS &Old,
 }
 
 bool canUpdate(const Node &Old, const Node &New) {
-  if (Old.IsStrided || New.IsStrided)
+  if (Old.IsStrided || New.IsStrided || Old.ChildTypes != New.ChildTypes)
     return false;
   return !Old.Fill || canUpdateFill(*Old.Fill, *New.Fill);
 }
@@ -85,7 +125,7 @@ CUresult addNode(CUgraphNode *Result, CUgraph Handle,
 template <typename T>
 CUresult setNode(CUgraphExec Handle, CUgraphNode InSource,
                  const T *Parameters) {
-  Node &Old = find<Executable>(Handle)->Nodes.at(unwrapNode(InSource).Position);
+  Node &Old = find<Executable>(Handle)->Nodes.at(&unwrapNode(InSource));
   Node New = Old;
   if (const CUresult Failure = configure(New, *Parameters))
     return Failure;
@@ -118,7 +158,47 @@ std::vector<size_t> schedule(const std::deque<Node> &Nodes) {
   return Order;
 }
 
+bool Executable::copy(const Graph &Source, std::vector<Step> &To) {
+  for (const size_t Position : schedule(Source.Nodes)) {
+    const Node &N = Source.Nodes[Position];
+    (Nodes[&N] = N).Body = nullptr;
+    To.push_back({&N, {}});
+    if (N.Body && (has(getTypes(*N.Body), CU_GRAPH_NODE_TYPE_HOST) ||
+                   !copy(*N.Body, To.back().Body)))
+      return false;
+  }
+  return To.size() == Source.Nodes.size();
+}
+
+Work Executable::bind(const std::vector<Step> &Order) const {
+  std::vector<Work> Tasks;
+  for (const Step &Each : Order) {
+    const Node &N = Nodes.at(Each.Source);
+    if (!N.Condition) {
+      Tasks.push_back(N.Task);
+      continue;
+    }
+    Tasks.emplace_back([On = Owner, Holds = N.Condition, Repeats = N.Repeats,
+                        Body = bind(Each.Body)] {
+      for (bool MayRun = true; MayRun && *Holds && !On->getFault();
+           MayRun = Repeats)
+        Body();
+    });
+  }
+  return [On = Owner, Tasks = std::move(Tasks)] {
+    for (const Work &Task : Tasks)
+      if (!On->getFault())
+        Task();
+  };
+}
+
 } // namespace
+
+Graph::~Graph() {
+  for (const Node &N : Nodes)
+    if (N.Body)
+      retire<Graph>(N.BodyHandle);
+}
 
 DRIVER_CALL(cuGraphCreate, 10000, NeedsContext, CUgraph *Result, unsigned) {
   return publish(Result, std::make_shared<Graph>());
@@ -151,6 +231,61 @@ DRIVER_CALL(cuGraphAddHostNode, 10000, NeedsContext, CUgraphNode *Result,
   return addNode(Result, Handle, Dependencies, Count, P);
 }
 
+DRIVER_CALL(cuGraphAddChildGraphNode, 10000, NeedsContext, CUgraphNode *Result,
+            CUgraph Handle, const CUgraphNode *Dependencies, size_t Count,
+            CUgraph Child) {
+  return addNode(Result, Handle, Dependencies, Count, find<Graph>(Child).get());
+}
+
+DRIVER_CALL(cuGraphConditionalHandleCreate, 12030, NeedsContext,
+            CUgraphConditionalHandle *Result, CUgraph Handle, CUcontext,
+            unsigned, unsigned) {
+  *Result = reinterpret_cast<uintptr_t>(
+      find<Graph>(Handle)
+          ->Conditions.emplace_back(std::make_shared<unsigned>())
+          .get());
+  return CUDA_SUCCESS;
+}
+
+/// It adds only conditional nodes.
+DRIVER_CALL(cuGraphAddNode, 12030, NeedsContext, CUgraphNode *Result,
+            CUgraph Handle, const CUgraphNode *Dependencies,
+            const CUgraphEdgeData *, size_t Count, CUgraphNodeParams *P) {
+  const auto G = find<Graph>(Handle);
+  const auto Condition = std::find_if(
+      G->Conditions.begin(), G->Conditions.end(), [&](const auto &Each) {
+        return reinterpret_cast<uintptr_t>(Each.get()) == P->conditional.handle;
+      });
+  if (P->type != CU_GRAPH_NODE_TYPE_CONDITIONAL ||
+      Condition == G->Conditions.end())
+    return CUDA_ERROR_INVALID_VALUE;
+  Node &Added = G->add();
+  Added.Type = P->type;
+  Added.Condition = *Condition;
+  Added.Repeats = P->conditional.type == CU_GRAPH_COND_TYPE_WHILE;
+  Added.Body = std::make_shared<Graph>();
+  for (size_t I = 0; I < Count; ++I)
+    Added.Dependencies.insert(unwrapNode(Dependencies[I]).Position);
+  *Result = reinterpret_cast<CUgraphNode>(&Added);
+  P->conditional.phGraph_out = &Added.BodyHandle;
+  return publish(&Added.BodyHandle, Added.Body);
+}
+
+DRIVER_CALL(cuGraphGetNodes, 10000, NeedsContext, CUgraph Handle,
+            CUgraphNode *Next, size_t *Count) {
+  const auto G = find<Graph>(Handle);
+  *Count = G->Nodes.size();
+  for (size_t I = 0; Next && I < *Count; ++I)
+    Next[I] = reinterpret_cast<CUgraphNode>(&G->Nodes[I]);
+  return CUDA_SUCCESS;
+}
+
+DRIVER_CALL(cuGraphNodeGetType, 10000, NeedsContext, CUgraphNode Handle,
+            CUgraphNodeType *Type) {
+  *Type = unwrapNode(Handle).Type;
+  return CUDA_SUCCESS;
+}
+
 DRIVER_CALL(cuGraphAddDependencies, 12030, NeedsContext, CUgraph,
             const CUgraphNode *From, const CUgraphNode *To,
             const CUgraphEdgeData *Edges, size_t Count) {
@@ -161,6 +296,8 @@ DRIVER_CALL(cuGraphAddDependencies, 12030, NeedsContext, CUgraph,
     if ((IsProgrammatic && !(Earlier.Launch && Later.Launch)) ||
         !Later.Dependencies.insert(Earlier.Position).second)
       return CUDA_ERROR_INVALID_VALUE;
+    if (IsProgrammatic)
+      noteOverlap(Later.Launch->func);
   }
   return CUDA_SUCCESS;
 }
@@ -184,9 +321,7 @@ DRIVER_CALL(cuGraphKernelNodeSetAttribute, 11000, NeedsContext,
 DRIVER_CALL(cuGraphInstantiateWithFlags, 11040, NeedsContext,
             CUgraphExec *Result, CUgraph Handle, unsigned long long) {
   auto Made = std::make_shared<Executable>();
-  Made->Nodes = find<Graph>(Handle)->Nodes;
-  Made->Order = schedule(Made->Nodes);
-  if (Made->Order.size() != Made->Nodes.size())
+  if (!Made->copy(*find<Graph>(Handle)))
     return CUDA_ERROR_INVALID_VALUE;
   return publish(Result, std::move(Made));
 }
@@ -211,19 +346,20 @@ DRIVER_CALL(cuGraphExecHostNodeSetParams, 10020, NeedsContext,
             const CUDA_HOST_NODE_PARAMS *P) {
   return setNode(Handle, InSource, P);
 }
+DRIVER_CALL(cuGraphExecChildGraphNodeSetParams, 11010, NeedsContext,
+            CUgraphExec Handle, CUgraphNode InSource, CUgraph Child) {
+  return setNode(Handle, InSource, find<Graph>(Child).get());
+}
+
+/// A driver may refuse any update, and this one refuses them all.
+DRIVER_CALL(cuGraphExecUpdate, 12000, NeedsContext, CUgraphExec, CUgraph,
+            CUgraphExecUpdateResultInfo *) {
+  return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
+}
 
 DRIVER_CALL(cuGraphLaunch, 10000, NeedsContext, CUgraphExec Handle,
             CUstream On) {
-  const auto G = find<Executable>(Handle);
-  std::vector<Work> Tasks;
-  Tasks.reserve(G->Order.size());
-  for (const size_t Position : G->Order)
-    Tasks.push_back(G->Nodes[Position].Task);
-  return findStream(On)->submit([Owner = G->Owner, Tasks = std::move(Tasks)] {
-    for (const Work &Task : Tasks)
-      if (!Owner->getFault())
-        Task();
-  });
+  return findStream(On)->submit(find<Executable>(Handle)->bind());
 }
 
 } // namespace fakecuda

@@ -180,8 +180,10 @@ DRIVER_CALL(cuMemPoolSetAccess, 11020, NeedsContext, CUmemoryPool Handle,
 }
 
 DRIVER_CALL(cuMemAllocFromPoolAsync, 11020, NeedsContext, CUdeviceptr *Pointer,
-            size_t Bytes, CUmemoryPool Handle, CUstream) {
+            size_t Bytes, CUmemoryPool Handle, CUstream On) {
   const auto Source = find<Pool>(Handle);
+  if (const auto S = findStream(On); S && S->isCapturing())
+    S->submit([] {}, CU_GRAPH_NODE_TYPE_MEM_ALLOC);
   void *Address = nullptr;
   const CUresult Result =
       Source ? addRange(Address, Bytes, RangeKind::Device, Source)

@@ -8,6 +8,7 @@
 #include "FakeCUDA/Memory.h"
 #include "FakeCUDA/Objects.h"
 #include "Image/Image.h"
+#include "PTX/ArgumentTable.h"
 #include "PTX/Body.h"
 #include "PTX/Interface.h"
 #include "Support/Structs.h"
@@ -125,20 +126,43 @@ int getOccupancy(const Function &F, int Threads, int SharedBytes) {
        (MaxSharedBytes + 1024) / (SharedBytes + F.StaticBytes + 1024)});
 }
 
+template <typename T> T readAs(const std::string &Value) {
+  T Result;
+  std::memcpy(&Result, Value.data(), sizeof(Result));
+  return Result;
+}
+
 /// Whether an argument is the address of memory that \p User has no access to.
 bool isUnmappedAddress(const std::string &Value, const Context &User) {
-  const void *Address = nullptr;
-  if (Value.size() != sizeof(Address))
+  if (Value.size() != sizeof(void *))
     return false;
-  std::memcpy(&Address, Value.data(), sizeof(Address));
-  const std::optional<Range> Known = findOverlap(Address);
+  const std::optional<Range> Known = findOverlap(readAs<void *>(Value));
   return Known && !Known->isMappedIn(User);
+}
+
+/// The arguments of a kernel that is given only the address of their table.
+std::vector<std::string> readTable(const Function &F, const char *Table) {
+  std::vector<std::string> Values;
+  StringRef Layout = F.Code.Body.split("/*").second;
+  for (size_t Offset = 0, Bytes = 0;
+       Layout.consume_front(" ") && !Layout.consumeInteger(10, Offset) &&
+       Layout.consume_front(":") && !Layout.consumeInteger(10, Bytes);)
+    Values.emplace_back(Table + Offset, Bytes);
+  return Values;
 }
 
 /// Runs the host's form of a kernel, with the shared memory as its last
 /// argument.
 void run(const Function &F, SE_Block Block, size_t SharedBytes,
-         const std::vector<std::string> &Values) {
+         std::vector<std::string> Values) {
+  if (Values.size() == 1 &&
+      F.Code.Parameters[0].Name == ptx::TableParameterName)
+    Values = readTable(F, readAs<char *>(Values[0]));
+  if (F.Name == "se_store_table")
+    std::memcpy(readAs<char *>(Values[1]), Values[0].data(),
+                readAs<uint32_t>(Values[2]));
+  if (F.Name == "se_set_condition")
+    *readAs<unsigned *>(Values[0]) = *readAs<unsigned *>(Values[1]);
   if (F.Name == "fault")
     return F.Owner.Owner->Fault.store(CUDA_ERROR_LAUNCH_FAILED);
   if (!F.Body.Run)
@@ -178,11 +202,20 @@ CUresult LaunchAttributes::set(CUlaunchAttributeID Id,
                ? CUDA_SUCCESS
                : CUDA_ERROR_INVALID_VALUE;
   case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
+    IsProgrammatic = Value.programmaticStreamSerializationAllowed;
+    return CUDA_SUCCESS;
   case CU_LAUNCH_ATTRIBUTE_PRIORITY:
     return CUDA_SUCCESS;
   default:
     return CUDA_ERROR_INVALID_VALUE;
   }
+}
+
+void noteOverlap(CUfunction Later) {
+  countOverlap();
+  if (const Function &F = unwrap(Later);
+      !F.Code.Body.contains("griddepcontrol.wait"))
+    reportViolation(F.Name + " may start early, and never waits");
 }
 
 static SE_Block getShape(const CUDA_KERNEL_NODE_PARAMS &Launch) {
@@ -256,6 +289,8 @@ DRIVER_CALL(cuLaunchKernelEx, 11060, ReportsFault, const CUlaunchConfig *C,
   LaunchAttributes Attributes;
   if (const CUresult Failure = readAttributes(*C, Attributes))
     return Failure;
+  if (Attributes.IsProgrammatic)
+    noteOverlap(Handle);
   Work Task;
   const CUresult Result = makeLaunch(toNodeParameters(*C, Handle, Parameters),
                                      Attributes, S->Owner, Task);

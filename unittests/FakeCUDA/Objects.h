@@ -72,11 +72,14 @@ struct LaunchAttributes {
   /// Fails if there is no such attribute, or no such value.
   CUresult set(CUlaunchAttributeID Id, const CUlaunchAttributeValue &Value);
 
-  bool IsCooperative = false;
+  bool IsCooperative = false, IsProgrammatic = false;
   uint32_t Cluster[3] = {1, 1, 1};
 };
 
+struct Graph;
+
 struct Node {
+  CUgraphNodeType Type = CU_GRAPH_NODE_TYPE_KERNEL;
   Work Task;
   /// The positions in the graph of the nodes that must run first.
   std::set<size_t> Dependencies;
@@ -87,10 +90,22 @@ struct Node {
   std::optional<CUDA_MEMSET_NODE_PARAMS> Fill;
   /// Whether it is a copy of more than one row.
   bool IsStrided = false;
+  /// Of a child graph's nodes.
+  std::vector<CUgraphNodeType> ChildTypes;
+  /// \name Of a conditional node
+  /// @{
+  std::shared_ptr<Graph> Body;
+  CUgraph BodyHandle = nullptr;
+  std::shared_ptr<unsigned> Condition;
+  bool Repeats = false;
+  /// @}
   size_t Position = 0;
 };
 
 struct Graph : Object {
+  /// Retires its bodies.
+  ~Graph() override;
+
   Node &add() {
     Node &Added = Nodes.emplace_back();
     Added.Position = Nodes.size() - 1;
@@ -99,6 +114,8 @@ struct Graph : Object {
 
   /// A node's handle is its address.
   std::deque<Node> Nodes;
+  /// A conditional handle is the address of one of these.
+  std::vector<std::shared_ptr<unsigned>> Conditions;
 };
 
 struct Stream : Object {
@@ -106,22 +123,28 @@ struct Stream : Object {
       : Owner(Owner), IsBlocking(IsBlocking) {}
 
   /// Queues \p Task, or adds it to the capture.
-  CUresult submit(Work Task);
+  CUresult submit(Work Task, CUgraphNodeType Type = CU_GRAPH_NODE_TYPE_KERNEL);
   /// A mark after all the work that a task queued now would follow.
   Mark mark();
   /// Whether it has no work, nor, for the legacy stream, has a blocking one.
   bool isIdle();
   /// Invalidates the capture, and returns the error of the call that did so.
   CUresult spoilCapture();
+  bool isCapturing() const {
+    return CaptureStatus != CU_STREAM_CAPTURE_STATUS_NONE;
+  }
 
   Context &Owner;
   const bool IsBlocking;
   const unsigned long long Id = drawId();
   int Priority = 0;
   TaskQueue Queue;
+  std::atomic<CUstreamCaptureStatus> CaptureStatus{
+      CU_STREAM_CAPTURE_STATUS_NONE};
+  std::atomic<cuuint64_t> CaptureId{0};
+  std::mutex CaptureMutex;
+  /// Guarded by CaptureMutex.
   std::shared_ptr<Graph> Capture;
-  CUstreamCaptureStatus CaptureStatus = CU_STREAM_CAPTURE_STATUS_NONE;
-  cuuint64_t CaptureId = 0;
 
 private:
   static unsigned long long drawId();
@@ -177,6 +200,10 @@ std::shared_ptr<Stream> findStream(CUstream Handle);
 CUresult checkUnsafeCall();
 void reportViolation(const std::string &What);
 void noteLoweredLimit();
+/// Counts a programmatic launch or edge, and reports it if the kernel has no
+/// wait.
+void noteOverlap(CUfunction Later);
+void countOverlap();
 
 /// Runs \p Task unless the context is lost, which it cannot become meanwhile.
 void runUnlessLost(const Context &Owner, const Work &Task);

@@ -26,7 +26,7 @@ struct Event : Object {
 };
 
 thread_local CUstreamCaptureMode ThreadMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
-/// The fake has one capture at a time.
+/// Apart from relaxed ones, the fake has one capture at a time.
 std::atomic<Stream *> Capturing{nullptr};
 
 } // namespace
@@ -69,19 +69,20 @@ void Stream::takeTurn() {
         Follow(*Other);
 }
 
-CUresult Stream::submit(Work Task) {
+CUresult Stream::submit(Work Task, CUgraphNodeType Type) {
   Owner.waitIfHeldUp();
   if (const CUresult Fault = Owner.getFault())
     return Fault;
-  if (Capture) {
+  if (std::lock_guard Lock(CaptureMutex); Capture) {
     Node &Added = Capture->add();
+    Added.Type = Type;
     Added.Task = std::move(Task);
     if (Added.Position)
       Added.Dependencies = {Added.Position - 1};
-  } else {
-    takeTurn();
-    Queue.push([this, Task = std::move(Task)] { runUnlessLost(Owner, Task); });
+    return CUDA_SUCCESS;
   }
+  takeTurn();
+  Queue.push([this, Task = std::move(Task)] { runUnlessLost(Owner, Task); });
   return CUDA_SUCCESS;
 }
 
@@ -151,7 +152,7 @@ DRIVER_CALL(cuStreamGetCtx, 9020, Anywhere, CUstream Handle,
 
 DRIVER_CALL(cuStreamSynchronize, 2000, NeedsContext, CUstream Handle) {
   const auto S = findStream(Handle);
-  if (S->Capture)
+  if (S->isCapturing())
     return S->spoilCapture();
   if (const CUresult Result = checkUnsafeCall())
     return Result;
@@ -161,7 +162,7 @@ DRIVER_CALL(cuStreamSynchronize, 2000, NeedsContext, CUstream Handle) {
 
 DRIVER_CALL(cuStreamQuery, 2000, NeedsContext, CUstream Handle) {
   const auto S = findStream(Handle);
-  if (S->Capture)
+  if (S->isCapturing())
     return S->spoilCapture();
   if (const CUresult Result = checkUnsafeCall())
     return Result;
@@ -171,7 +172,8 @@ DRIVER_CALL(cuStreamQuery, 2000, NeedsContext, CUstream Handle) {
 DRIVER_CALL(cuLaunchHostFunc, 10000, NeedsContext, CUstream Handle,
             CUhostFn Function, void *Data) {
   const auto S = findStream(Handle);
-  return S->submit(makeHostCall(Function, Data, S->Owner));
+  return S->submit(makeHostCall(Function, Data, S->Owner),
+                   CU_GRAPH_NODE_TYPE_HOST);
 }
 
 DRIVER_CALL(cuThreadExchangeStreamCaptureMode, 10010, Anywhere,
@@ -181,21 +183,28 @@ DRIVER_CALL(cuThreadExchangeStreamCaptureMode, 10010, Anywhere,
 }
 
 DRIVER_CALL(cuStreamBeginCapture, 10010, NeedsContext, CUstream Handle,
-            CUstreamCaptureMode) {
+            CUstreamCaptureMode Mode) {
   const auto S = findStream(Handle);
+  std::lock_guard Lock(S->CaptureMutex);
+  if (S->Capture)
+    return CUDA_ERROR_ILLEGAL_STATE;
   S->Capture = std::make_shared<Graph>();
   S->CaptureStatus = CU_STREAM_CAPTURE_STATUS_ACTIVE;
   ++S->CaptureId;
-  Capturing = S.get();
+  if (Mode != CU_STREAM_CAPTURE_MODE_RELAXED)
+    Capturing = S.get();
   return CUDA_SUCCESS;
 }
 
-DRIVER_CALL(cuStreamEndCapture, 10000, NeedsContext, CUstream Handle,
+/// A capture ends even if the call fails.
+DRIVER_CALL(cuStreamEndCapture, 10000, Releases, CUstream Handle,
             CUgraph *Result) {
   const auto S = findStream(Handle);
-  Capturing = nullptr;
+  std::lock_guard Lock(S->CaptureMutex);
+  Stream *Self = S.get();
+  Capturing.compare_exchange_strong(Self, nullptr);
   std::shared_ptr<Graph> Captured = std::move(S->Capture);
-  if (std::exchange(S->CaptureStatus, CU_STREAM_CAPTURE_STATUS_NONE) !=
+  if (S->CaptureStatus.exchange(CU_STREAM_CAPTURE_STATUS_NONE) !=
       CU_STREAM_CAPTURE_STATUS_ACTIVE)
     return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
   return publish(Result, std::move(Captured));
@@ -227,7 +236,7 @@ DRIVER_CALL(cuEventRecord, 2000, IsHeldUp, CUevent Handle, CUstream On) {
   if (!E || !S || E->Owner != &S->Owner)
     return CUDA_ERROR_INVALID_HANDLE;
   std::lock_guard Lock(E->Mutex);
-  E->Latest = S->Capture ? Mark() : S->mark();
+  E->Latest = S->isCapturing() ? Mark() : S->mark();
   return CUDA_SUCCESS;
 }
 
@@ -235,7 +244,7 @@ DRIVER_CALL(cuStreamWaitEvent, 3020, NeedsContext, CUstream Waiter,
             CUevent Handle, unsigned Flags) {
   const auto S = findStream(Waiter);
   const auto Awaited = find<Event>(Handle)->get();
-  if (Awaited.valid() && S->Capture && Flags != CU_EVENT_WAIT_EXTERNAL)
+  if (Awaited.valid() && S->isCapturing() && Flags != CU_EVENT_WAIT_EXTERNAL)
     return S->spoilCapture();
   if (Awaited.valid())
     S->Queue.push([Awaited] { Awaited.wait(); });

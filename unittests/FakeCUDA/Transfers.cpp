@@ -73,14 +73,14 @@ CUresult copyBox(const CUDA_MEMCPY3D &Box, CUstream Handle) {
     return Result;
   const CUresult Result = S->submit(std::move(Task));
   // A download to pageable memory is over when the call returns.
-  if (!getDestination(Box).Known && !S->Capture)
+  if (!getDestination(Box).Known && !S->isCapturing())
     S->mark().wait();
   return Result;
 }
 
 CUresult copyBox(const CUDA_MEMCPY3D_PEER &Box, CUstream Handle) {
   const auto S = findStream(Handle);
-  if (S->Capture)
+  if (S->isCapturing())
     return S->spoilCapture();
   const auto From = find<Context>(Box.srcContext),
              To = find<Context>(Box.dstContext);

@@ -105,7 +105,10 @@ TEST(PTXOverlap, SmallGridsTriggerAfterTheWait) {
 
 TEST(PTXOverlap, RefusesWhatCannotBeRaised) {
   for (const char *Rest : {
-           "sm_61",
+           "sm_13",
+           "sm_61 .entry k() { bar.sync 0; }",
+           "sm_61 .entry k() { ld.shared.u32 a, [b]; }",
+           "sm_61 .func f() { st.volatile.u32 [a], b; }",
            "sm_70 .address_size 32",
            "sm_70 .target sm_75",
            "sm_70 .func f() { tex.1d.v4.s32.s32 {a, b, c, d}, [t, {x}]; }",
@@ -116,6 +119,9 @@ TEST(PTXOverlap, RefusesWhatCannotBeRaised) {
     EXPECT_EQ(withInsertedWaits(std::string(".version 6.3 .target ") + Rest),
               "refused")
         << Rest;
+  EXPECT_NE(withInsertedWaits(
+                ".version 6.3 .target sm_52 .entry k() { st.u32 [a], b; }"),
+            "refused");
 }
 
 TEST(PTXOverlap, ALoadThatMayFollowAStoreSlowsAKernel) {

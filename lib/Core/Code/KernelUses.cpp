@@ -25,9 +25,11 @@ Error KernelUses::declare(llvm::ArrayRef<se_use> Uses) {
       return invalidArgument("the use of parameter {0}, {1}, is not known", I,
                              Uses[I]);
   auto Copy = std::make_unique<const std::vector<se_use>>(Uses.vec());
-  if (const std::vector<se_use> *None = nullptr;
-      !Declared.compare_exchange_strong(None, Copy.get()))
-    return invalidArgument("the kernel's uses have been declared already");
+  if (const std::vector<se_use> *Earlier = nullptr;
+      !Declared.compare_exchange_strong(Earlier, Copy.get()))
+    return *Earlier == *Copy
+               ? Error::success()
+               : invalidArgument("other uses have been declared already");
   (void)Copy.release();
   Module.noteChange();
   return Error::success();

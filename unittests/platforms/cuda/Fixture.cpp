@@ -114,6 +114,13 @@ void CUDATest::TearDown() {
   }
 }
 
+Step CUDATest::loadStep(bool Overlaps) const {
+  std::string Text = KernelsPTX;
+  Text.replace(0, Text.find(".address_size"), ".version 6.3\n.target sm_75\n");
+  return must(must(Dev->loadModule(Text, LoadOptions().setOverlap(Overlaps)))
+                  .getKernel<Step>("step"));
+}
+
 CUfunction CUDATest::loadRaw(const char *Name) {
   CUfunction Function = nullptr;
   must(Driver.cuModuleLoadDataEx(&Modules.emplace_back(), KernelsPTX, 0,

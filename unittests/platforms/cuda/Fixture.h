@@ -69,9 +69,8 @@ bool staysBlocked(const std::future<void> &Call);
 void expectInChild(CUresult Result, const std::function<CUresult()> &Body);
 
 using OwnedEvent = cuda::Owned<CUevent, &cuda::DriverAPI::cuEventDestroy>;
-using OwnedGraph = cuda::Owned<CUgraph, &cuda::DriverAPI::cuGraphDestroy>;
-using OwnedExecutable =
-    cuda::Owned<CUgraphExec, &cuda::DriverAPI::cuGraphExecDestroy>;
+using cuda::OwnedExecutable;
+using cuda::OwnedGraph;
 
 template <typename T> CUdeviceptr getPointer(const Global<T> &Memory) {
   return cuda::toDevicePointer(must(cuda::getNative(Memory)));
@@ -104,6 +103,9 @@ protected:
   template <typename KernelT> KernelT load(llvm::StringRef Name) const {
     return must(Dev->createKernel<KernelT>(getSpec(Name)));
   }
+
+  /// The kernel "step", from a module into which the platform can put waits.
+  Step loadStep(bool Overlaps = false) const;
 
   /// A new function of the current context, which the runtime has not seen.
   CUfunction loadRaw(const char *Name);

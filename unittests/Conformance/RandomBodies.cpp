@@ -1,0 +1,753 @@
+//===- RandomBodies.cpp - Seeded bodies for replay ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conformance/RandomBodies.h"
+
+#include <array>
+#include <random>
+
+namespace streamexecutor::conformance {
+
+using WordSlice = GlobalDeviceMemorySlice<uint32_t>;
+
+//===----------------------------------------------------------------------===//
+// Kernels
+//===----------------------------------------------------------------------===//
+
+/// A kernel that runs \p Work for each %i below its count, with any grid. %j
+/// counts down as %i counts up, so what lies there is another block's work.
+static std::string makeLoopKernel(const std::string &Name,
+                                  const std::string &Parameters,
+                                  const std::string &Setup,
+                                  const std::string &Work) {
+  return ".visible .entry " + Name + "(" + Parameters +
+         R"(, .param .u32 count, .param .u32 value) {
+  .reg .pred %done;
+  .reg .u32 %i, %j, %n, %v, %x, %y, %block, %width, %stride;
+  .reg .u64 %to, %from, %toEntry, %fromEntry, %in, %out;
+  ld.param.u32 %n, [count];
+  ld.param.u32 %v, [value];
+  )" + Setup +
+         R"(
+  mov.u32 %i, %tid.x;
+  mov.u32 %block, %ctaid.x;
+  mov.u32 %width, %ntid.x;
+  mov.u32 %stride, %nctaid.x;
+  mad.lo.u32 %i, %block, %width, %i;
+  mul.lo.u32 %stride, %stride, %width;
+next:
+  setp.ge.u32 %done, %i, %n;
+  @%done ret;
+  sub.u32 %j, %n, %i;
+  sub.u32 %j, %j, 1;
+  )" + Work +
+         R"(
+  add.u32 %i, %i, %stride;
+  bra next;
+}
+)";
+}
+
+static std::string makeRandomBodiesPTX() {
+  // to[i] = to[i] * 5 + from[j] + value
+  const std::string Mix = R"(
+  mad.wide.u32 %in, %j, 4, %from;
+  mad.wide.u32 %out, %i, 4, %to;
+  ld.u32 %x, [%in];
+  ld.u32 %y, [%out];
+  add.u32 %x, %x, %v;
+  mad.lo.u32 %y, %y, 5, %x;
+  st.u32 [%out], %y;)";
+
+  std::string Text = ".visible .global .align 4 .u32 variable[64];\n";
+  Text +=
+      makeLoopKernel("step", ".param .u64 to", "ld.param.u64 %to, [to];", R"(
+  mad.wide.u32 %out, %i, 4, %to;
+  ld.global.u32 %y, [%out];
+  mad.lo.u32 %y, %y, 3, %v;
+  st.global.u32 [%out], %y;)");
+  Text += makeLoopKernel("mix", ".param .u64 to, .param .u64 from",
+                         "ld.param.u64 %to, [to]; ld.param.u64 %from, [from];",
+                         Mix);
+  Text += makeLoopKernel(
+      "mixInStruct", ".param .align 8 .b8 pair[16]",
+      "ld.param.u64 %to, [pair]; ld.param.u64 %from, [pair+8];", Mix);
+  Text += makeLoopKernel("mixIndirectly",
+                         ".param .u64 toEntry, .param .u32 toOffset, "
+                         ".param .u64 fromEntry, .param .u32 fromOffset",
+                         R"(
+  ld.param.u64 %toEntry, [toEntry];
+  ld.param.u64 %fromEntry, [fromEntry];
+  ld.param.u32 %x, [toOffset];
+  ld.param.u32 %y, [fromOffset];
+  ld.global.u64 %to, [%toEntry];
+  ld.global.u64 %from, [%fromEntry];
+  mad.wide.u32 %to, %x, 4, %to;
+  mad.wide.u32 %from, %y, 4, %from;)",
+                         Mix);
+  Text += makeLoopKernel(
+      "mixToVariable", ".param .u64 from",
+      "cvta.global.u64 %to, variable; ld.param.u64 %from, [from];", Mix);
+  Text += makeLoopKernel(
+      "mixFromVariable", ".param .u64 to",
+      "ld.param.u64 %to, [to]; cvta.global.u64 %from, variable;", Mix);
+
+  // to[i] = from[j] * 7 + from[0] + value, with a thread for each element, as
+  // `__restrict__` compiles. No branch keeps the loads from being moved up.
+  return makePTX(Text + R"(
+.visible .entry gather(.param .u64 to, .param .u64 from, .param .u32 count,
+                       .param .u32 value) {
+  .reg .pred %inside;
+  .reg .u32 %i, %j, %n, %v, %x, %first, %block, %width;
+  .reg .u64 %to, %from, %in, %out;
+  ld.param.u64 %to, [to];
+  ld.param.u64 %from, [from];
+  ld.param.u32 %n, [count];
+  ld.param.u32 %v, [value];
+  cvta.to.global.u64 %to, %to;
+  cvta.to.global.u64 %from, %from;
+  ld.global.nc.u32 %first, [%from];
+  mov.u32 %i, %tid.x;
+  mov.u32 %block, %ctaid.x;
+  mov.u32 %width, %ntid.x;
+  mad.lo.u32 %i, %block, %width, %i;
+  setp.lt.u32 %inside, %i, %n;
+  sub.u32 %j, %n, %i;
+  sub.u32 %j, %j, 1;
+  selp.u32 %j, %j, 0, %inside;
+  mad.wide.u32 %in, %j, 4, %from;
+  ld.global.nc.u32 %x, [%in];
+  add.u32 %v, %v, %first;
+  mad.lo.u32 %x, %x, 7, %v;
+  mad.wide.u32 %out, %i, 4, %to;
+  @%inside st.global.u32 [%out], %x;
+  ret;
+}
+)",
+                 "sm_75");
+}
+
+struct RandomBodies::Code {
+  template <typename... Ts> using Over = Kernel<Ts..., uint32_t, uint32_t>;
+  using In = Global<const uint32_t>;
+  using Out = Global<uint32_t>;
+  using Entry = Global<const uint64_t>;
+  struct Pair {
+    uint32_t *To, *From;
+  };
+
+  static constexpr size_t VariableWords = 64;
+
+  Code(const Device &Dev, KernelSet Set, const LoadOptions &Options) {
+    if (Set == KernelSet::Portable) {
+      Advance = must(Dev.createKernel<Step>(getSpec("step"), Options));
+      PortableMix = must(Dev.createKernel<Blend>(getSpec("blend"), Options));
+      Variable = must(Dev.allocateDeviceMemory<uint32_t>(VariableWords));
+      return;
+    }
+    const Module M = must(Dev.loadModule(makeRandomBodiesPTX(), Options));
+    auto Load = [&](auto &K, const char *Name) {
+      K = must(M.getKernel<std::decay_t<decltype(K)>>(Name));
+    };
+    Load(Advance, "step");
+    Load(Mix, "mix");
+    Load(MixWithoutConst, "mix");
+    Load(MixRaw, "mix");
+    Load(MixInStruct, "mixInStruct");
+    Load(MixIndirectly, "mixIndirectly");
+    Load(MixToVariable, "mixToVariable");
+    Load(MixFromVariable, "mixFromVariable");
+    Load(Gather, "gather");
+    Variable = must(M.getVariable<uint32_t>("variable"));
+  }
+
+  Step Advance;
+  Blend PortableMix;
+  Over<Out, In> Mix, Gather;
+  Over<Out, Out> MixWithoutConst;
+  Over<uint32_t *, uint32_t *> MixRaw;
+  Over<Pair> MixInStruct;
+  Over<Entry, uint32_t, Entry, uint32_t> MixIndirectly;
+  Over<In> MixToVariable;
+  Over<Out> MixFromVariable;
+  Out Variable;
+};
+
+//===----------------------------------------------------------------------===//
+// Drawing bodies
+//===----------------------------------------------------------------------===//
+
+namespace plans {
+
+/// Where an operand lies: in one of the arrays, in the first array by way of a
+/// borrowed alias, in the module's variable, or in a slot for scratch memory.
+struct Place {
+  enum : unsigned {
+    ArrayCount = 4,
+    Alias = ArrayCount,
+    Variable,
+    FirstSlot,
+    SlotCount = 3
+  };
+  unsigned Home;
+  size_t Offset;
+};
+
+struct Action {
+  enum KindTy : unsigned {
+    Fill,
+    Copy,
+    Advance,
+    Mix,
+    Gather,
+    MixWithoutConst,
+    // Each seed has all of the kinds above, and some of those below.
+    MixByAddress,
+    MixRaw,
+    MixInStruct,
+    MixIndirectly,
+    MixToVariable,
+    MixFromVariable,
+    Download,
+    Upload,
+    Callback,
+    /// Empties a slot, and allocates for it again.
+    Renew,
+    /// Mixes a slot's memory into an array, and drops it.
+    Retire,
+    /// Sixty launches or more, each of which needs the one before.
+    Chain,
+    Loop,
+    Branch,
+    KindCount
+  } Kind;
+  Place To, From;
+  uint32_t Count, Value;
+  /// Random bits for whatever else there is to choose.
+  uint32_t Choice;
+  std::vector<Action> Body;
+};
+
+using Plan = std::vector<Action>;
+
+/// Makes and changes plans. It knows nothing of how they are submitted.
+class Planner {
+public:
+  static constexpr unsigned MaxDepth = 3;
+
+  Planner(uint64_t Seed, bool IsLarge)
+      : Random(Seed), ArrayWords(size_t(256) << 2 * draw(IsLarge ? 7 : 2)) {
+    // An unknown command orders all others, and would hide their missing edges
+    // if every body had some.
+    for (unsigned K = 0; K < Action::KindCount; ++K) {
+      const bool IsCommon = K < Action::MixByAddress;
+      if (K == Action::Renew)
+        HasScratch = draw(3);
+      if (K == Action::Renew || K == Action::Retire)
+        Kinds.insert(Kinds.end(), HasScratch ? 3 : 0, Action::KindTy(K));
+      else if (IsCommon || !draw(K >= Action::Chain ? 2 : 3))
+        Kinds.insert(Kinds.end(), IsCommon ? 2 : 1, Action::KindTy(K));
+    }
+    HasVariable = !draw(3);
+  }
+
+  size_t draw(size_t Choices) { return Random() % Choices; }
+  size_t getArrayWords() const { return ArrayWords; }
+
+  Plan drawPlan(size_t Length, unsigned Depth = 0) {
+    Plan Made;
+    while (Made.size() < Length)
+      Made.push_back(drawAction(Depth));
+    return Made;
+  }
+
+  /// Changes \p P a little, a lot, or not at all.
+  void change(Plan &P, unsigned Depth = 0) {
+    if (P.empty())
+      return P.push_back(drawAction(Depth));
+    const auto At = P.begin() + static_cast<ptrdiff_t>(draw(P.size()));
+    if (!At->Body.empty() && draw(2))
+      return change(At->Body, Depth + 1);
+    switch (draw(12)) {
+    case 0:
+      At->Value = drawValue();
+      return;
+    case 1:
+      At->To = drawPlace();
+      return;
+    case 2:
+      At->From = drawPlace();
+      return;
+    case 3:
+      At->Count = drawCount();
+      At->Choice = Random();
+      return;
+    case 4:
+      P.insert(At, drawAction(Depth));
+      return;
+    case 5:
+      P.erase(At);
+      return;
+    case 6:
+      // The same commands, with other aliasing.
+      return forEach(P, [&](Action &A) { A.From = drawPlace(); });
+    case 7:
+      // The same aliasing, with other buffers.
+      return forEach(P, [](Action &A) {
+        for (Place *Operand : {&A.To, &A.From})
+          if (Operand->Home < Place::ArrayCount)
+            Operand->Home = (Operand->Home + 1) % Place::ArrayCount;
+      });
+    case 8:
+      return;
+    default:
+      return forEach(P, [&](Action &A) { A.Value = drawValue(); });
+    }
+  }
+
+private:
+  static void forEach(Plan &P, llvm::function_ref<void(Action &)> Visit) {
+    for (Action &A : P) {
+      Visit(A);
+      forEach(A.Body, Visit);
+    }
+  }
+
+  /// It leaves room for a chain to count up.
+  uint32_t drawValue() { return draw(RandomBodies::FirstWriteBit / 2); }
+
+  /// Ranges mostly meet exactly, and sometimes overlap by a word.
+  size_t drawEighths(size_t Choices) {
+    const size_t Words = draw(Choices) * ArrayWords / 8;
+    return Words + !draw(4);
+  }
+  uint32_t drawCount() { return draw(8) ? ArrayWords / 8 + drawEighths(7) : 1; }
+
+  Place drawPlace() {
+    unsigned Home = draw(Place::Alias + 1);
+    if (HasScratch && !draw(3))
+      Home = Place::FirstSlot + draw(Place::SlotCount);
+    else if (HasVariable && !draw(8))
+      Home = Place::Variable;
+    return {Home, drawEighths(8)};
+  }
+
+  Action drawAction(unsigned Depth) {
+    Action A = {Kinds[draw(Kinds.size())],
+                drawPlace(),
+                drawPlace(),
+                drawCount(),
+                drawValue(),
+                static_cast<uint32_t>(Random()),
+                {}};
+    if (A.Kind >= Action::Chain && Depth == MaxDepth)
+      A.Kind = Action::Mix;
+    else if (A.Kind == Action::Chain && Depth)
+      A.Kind = Action::Loop;
+    if (A.Kind >= Action::Loop)
+      A.Body = drawPlan(draw(8), Depth + 1);
+    return A;
+  }
+
+  std::mt19937_64 Random;
+  const size_t ArrayWords;
+  /// A kind is listed once for each share that it has of the actions.
+  std::vector<Action::KindTy> Kinds;
+  bool HasScratch = false, HasVariable = false;
+};
+
+} // namespace plans
+
+using namespace plans;
+
+//===----------------------------------------------------------------------===//
+// Submitting them
+//===----------------------------------------------------------------------===//
+
+class RandomBodies::Runner {
+public:
+  Runner(const RandomBodies &Owner, const Code &K, uint64_t Seed,
+         Submission How)
+      : Dev(Owner.Dev), K(K), How(How),
+        IsPortable(Owner.Set == KernelSet::Portable),
+        OffsetStep(Dev.supports(Capability::FlatAddresses) ? 1 : 128),
+        Plans(Seed, Owner.IsLarge), Digest(allocate(Plans.getArrayWords())),
+        Table(must(Dev.allocateDeviceMemory<uint64_t>(Place::ArrayCount))),
+        Pinned(must(Dev.allocateHostMemory<uint32_t>(PinnedWords))),
+        S(must(Dev.createStream())) {
+    for (unsigned I = 0; I < Place::ArrayCount; ++I)
+      setArray(I, upload(Dev, makeSequence<uint32_t>(Plans.getArrayWords(),
+                                                     I << 24)));
+    for (WordSlice &Flag : Flags)
+      Flag = allocate(1);
+    std::iota(Pinned.getPointer(), Pinned.getPointer() + PinnedWords, 1);
+    S.thenFill(Digest, 0).thenFill(K.Variable, 1);
+
+    const Schedule Order = How.Order.value_or(Schedule::InOrder);
+    Bodies[0].G = Graph(Order);
+    Bodies[1].G = Plans.draw(2) ? Graph(Order, Bodies[0].G) : Graph(Order);
+    for (Replayed &B : Bodies)
+      B.Latest = B.Saved = Plans.drawPlan(4 + Plans.draw(20));
+  }
+
+  /// Calls a body, and does some of what may come between two calls. Nothing
+  /// here waits for the device, except to read the reference's flags.
+  void advance() {
+    Replayed &B = Bodies[!Plans.draw(4)];
+    if (Plans.draw(8))
+      Plans.change(B.Latest);
+    else
+      std::swap(B.Latest, B.Saved);
+    call(B, /*WithBody=*/true);
+
+    while (!Plans.draw(3))
+      if (Replayed &Again = Bodies[!Plans.draw(4)]; Again.CanRepeat)
+        call(Again, /*WithBody=*/false);
+    if (!Plans.draw(3))
+      issue(S, Plans.drawPlan(3, Planner::MaxDepth));
+    // A later fill might wipe out a wrong value.
+    if (Plans.draw(3))
+      for (const WordSlice &Array : Arrays)
+        mix(S, Digest, Array);
+    if (!Plans.draw(10))
+      moveArray(Plans.draw(Place::ArrayCount));
+  }
+
+  Outcome finish() {
+    must(S.blockHostUntilDone());
+    Result.Values = download(Dev, Digest);
+    for (const WordSlice &Array : Arrays)
+      llvm::append_range(Result.Values, download(Dev, Array));
+    llvm::append_range(Result.Values, download(Dev, K.Variable));
+    Result.Values.insert(Result.Values.end(), Pinned.getPointer(),
+                         Pinned.getPointer() + PinnedWords);
+    return std::move(Result);
+  }
+
+private:
+  static constexpr size_t PinnedWords = 32;
+  using Slots = std::array<WordSlice, Place::SlotCount>;
+
+  struct Replayed {
+    Graph G;
+    /// The second is for going back to a shape that the graph had before.
+    Plan Latest, Saved;
+    bool CanRepeat = false;
+  };
+
+  struct Operand {
+    unsigned Home;
+    size_t Offset;
+    WordSlice Range;
+  };
+
+  WordSlice allocate(size_t Count) const {
+    return must(Dev.allocateDeviceMemory<uint32_t>(Count));
+  }
+
+  void setArray(unsigned Index, const WordSlice &Array) {
+    Arrays[Index] = Array;
+    if (!IsPortable)
+      S.thenFill(Table.asSlice().slice(Index, 1),
+                 reinterpret_cast<uintptr_t>(Array.getAddress()));
+    if (Index)
+      return;
+    // Not every platform can borrow.
+    Alias = Array;
+    if (auto Borrowed = Dev.borrowMemory(Array.getAddress(),
+                                         Array.getElementCount(), [Array] {}))
+      Alias = *Borrowed;
+    else
+      consumeError(Borrowed.takeError());
+  }
+
+  void moveArray(unsigned Index) {
+    const WordSlice Moved = allocate(Plans.getArrayWords());
+    S.thenCopyD2D(Arrays[Index], Moved);
+    setArray(Index, Moved);
+    for (Replayed &B : Bodies)
+      B.CanRepeat = false;
+  }
+
+  void call(Replayed &B, bool WithBody) {
+    B.CanRepeat = true;
+    if (!How.Order)
+      return issue(S, B.Latest);
+    if (WithBody)
+      S.thenReplay(B.G, [&](Stream &Body) { issue(Body, B.Latest); });
+    else
+      S.thenReplay(B.G);
+    Result.LongestPaths.push_back(B.G.getStatistics().LongestPath);
+  }
+
+  /// The range of at most \p Count words that is nearest to \p At.
+  Operand locate(Place At, size_t Count, const Slots &Scratch) const {
+    if (At.Home >= Place::FirstSlot &&
+        !Scratch[At.Home - Place::FirstSlot].getElementCount())
+      At.Home -= Place::FirstSlot;
+    const WordSlice Whole = At.Home < Place::ArrayCount ? Arrays[At.Home]
+                            : At.Home == Place::Alias   ? Alias
+                            : At.Home == Place::Variable
+                                ? K.Variable.asSlice()
+                                : Scratch[At.Home - Place::FirstSlot];
+    Count = std::min(Count, Whole.getElementCount());
+    const size_t Offset = llvm::alignDown(
+        std::min(At.Offset, Whole.getElementCount() - Count), OffsetStep);
+    return {At.Home == Place::Alias ? 0 : At.Home, Offset,
+            Whole.slice(Offset, Count)};
+  }
+
+  /// The destination and the source: of one size, and apart.
+  std::pair<Operand, Operand> locateBoth(const Action &A,
+                                         const Slots &Scratch) const {
+    const size_t Count =
+        std::min(locate(A.To, A.Count, Scratch).Range.getElementCount(),
+                 locate(A.From, A.Count, Scratch).Range.getElementCount());
+    const Operand To = locate(A.To, Count, Scratch);
+    Operand From = locate(A.From, Count, Scratch);
+    if (To.Home == From.Home && To.Offset < From.Offset + Count &&
+        From.Offset < To.Offset + Count)
+      From = locate({To.Home == 1 ? 2U : 1U, From.Offset}, Count, Scratch);
+    return {To, From};
+  }
+
+  LaunchConfig getShape(uint32_t Count, uint32_t Choice,
+                        bool HasLoop = true) const {
+    // An OpenCL driver may compile a kernel again for each size of block.
+    const uint32_t Threads = IsPortable ? 64 : 32 << Choice % 4;
+    const uint32_t Turns =
+        HasLoop && !IsPortable && Choice / 4 % 2 ? 2 << Choice / 8 % 4 : 1;
+    return LaunchConfig(Threads, llvm::divideCeil(Count, Threads * Turns));
+  }
+
+  void mix(Stream &On, const WordSlice &To, const WordSlice &From,
+           uint32_t Value = 0, uint32_t Choice = 0) const {
+    const uint32_t Count = To.getElementCount();
+    if (IsPortable)
+      On.thenLaunch(getShape(Count, Choice), K.PortableMix, To, From, Count);
+    else
+      On.thenLaunch(getShape(Count, Choice), K.Mix, To, From, Count, Value);
+  }
+
+  void gather(Stream &On, const WordSlice &To, const WordSlice &From,
+              uint32_t Value, uint32_t Choice) const {
+    const uint32_t Count = To.getElementCount();
+    On.thenLaunch(getShape(Count, Choice, /*HasLoop=*/false), K.Gather, To,
+                  From, Count, Value);
+  }
+
+  void advance(Stream &On, const WordSlice &Data, uint32_t Value,
+               uint32_t Choice = 0) const {
+    const uint32_t Count = Data.getElementCount();
+    On.thenLaunch(getShape(Count, Choice), K.Advance, Data, Count, Value);
+  }
+
+  void launch(Stream &On, const Action &A, const Operand &To,
+              const Operand &From) const {
+    uint32_t Count = To.Range.getElementCount(), Value = A.Value;
+    const LaunchConfig Shape = getShape(Count, A.Choice);
+    const uint32_t Few = std::min<size_t>(Count, Code::VariableWords);
+    const bool AreInArrays = std::max(To.Home, From.Home) < Place::ArrayCount;
+    const Action::KindTy Kind = IsPortable ? Action::Mix : A.Kind;
+
+    if (Kind == Action::Gather) {
+      gather(On, To.Range, From.Range, Value, A.Choice);
+    } else if (Kind == Action::MixWithoutConst) {
+      On.thenLaunch(Shape, K.MixWithoutConst, To.Range, From.Range, Count,
+                    Value);
+    } else if (Kind == Action::MixByAddress) {
+      void *Out = To.Range.getAddress(), *In = From.Range.getAddress();
+      On.thenLaunchParameters(Shape, K.Mix, {&Out, &In, &Count, &Value});
+    } else if (Kind == Action::MixRaw) {
+      On.thenLaunch(Shape, K.MixRaw, To.Range.getAddress(),
+                    From.Range.getAddress(), Count, Value);
+    } else if (Kind == Action::MixInStruct) {
+      On.thenLaunch(Shape, K.MixInStruct,
+                    {To.Range.getAddress(), From.Range.getAddress()}, Count,
+                    Value);
+    } else if (Kind == Action::MixIndirectly && AreInArrays) {
+      On.thenLaunch(Shape, K.MixIndirectly, Table.asSlice().slice(To.Home, 1),
+                    To.Offset, Table.asSlice().slice(From.Home, 1), From.Offset,
+                    Count, Value);
+    } else if (Kind == Action::MixToVariable && From.Home != Place::Variable) {
+      On.thenLaunch(Shape, K.MixToVariable, From.Range, Few, Value);
+    } else if (Kind == Action::MixFromVariable && To.Home != Place::Variable) {
+      On.thenLaunch(Shape, K.MixFromVariable, To.Range, Few, Value);
+    } else {
+      mix(On, To.Range, From.Range, Value, A.Choice);
+    }
+  }
+
+  void chain(Stream &On, const Action &A, WordSlice To, WordSlice From) const {
+    for (uint32_t I = 0; I < 60 + A.Choice % 20; ++I) {
+      if (IsPortable)
+        advance(On, To, A.Value + I);
+      else if (I % 3)
+        mix(On, To, From, A.Value + I, A.Choice);
+      else
+        gather(On, To, From, A.Value + I, A.Choice);
+      if (!IsPortable)
+        std::swap(To, From);
+    }
+  }
+
+  void retire(Stream &On, const Action &A, WordSlice &Slot) const {
+    if (const size_t Count = Slot.getElementCount())
+      mix(On,
+          locate({A.To.Home % Place::ArrayCount, A.To.Offset}, Count, {}).Range,
+          Slot, A.Value, A.Choice);
+    Slot = {};
+  }
+
+  /// An inferred schedule reuses memory only once it has spent several MiB, so
+  /// many allocations are far larger than the part that is used.
+  void renew(Stream &On, const Action &A, WordSlice &Slot) const {
+    constexpr size_t Spare[] = {0, 1000, 3 << 18, 9 << 18};
+    retire(On, A, Slot);
+    const WordSlice From =
+        locate({A.From.Home % Place::ArrayCount, A.From.Offset}, A.Count, {})
+            .Range;
+    const size_t Count = From.getElementCount();
+    Slot = must(On.allocate<uint32_t>(Count + Spare[(A.Choice >> 8) % 4]))
+               .asSlice()
+               .slice(0, Count);
+    if (IsPortable || (A.Choice >> 10) % 2)
+      On.thenFill(Slot, A.Value | FirstWriteBit);
+    else
+      gather(On, Slot, From, A.Value | FirstWriteBit, A.Choice);
+  }
+
+  bool isSet(const WordSlice &Flag) {
+    std::vector<uint32_t> Word(1);
+    must(S.thenCopyD2H(Flag, Word).blockHostUntilDone());
+    return Word[0];
+  }
+
+  /// A loop counts down a flag of its own. A branch tests any word.
+  void nest(Stream &On, const Action &A, Slots &Scratch, unsigned Depth) {
+    const bool IsLoop = A.Kind == Action::Loop;
+    const WordSlice Flag = IsLoop ? Flags[2 * Depth + A.Choice % 2]
+                                  : locate(A.To, 1, Scratch).Range;
+    if (IsLoop) {
+      // The countdown is taken from a kernel, since a fill's value may not have
+      // FirstWriteBit.
+      On.thenFill(Flag, 0);
+      advance(On, Flag, makeCountdown(A.Value % (MaxRounds + 1)));
+    } else if (A.Value % 2) {
+      On.thenFill(Flag, A.Value % 4 / 2);
+    }
+
+    // One slot is left to the inner body, which may drop its memory.
+    Slots Inner = Scratch;
+    Scratch[(A.Choice >> 4) % Place::SlotCount] = {};
+    auto Round = [&](Stream &Nested, Slots Given) {
+      const bool CountsFirst = (A.Choice >> 1) % 2;
+      if (IsLoop && CountsFirst)
+        advance(Nested, Flag, 1);
+      issue(Nested, A.Body, std::move(Given), Depth + 1);
+      if (IsLoop && !CountsFirst)
+        advance(Nested, Flag, 1);
+    };
+    auto Once = [&](Stream &Nested) { Round(Nested, std::move(Inner)); };
+
+    if (!How.Order && !How.Overlaps) {
+      for (bool MayRun = true; MayRun && isSet(Flag); MayRun = IsLoop)
+        Round(On, Inner);
+    } else if (IsLoop) {
+      On.thenWhile(must(Flag.viewAs<int>()), Once);
+    } else {
+      On.thenIf(must(Flag.viewAs<int>()), Once);
+    }
+  }
+
+  void issue(Stream &On, const Plan &P, Slots Scratch = {},
+             unsigned Depth = 0) {
+    for (const Action &A : P) {
+      WordSlice &Slot = Scratch[(A.Choice >> 12) % Place::SlotCount];
+      if (A.Kind == Action::Renew)
+        renew(On, A, Slot);
+      else if (A.Kind == Action::Retire)
+        retire(On, A, Slot);
+      else if (A.Kind >= Action::Loop)
+        nest(On, A, Scratch, Depth);
+      else
+        issue(On, A, locateBoth(A, Scratch));
+    }
+  }
+
+  void issue(Stream &On, const Action &A,
+             const std::pair<Operand, Operand> &Operands) {
+    const WordSlice &To = Operands.first.Range, &From = Operands.second.Range;
+    const size_t Few = std::min(To.getElementCount(), PinnedWords / 2);
+    const auto Host = Pinned.asSlice().slice(A.Choice % (PinnedWords / 2), Few);
+    if (A.Kind == Action::Fill)
+      On.thenFill(To, A.Value);
+    else if (A.Kind == Action::Copy)
+      On.thenCopyD2D(From, To);
+    else if (A.Kind == Action::Advance)
+      advance(On, To, A.Value, A.Choice);
+    else if (A.Kind == Action::Download)
+      On.thenCopyD2H(From, Host, Few);
+    else if (A.Kind == Action::Upload)
+      On.thenCopyH2D(Host, To, Few);
+    else if (A.Kind == Action::Callback)
+      On.thenCallback([Words = Pinned.getPointer(), Value = A.Value] {
+        for (size_t I = 0; I < PinnedWords; ++I)
+          Words[I] = Words[I] * 3 + Value;
+      });
+    else if (A.Kind == Action::Chain)
+      chain(On, A, To, From);
+    else
+      launch(On, A, Operands.first, Operands.second);
+  }
+
+  const Device &Dev;
+  const Code &K;
+  const Submission How;
+  const bool IsPortable;
+  /// Without flat addresses, a kernel takes only well aligned slices.
+  const size_t OffsetStep;
+  Planner Plans;
+
+  WordSlice Arrays[Place::ArrayCount], Alias, Flags[2 * Planner::MaxDepth];
+  const WordSlice Digest;
+  /// The arrays' addresses.
+  const Global<uint64_t> Table;
+  RegisteredHostMemory<uint32_t> Pinned;
+  Replayed Bodies[2];
+  Outcome Result;
+  /// It is destroyed first, which waits for the work that has hidden pointers.
+  Stream S;
+};
+
+RandomBodies::RandomBodies(const Device &Dev, KernelSet Set, bool IsLarge)
+    : Dev(Dev), Set(Set), IsLarge(IsLarge) {}
+
+RandomBodies::~RandomBodies() = default;
+
+RandomBodies::Outcome RandomBodies::run(uint64_t Seed, Submission How) {
+  std::unique_ptr<Code> &K = Loaded[How.Overlaps];
+  if (!K)
+    K = std::make_unique<Code>(Dev, Set,
+                               LoadOptions().setOverlap(How.Overlaps));
+  Runner R(*this, *K, Seed, How);
+  for (unsigned Calls = IsLarge ? 40 : 8; Calls; --Calls)
+    R.advance();
+  return R.finish();
+}
+
+testing::AssertionResult checkSameValues(const RandomBodies::Outcome &Found,
+                                         const RandomBodies::Outcome &Wanted) {
+  const auto [Wrong, Right] = std::mismatch(
+      Found.Values.begin(), Found.Values.end(), Wanted.Values.begin());
+  if (Wrong == Found.Values.end())
+    return testing::AssertionSuccess();
+  return testing::AssertionFailure()
+         << "word " << Wrong - Found.Values.begin() << " of "
+         << Found.Values.size() << " is " << *Wrong << ", not " << *Right;
+}
+
+} // namespace streamexecutor::conformance

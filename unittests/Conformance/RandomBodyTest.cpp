@@ -1,0 +1,78 @@
+//===- RandomBodyTest.cpp - Replay against plain submission ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// SE_TEST_SEED is the first seed, and SE_TEST_OPERATIONS sets how many follow.
+/// For a long run, SE_TEST_SECONDS has each test go on for that time instead,
+/// with larger programs.
+///
+//===----------------------------------------------------------------------===//
+
+#include "Conformance/Fixture.h"
+#include "Conformance/RandomBodies.h"
+#include "Support/Environment.h"
+
+namespace streamexecutor::conformance {
+namespace {
+
+class RandomBodyFixture : public RunningTest {
+protected:
+  void checkSeeds(RandomBodies::KernelSet Set) const {
+    using Clock = std::chrono::steady_clock;
+    const uint64_t First =
+        must(getNumberSetting("SE_TEST_SEED", 0, 0, UINT32_MAX));
+    const uint64_t Operations =
+        must(getNumberSetting("SE_TEST_OPERATIONS", 3000, 1, UINT32_MAX));
+    const uint64_t Seconds =
+        must(getNumberSetting("SE_TEST_SECONDS", 0, 0, UINT32_MAX));
+    const Clock::time_point End = Clock::now() + std::chrono::seconds(Seconds);
+
+    RandomBodies Bodies(*Dev, Set, /*IsLarge=*/Seconds != 0);
+    uint64_t Count = 0;
+    do {
+      SCOPED_TRACE("SE_TEST_SEED=" + std::to_string(First + Count) +
+                   (Seconds ? " SE_TEST_SECONDS=1" : ""));
+      checkSeed(Bodies, First + Count++);
+    } while (!HasFailure() &&
+             (Seconds ? Clock::now() < End : Count < Operations / 300));
+    if (Seconds)
+      std::cout << Count << " seeds were run\n";
+  }
+
+private:
+  static void checkSeed(RandomBodies &Bodies, uint64_t Seed) {
+    static constexpr std::pair<const char *, RandomBodies::Submission> Ways[] =
+        {{"plain, with overlap", {std::nullopt, true}},
+         {"in order", {Schedule::InOrder, false}},
+         {"in order, with overlap", {Schedule::InOrder, true}},
+         {"inferred", {Schedule::Inferred, false}},
+         {"inferred, with overlap", {Schedule::Inferred, true}}};
+    const RandomBodies::Outcome Wanted = Bodies.run(Seed, {});
+    for (const auto &[Name, How] : Ways) {
+      // An error is thrown, and would lose the trace of the seed.
+      try {
+        EXPECT_TRUE(checkSameValues(Bodies.run(Seed, How), Wanted)) << Name;
+      } catch (const std::runtime_error &Failure) {
+        ADD_FAILURE() << Name << ": " << Failure.what();
+      }
+    }
+  }
+};
+
+SE_CONFORMANCE_SUITE(RandomBody, RandomBodyFixture);
+SE_CONFORMANCE_SUITE(RandomBodyCode, RandomBodyFixture);
+
+TEST_P(RandomBody, EveryWayMatchesPlainSubmission) {
+  checkSeeds(RandomBodies::KernelSet::Portable);
+}
+
+TEST_P(RandomBodyCode, EveryWayMatchesPlainSubmission) {
+  SKIP_UNLESS(takes(SE_IMAGE_PTX));
+  checkSeeds(RandomBodies::KernelSet::PTX);
+}
+
+} // namespace
+} // namespace streamexecutor::conformance
