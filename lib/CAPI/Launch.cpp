@@ -18,6 +18,7 @@
 #include "Core/Command/LaunchRequest.h"
 #include "Core/Memory/AddressMap.h"
 #include "Core/Queue/Submit.h"
+#include "Core/Replay/Recorder.h"
 
 using namespace streamexecutor;
 using namespace streamexecutor::detail;
@@ -166,17 +167,23 @@ struct AddressedMemory {
 } // namespace
 
 /// In a body, a launch that repeats the last replay's is only compared with it.
+template <typename ArgumentsT>
+LLVM_ATTRIBUTE_NOINLINE static bool
+tryRepeat(se_stream *Stream, se_kernel *Kernel, const se_launch_config &Config,
+          const ArgumentsT &Arguments) {
+  if (!mayCallDriver())
+    return false;
+  StreamImpl &To = route(unwrap(Stream));
+  return To.isRecorder() && static_cast<Recorder &>(To).tryRepeat(
+                                Config, unwrap(Kernel), Arguments);
+}
+
 LLVM_ATTRIBUTE_NOINLINE static se_error *
 repeatOrLaunch(const char *Name, se_stream *Stream, se_kernel *Kernel,
                const se_launch_config *Config, const se_arguments *Arguments) {
-  bool IsRepeatable = mayCallDriver();
-  for (size_t I = 0; Arguments->has_pointers && I < Arguments->packed.Count;
-       ++I)
-    IsRepeatable &= !AddressMap::mayHold(getRawPointer(*Arguments, I));
-  if (IsRepeatable &&
-      route(unwrap(Stream)).tryRepeat(*Config, &unwrap(Kernel), *Arguments))
-    return nullptr;
-  return launchCarefully(Name, Stream, Kernel, Config, Arguments);
+  return tryRepeat(Stream, Kernel, *Config, *Arguments)
+             ? nullptr
+             : launchCarefully(Name, Stream, Kernel, Config, Arguments);
 }
 
 LLVM_ATTRIBUTE_ALWAYS_INLINE static se_error *
@@ -267,9 +274,12 @@ se_error *se_launch(se_stream *Stream, se_kernel *Kernel,
     return launchUnusual(Stream, Kernel, Config, Parameters, Count);
   const ParameterList::AsValues &Values =
       unwrap(Kernel).getParameters().asValues();
-  if (LLVM_UNLIKELY(!mayGoQuickly(Stream) || Count != Values.Count ||
-                    Count == SIZE_MAX || (Count && !Parameters)))
+  if (LLVM_UNLIKELY(Count != Values.Count || Count == SIZE_MAX ||
+                    (Count && !Parameters)))
     return Carefully();
+  if (LLVM_UNLIKELY(!mayGoQuickly(Stream)))
+    return tryRepeat(Stream, Kernel, *Config, Parameters) ? nullptr
+                                                          : Carefully();
   for (size_t I = 0; I < Count; ++I)
     if (LLVM_UNLIKELY(!Parameters[I]))
       return Carefully();

@@ -558,6 +558,9 @@ private:
     } else if (Kind == Action::MixWithoutConst) {
       On.thenLaunch(Shape, K.MixWithoutConst, To.Range, From.Range, Count,
                     Value);
+    } else if (Kind == Action::MixByAddress && (A.Choice >> 16) % 2) {
+      On.thenLaunch(Shape, K.Mix, DevicePointer(To.Range.getAddress()),
+                    DevicePointer(From.Range.getAddress()), Count, Value);
     } else if (Kind == Action::MixByAddress) {
       void *Out = To.Range.getAddress(), *In = From.Range.getAddress();
       On.thenLaunchParameters(Shape, K.Mix, {&Out, &In, &Count, &Value});

@@ -7,6 +7,8 @@
 #include "Conformance/GraphFixture.h"
 #include "llvm/Support/Regex.h"
 
+#include <random>
+
 namespace streamexecutor::conformance {
 namespace {
 
@@ -174,6 +176,42 @@ TEST_P(Scheduling, AnAddressStandsForItsWholeAllocation) {
                                         {&Inside, &One, &One});
             }),
             (Edges{{0, 3}, {1, 3}}));
+}
+
+TEST_P(Scheduling, AnAddressMayLeadElsewhereInEachCall) {
+  SKIP_UNLESS(Dev->supports(Capability::FlatAddresses) && isOfABI12() &&
+              runsWork());
+  // The backend's own memory is foreign to the core.
+  PlatformDevice &Backend = Dev->getPlatformDevice();
+  void *Theirs = must(Backend.allocate(SE_OBJECT_DEVICE_MEMORY, 8));
+  const Slice Foreign = must(
+      Dev->borrowMemory(static_cast<uint32_t *>(Theirs), 2, [&Backend, Theirs] {
+        Backend.destroy(SE_OBJECT_DEVICE_MEMORY, Theirs);
+      }));
+  const Slice Places[] = {A.slice(0, 1), A.slice(7, 1), B.slice(3, 1),
+                          Foreign.slice(0, 1), Foreign.slice(1, 1)};
+  std::mt19937 Random(1);
+  for (uint32_t Value = 1; Value < 200; ++Value) {
+    const size_t Place = Random() % std::size(Places), Way = Random() % 3;
+    void *Address = Places[Place].getAddress();
+    uint32_t One = 1;
+    S.thenFill(Places[Place], 0);
+    const Edges Found = infer([&](Stream &Body) {
+      Body.thenFill(getParts(A, 3), 1).thenFill(C, 1);
+      if (Way == 0)
+        step(Body, Places[Place], Value);
+      else if (Way == 1)
+        Body.thenLaunch(1, 1, StepKernel,
+                        DevicePointer(Places[Place].getAddress()), 1, Value);
+      else
+        Body.thenLaunchParameters(LaunchConfig(1, 1), StepKernel,
+                                  {&Address, &One, &Value});
+    });
+    ASSERT_EQ(readFirst(Places[Place]), Value);
+    const Edges Wanted[] = {{{0, 2}}, {{0, 2}}, {}, {{0, 2}, {1, 2}}};
+    ASSERT_EQ(Found, Way ? Wanted[std::min<size_t>(Place, 3)] : Edges())
+        << Value;
+  }
 }
 
 TEST_P(Scheduling, OnlyPTXShowsThatAMutableBufferIsJustRead) {

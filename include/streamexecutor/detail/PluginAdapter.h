@@ -143,6 +143,8 @@ inline void addObjects(SE_Plugin &P) {
 
 /// The runtime's command at this header's size. An older one is shorter.
 inline SE_Command complete(const SE_Command &Theirs) {
+  if (Theirs.StructSize == sizeof(SE_Command))
+    return Theirs;
   SE_Command Ours = {};
   std::memcpy(&Ours, &Theirs, std::min(Theirs.StructSize, sizeof(Ours)));
   Ours.StructSize = sizeof(Ours);

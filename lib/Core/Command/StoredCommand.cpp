@@ -7,6 +7,8 @@
 #include "Core/Command/StoredCommand.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <cstring>
+
 namespace streamexecutor::detail {
 
 template <typename T>

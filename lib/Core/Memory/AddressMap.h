@@ -63,8 +63,7 @@ public:
                                        const Twine &What);
 
   /// The range from \p Address to the end of its buffer. It has no buffer if
-  /// the
-  /// address is foreign.
+  /// the address is foreign.
   static MemoryRange find(const void *Address);
 
   /// Whether \p Address may lie in a buffer.

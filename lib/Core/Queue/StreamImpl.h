@@ -31,12 +31,6 @@ public:
 
   virtual Error submit(const Command &C) = 0;
 
-  /// Takes a launch unchecked, if it repeats one that was checked.
-  virtual bool tryRepeat(const se_launch_config &, const KernelImpl *,
-                         const se_arguments &) {
-    return false;
-  }
-
   /// Sets \p Range, which is empty, to memory in stream order.
   virtual Error allocate(size_t Bytes, MemoryRange &Range) = 0;
 

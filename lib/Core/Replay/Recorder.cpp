@@ -76,8 +76,7 @@ Error Recorder::record(Queue &Target, Script &Draft, bool Watches,
     return invalidArgument(
         "the native stream was given work, or waited for, while the body was "
         "only being recorded, so none of the work runs; call the library "
-        "inside "
-        "thenNative (se_stream_native), on the stream that it gives");
+        "inside thenNative (se_stream_native), on the stream that it gives");
   // The stream's first error stands, unless it has been taken.
   if (!Self.IsWhole || !Target.isOK())
     return invalidArgument(
@@ -88,13 +87,6 @@ Error Recorder::record(Queue &Target, Script &Draft, bool Watches,
 void Recorder::watchNativeStream() {
   getQueue().getBackend().beginWatch(getQueue().getHandle());
   ++Watches;
-}
-
-inline Script *Recorder::enter() {
-  Script *Open = Draft.load(std::memory_order_relaxed);
-  if (LLVM_UNLIKELY(ThisThread.Body != this) && Open)
-    (Workers ? *Workers : Workers.emplace(*this)).addThisThread();
-  return LLVM_UNLIKELY(IsCapturing) && Capturing.isMine() ? nullptr : Open;
 }
 
 Error Recorder::reportRefusal() const {
@@ -169,14 +161,6 @@ Error Recorder::submitNative(const Operation &Op,
   }
   Resource *const Needed = Work.get();
   return Result ? std::move(Result) : submit({Op, *Work, Needed, Uses});
-}
-
-bool Recorder::tryRepeat(const se_launch_config &Config,
-                         const KernelImpl *Kernel,
-                         const se_arguments &Arguments) {
-  std::lock_guard Guard(Lock);
-  Script *Open = enter();
-  return Open && Open->tryRepeat(Config, Kernel, Arguments);
 }
 
 Error Recorder::allocate(size_t Bytes, MemoryRange &Range) {

@@ -28,11 +28,18 @@ public:
 
   bool isOpen() const override { return Draft.load(std::memory_order_relaxed); }
   Error submit(const Command &C) override;
-  bool tryRepeat(const se_launch_config &Config, const KernelImpl *Kernel,
-                 const se_arguments &Arguments) override;
   Error allocate(size_t Bytes, MemoryRange &Range) override;
   void keepForRecordedWork(Buffer &Freed) override;
   void noteMissingWork() override { IsWhole = false; }
+
+  /// Takes a launch unchecked, if it repeats one that was checked.
+  template <typename ArgumentsT>
+  bool tryRepeat(const se_launch_config &Config, const KernelImpl &Kernel,
+                 const ArgumentsT &Arguments) {
+    std::lock_guard Guard(Lock);
+    Script *Open = enter();
+    return Open && Open->tryRepeat(Config, Kernel, Arguments);
+  }
 
   /// Records a loop or a branch, and then the work of \p Body as its own.
   Error submitCondition(const Command &Condition, BodyTy Body);
@@ -51,7 +58,12 @@ private:
 
   /// The script, if a body is running and this thread may give it work. The
   /// caller holds Lock, and is about to.
-  Script *enter();
+  Script *enter() {
+    Script *Open = Draft.load(std::memory_order_relaxed);
+    if (LLVM_UNLIKELY(ThisThread.Body != this) && Open)
+      (Workers ? *Workers : Workers.emplace(*this)).addThisThread();
+    return LLVM_UNLIKELY(IsCapturing) && Capturing.isMine() ? nullptr : Open;
+  }
   /// Says why enter() gave null.
   Error reportRefusal() const;
 

@@ -98,8 +98,13 @@ bool Scheduler::update(const Script &Commands) {
     Listed.Nodes.push_back({static_cast<uint32_t>(Listed.Accesses.size()),
                             E->BodyCount, !IsKnown});
   }
-  if (Listed.Nodes == Known.Nodes && Listed.Accesses == Known.Accesses)
-    return false;
+  if (Listed.Nodes == Known.Nodes) {
+    if (!KnownAliasing)
+      KnownAliasing.emplace(Known.Accesses);
+    if (KnownAliasing->holdsFor(Listed.Accesses))
+      return false;
+  }
+  KnownAliasing.reset();
   std::swap(Known, Listed);
   Dependencies Found = Dependencies::infer(Known);
   if (Found == Order)

@@ -7,6 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_CORE_REPLAY_SCHEDULER_H
 #define STREAMEXECUTOR_LIB_CORE_REPLAY_SCHEDULER_H
 
+#include "Core/Replay/Aliasing.h"
 #include "Core/Replay/Dependencies.h"
 #include "Core/Replay/Script.h"
 
@@ -28,6 +29,8 @@ private:
   const bool Infers;
   /// What Order was inferred from, and room for the next list.
   AccessList Known, Listed;
+  /// That of Known, once it has been needed.
+  std::optional<Aliasing> KnownAliasing;
   Dependencies Order;
 };
 

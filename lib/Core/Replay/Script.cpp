@@ -189,8 +189,7 @@ Error Script::checkScratch() const {
     if (Each.Slot->Script != Id && Each.Slot->holdsResult())
       return invalidArgument(
           "the graph's scratch memory now holds a buffer that outlived the "
-          "body "
-          "of a graph that shares it; replay it with its body");
+          "body of a graph that shares it; replay it with its body");
   return Error::success();
 }
 

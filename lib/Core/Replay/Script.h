@@ -7,7 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_CORE_REPLAY_SCRIPT_H
 #define STREAMEXECUTOR_LIB_CORE_REPLAY_SCRIPT_H
 
-#include "Core/Command/StoredCommand.h"
+#include "Core/Command/RepeatedLaunch.h"
 #include "Core/Replay/ScratchPool.h"
 
 #include <memory>
@@ -50,16 +50,17 @@ public:
   void begin(const Timeline &On, Leftovers &Released);
   void add(const Command &C);
 
-  /// Adds a launch with no checks, if the same one came here last time.
-  bool tryRepeat(const se_launch_config &Config, const KernelImpl *Kernel,
-                 const se_arguments &Arguments) {
+  /// Adds a launch with no checks, if one like it came here last time.
+  template <typename ArgumentsT>
+  bool tryRepeat(const se_launch_config &Config, const KernelImpl &Kernel,
+                 const ArgumentsT &Arguments) {
     if (Next == Entries.size())
       return false;
     Entry &E = *Entries[Next];
-    StoredCommand::Change Change = {};
-    const bool IsRepeated = E.Stored.tryRepeat(
-        Config, Kernel, Arguments, Change, [this](Buffer &New) { hold(New); });
-    note(E, Change);
+    auto Hold = [this](Buffer &New) { hold(New); };
+    RepeatedLaunch Again(E.Stored, Hold);
+    const bool IsRepeated = Again.tryTake(Config, Kernel, Arguments);
+    note(E, Again.Changed);
     Next += IsRepeated;
     return IsRepeated;
   }

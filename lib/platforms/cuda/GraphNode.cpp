@@ -12,13 +12,18 @@
 
 namespace streamexecutor::cuda {
 
-bool LaunchNode::assign(const SE_Launch &New) {
-  const SE_Arguments &Given = *New.Arguments;
-  const bool IsReshaped = !std::equal(New.Grid, New.Grid + 3, Launch.Grid) ||
-                          !std::equal(New.Block, New.Block + 3, Launch.Block) ||
-                          Given.SharedBytes != Arguments.SharedBytes;
-  ShapeRevision += IsReshaped;
+/// Most parameters are of one of two sizes, whose copies then take no call.
+static void copyParameter(const void *To, const void *From, size_t Bytes) {
+  void *Place = const_cast<void *>(To);
+  if (Bytes == 8)
+    std::memcpy(Place, From, 8);
+  else if (Bytes == 4)
+    std::memcpy(Place, From, 4);
+  else
+    std::memcpy(Place, From, Bytes);
+}
 
+void LaunchNode::layOut(const SE_Arguments &Given) {
   Sizes.clear();
   size_t WordCount = 0;
   for (size_t I = 0; I < Given.Count; ++I)
@@ -26,13 +31,37 @@ bool LaunchNode::assign(const SE_Launch &New) {
       Sizes.push_back(Given.Sizes[I]);
       WordCount += llvm::divideCeil(Given.Sizes[I], sizeof(uint64_t));
     }
-  Words.resize_for_overwrite(WordCount);
-  Parameters.resize_for_overwrite(Sizes.size());
-  uint64_t *Next = Words.data();
-  for (size_t I = 0; I < Sizes.size(); ++I) {
-    Parameters[I] = std::memcpy(Next, Given.Parameters[I], Sizes[I]);
-    Next += llvm::divideCeil(Sizes[I], sizeof(uint64_t));
+  Words.resize(WordCount);
+  Parameters.clear();
+  const uint64_t *Next = Words.data();
+  for (const uint32_t Bytes : Sizes) {
+    Parameters.push_back(Next);
+    Next += llvm::divideCeil(Bytes, sizeof(uint64_t));
   }
+}
+
+bool LaunchNode::tryCopy(const SE_Arguments &Given) {
+  size_t Next = 0;
+  for (size_t I = 0; I < Given.Count; ++I) {
+    if (Given.Types[I] == SE_ARGUMENT_SHARED_MEMORY)
+      continue;
+    if (Next == Sizes.size() || Sizes[Next] != Given.Sizes[I])
+      return false;
+    copyParameter(Parameters[Next], Given.Parameters[Next], Sizes[Next]);
+    ++Next;
+  }
+  return Next == Sizes.size();
+}
+
+bool LaunchNode::assign(const SE_Launch &New) {
+  const SE_Arguments &Given = *New.Arguments;
+  bool IsReshaped = Given.SharedBytes != Arguments.SharedBytes;
+  for (size_t I = 0; I < 3; ++I)
+    IsReshaped |=
+        New.Grid[I] != Launch.Grid[I] || New.Block[I] != Launch.Block[I];
+  ShapeRevision += IsReshaped;
+  while (!tryCopy(Given))
+    layOut(Given);
 
   Arguments.Parameters = Parameters.data();
   Arguments.SharedBytes = Given.SharedBytes;
@@ -46,7 +75,7 @@ bool LaunchNode::assign(const SE_Launch &New) {
 void LaunchNode::writeTo(char *Table, const ptx::TabledKernel &Layout) const {
   assert(Layout.Offsets.size() == Sizes.size() && "the core checks that");
   for (size_t I = 0; I < Sizes.size(); ++I)
-    std::memcpy(Table + Layout.Offsets[I], Parameters[I], Sizes[I]);
+    copyParameter(Table + Layout.Offsets[I], Parameters[I], Sizes[I]);
 }
 
 void GraphNode::assign(const SE_Command &Command) {

@@ -45,6 +45,11 @@ public:
   uint32_t ShapeRevision = 0;
 
 private:
+  /// Makes room for parameters of these sizes.
+  void layOut(const SE_Arguments &Given);
+  /// False if the room is for other sizes.
+  bool tryCopy(const SE_Arguments &Given);
+
   SE_Launch Launch = {};
   SE_Arguments Arguments = {};
   SE_LaunchAttributes Attributes = {};

@@ -22,6 +22,15 @@ SE_CUDA_BENCHMARK(cudaChain) {
   const Work AllNew = [&](Stream &S, int Step) {
     M.chain(S, Length, 2 * Step, Step);
   };
+  const Work ByAddress = [&, Addresses = std::array{M.Buffers[0].getAddress(),
+                                                    M.Buffers[1].getAddress()}](
+                             Stream &S, int) mutable {
+    unsigned Salt = 0;
+    for (int I = 0; I < Length; ++I)
+      S.thenLaunchParameters(
+          LaunchConfig(Mixer::Threads, 1), M.Mix,
+          {&Addresses[(I + 1) % 2], &Addresses[I % 2], &Salt});
+  };
   auto Time = [&](const Way &How) {
     return [&, How] { return timeSteps(How, Steps, State.range()); };
   };
@@ -32,6 +41,8 @@ SE_CUDA_BENCHMARK(cudaChain) {
        {"captured", Time(capture(GPU, Same))},
        {"in-order", Time(replay(GPU, Schedule::InOrder, Same)), "captured"},
        {"inferred", Time(replay(GPU, Schedule::Inferred, Same)), "captured"},
+       {"addresses", Time(replay(GPU, Schedule::Inferred, ByAddress)),
+        "captured"},
        {"no-body", Time(replayWithNoBody(GPU, Same)), "captured"}},
       {{"recapture", Time(recapture(GPU, NewScalar)), "captured"},
        {"changed", Time(replay(GPU, Schedule::Inferred, NewScalar)),

@@ -66,8 +66,8 @@ Way replay(Rig &GPU, Schedule Order, Work Each) {
   });
 }
 
-Way replayWithNoBody(Rig &GPU, Work Each) {
-  const auto G = std::make_shared<Graph>(Schedule::Inferred);
+Way replayWithNoBody(Rig &GPU, Work Each, Schedule Order) {
+  const auto G = std::make_shared<Graph>(Order);
   GPU.S.thenReplay(*G, [&](Stream &Body) { Each(Body, 0); });
   dieIfError(GPU.S.blockHostUntilDone());
   return withOurWait(GPU, [&GPU, G](int) { GPU.S.thenReplay(*G); });

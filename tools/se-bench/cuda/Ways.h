@@ -33,8 +33,8 @@ Way recapture(Rig &GPU, Work Each);
 /// A replay with a body.
 Way replay(Rig &GPU, Schedule Order, Work Each);
 
-/// Runs step 0 as an inferred replay now, and later replays that with no body.
-Way replayWithNoBody(Rig &GPU, Work Each);
+/// Runs step 0 as a replay now, and later replays that with no body.
+Way replayWithNoBody(Rig &GPU, Work Each, Schedule Order = Schedule::Inferred);
 
 /// Runs steps from 0 on, and returns the nanoseconds for one, until it is done.
 double timeSteps(const Way &How, int Steps, int StepsPerWait = 1);

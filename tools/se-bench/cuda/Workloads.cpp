@@ -76,7 +76,9 @@ SE_CUDA_BENCHMARK(cudaDecode) {
       {"inferred", Time(replay(GPU, Schedule::Inferred, WithArguments))},
       {"in-order", Time(replay(GPU, Schedule::InOrder, WithArguments)),
        "captured"},
-      {"no-body", Time(replayWithNoBody(GPU, OnDevice)), "captured"}};
+      {"no-body", Time(replayWithNoBody(GPU, OnDevice)), "captured"},
+      {"no-body-in-order",
+       Time(replayWithNoBody(GPU, OnDevice, Schedule::InOrder)), "captured"}};
   compare(State, Rivals);
 
   std::vector<uint32_t> LogitBits(decode::Vocabulary);

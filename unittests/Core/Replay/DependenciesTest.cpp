@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Core/Replay/Dependencies.h"
+#include "Core/Replay/Aliasing.h"
 #include "llvm/ADT/BitVector.h"
 
 #include <gtest/gtest.h>
@@ -90,6 +91,32 @@ TEST(InferredEdges, NoneIsLostPastTheLimits) {
     checkAgainstEveryPair(drawAccesses(Random, 600, 16 << Seed),
                           /*IsExact=*/false);
   }
+}
+
+TEST(InferredEdges, AreKeptOnlyIfInferringThemAgainWouldGiveTheSame) {
+  size_t Kept = 0;
+  for (unsigned Seed = 0; Seed < 4000; ++Seed) {
+    std::mt19937 Random(Seed);
+    const AccessList Old = drawAccesses(Random, 6, 40);
+    AccessList New = Old;
+    // The bytes from some place on move, perhaps to the other space.
+    const uintptr_t From = Random() % 40, Shift = Random() % 12,
+                    Flip = Random() % 2;
+    for (ByteAccess &Access : New.Accesses) {
+      if (Access.Begin < From)
+        Access = {Access.Space ^ Flip, Access.Begin + Shift, Access.End + Shift,
+                  Access.IsWrite};
+      Access.IsWrite ^= Random() % 50 == 0;
+      Access.End += Random() % 50 == 0;
+    }
+    Aliasing Known(Old.Accesses);
+    if (Known.holdsFor(New.Accesses)) {
+      ASSERT_TRUE(Dependencies::infer(New) == Dependencies::infer(Old)) << Seed;
+      Kept += New.Accesses != Old.Accesses;
+    }
+    ASSERT_TRUE(Known.holdsFor(Old.Accesses)) << Seed;
+  }
+  EXPECT_GT(Kept, 500U);
 }
 
 TEST(InferredEdges, ManyPiecesAndManyReadersDoNotMultiply) {
