@@ -119,8 +119,8 @@ enum {
 
 /// States all the memory that the kernel touches, with one entry for each of
 /// the code's parameters. An inferred schedule takes this in place of what the
-/// types and the code say. It holds for every kernel of the same module, name
-/// and signature, and may be repeated but not changed.
+/// types and the code say. It holds for this handle, not for another load of
+/// the same code, and may be repeated but not changed.
 SE_API se_error *se_kernel_declare_uses(se_kernel *kernel, const se_use *uses,
                                         size_t count);
 

@@ -130,8 +130,8 @@ public:
 
   /// States all the memory that the kernel touches, with one entry for each of
   /// the code's parameters. An inferred schedule takes this in place of what
-  /// the types and the code say. It holds for every kernel of the same module,
-  /// name and signature, and may be repeated but not changed.
+  /// the types and the code say. It holds for this kernel and its copies, not
+  /// for another load of the same code, and may be repeated but not changed.
   Error declareUses(llvm::ArrayRef<ParameterUse> Uses,
                     SourceLocation Where = SourceLocation::current()) const {
     llvm::SmallVector<se_use> Listed;

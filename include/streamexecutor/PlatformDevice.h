@@ -229,6 +229,12 @@ public:
   virtual void beginWatch(void * /*Stream*/) {}
   /// Whether there was such work, which is then dropped.
   virtual bool endWatch(void * /*Stream*/) { return false; }
+  /// Runs \p Call on the stream's own native handle, where no watch holds its
+  /// work back. If this fails as unsupported without running the call, the core
+  /// runs it on what lend() gives.
+  virtual Error runNative(void * /*Stream*/, const SE_NativeCall & /*Call*/) {
+    return detail::refuse("run a native call");
+  }
   /// @}
 
 private:

@@ -127,6 +127,7 @@ typedef struct SE_Plugin {
   SE_Error *(*LaunchCapture)(void *Device, void *Stream, void *Capture);
   void (*BeginWatch)(void *Device, void *Stream);
   int (*EndWatch)(void *Device, void *Stream);
+  SE_Error *(*RunNative)(void *Device, void *Stream, const SE_NativeCall *Call);
 } SE_Plugin;
 
 /// Returns the same table on every call, and starts nothing.

@@ -20,12 +20,13 @@ struct ImageEffects::ReadPTX {
 };
 
 /// Whether code that is not read has none of the names by which it could print,
-/// or write a variable of its module.
+/// write a variable of its module, or find a pointer in a constant one.
 static bool keepsToArguments(SE_ImageFormat Format, StringRef Bytes) {
   if (Format == SE_IMAGE_NATIVE_KERNEL || Bytes.contains("printf"))
     return false;
   return Format != SE_IMAGE_CUDA_BINARY ||
-         (!Bytes.empty() && !Bytes.contains(".nv.global"));
+         (!Bytes.empty() && !Bytes.contains(".nv.global") &&
+          !Bytes.contains(".nv.constant3"));
 }
 
 ImageEffects::ImageEffects(SE_ImageFormat Format, StringRef Bytes,

@@ -41,17 +41,25 @@ llvm::StringMap<ModuleSymbol> indexSymbols(const Module &M) {
   return Symbols;
 }
 
+static bool isWhole(StringRef Type) {
+  return Type == ".u64" || Type == ".s64" || Type == ".b64";
+}
+
+/// The node that stands for what \p I finds in memory.
+static unsigned getLoaded(const Instruction &I) {
+  return llvm::any_of(I.Modifiers, isWhole) || hasModifier(I, ".b128")
+             ? AddressFlow::Opaque
+             : AddressFlow::Plain;
+}
+
 /// Whether \p I works on whole addresses, and so can pass one on unharmed.
 static bool keepsAddresses(const Instruction &I) {
-  auto IsWhole = [](StringRef M) {
-    return M == ".u64" || M == ".s64" || M == ".b64";
-  };
   for (StringRef M : I.Modifiers)
     if (M == ".cc" || M == ".hi" || M == ".sat" || M == ".v2" || M == ".v4")
       return false;
   if (I.Opcode == "cvt")
-    return llvm::all_of(I.Modifiers, IsWhole);
-  return llvm::any_of(I.Modifiers, IsWhole) || hasModifier(I, ".wide");
+    return llvm::all_of(I.Modifiers, isWhole);
+  return llvm::any_of(I.Modifiers, isWhole) || hasModifier(I, ".wide");
 }
 
 namespace {
@@ -195,14 +203,17 @@ private:
       return Whole;
     const unsigned Mixed = mix(O.Parts);
     copy(Mixed, Whole);
+    copy(Mixed, AddressFlow::Opaque);
     return Mixed;
   }
 
   /// A plain value that derives from all of \p Operands.
   unsigned mix(llvm::ArrayRef<Operand> Operands) {
     const unsigned Node = addNode(FromPlain);
-    for (const Operand &O : Operands)
-      copy(Node, read(O));
+    for (const Operand &O : Operands) {
+      const unsigned From = read(O);
+      Flow.Rules.push_back({Rule::Scale, Node, From, From});
+    }
     return Node;
   }
 
@@ -236,8 +247,8 @@ private:
       read(In[0]);
       return AddressFlow::Plain;
     }
-    if (Op == "neg" || Op == "not")
-      return combine(Rule::Subtract, AddressFlow::Plain, mix(In));
+    if ((Op == "neg" || Op == "not") && In.size() == 1)
+      return combine(Rule::Subtract, AddressFlow::Plain, read(In[0]));
     if ((Op == "sub" || Op == "subc") && In.size() == 2)
       return combine(Rule::Subtract,
                      Op == "sub" && keepsAddresses(I) ? read(In[0])
@@ -276,7 +287,8 @@ private:
       return false;
     unsigned Value = Use.IsWrite ? read(I.Operands[1]) : L.Node;
     if (!keepsAddresses(I) || Use.Address->Bits || !Use.Address->Parts.empty())
-      Value = combine(Rule::Copy, Value, AddressFlow::Plain);
+      Value =
+          combine(Rule::Copy, combine(Rule::Scale, Value, Value), getLoaded(I));
     if (Use.IsWrite)
       copy(L.Node, Value);
     else
@@ -292,7 +304,7 @@ private:
         Flow.Accesses.push_back(
             {Address, Use.IsWrite, Use.Where == Space::Generic});
     if (I.Operands[0].Kind != Operand::Address)
-      assign(I.Operands[0], AddressFlow::Plain);
+      assign(I.Operands[0], getLoaded(I));
     for (const Operand &O : llvm::drop_begin(I.Operands))
       if (O.Kind != Operand::Address)
         copy(AddressFlow::Escaped, read(O));

@@ -29,12 +29,18 @@ enum Origin : uint8_t {
   /// A plain value less a known address. Adding that address again gives the
   /// plain value, so this is not an offset that stays within a buffer.
   FromDisplaced = 8,
+  /// Beside FromPlain: 64 bits as they were passed or loaded, and so perhaps a
+  /// pointer. One that has been scaled is taken for a number.
+  FromOpaque = 16,
+  /// Something less an opaque value, and so perhaps the distance between two
+  /// pointers, which leads from a third to its own memory.
+  FromDistance = 32,
 };
 
 struct AddressFlow {
   /// Node `To` may hold what this makes of nodes `A` and `B`.
   struct Rule {
-    enum KindTy : uint8_t { Copy, Add, Subtract } Kind;
+    enum KindTy : uint8_t { Copy, Scale, Add, Subtract } Kind;
     unsigned To, A, B;
   };
   /// An access to global memory, or through a generic address.
@@ -51,11 +57,13 @@ struct AddressFlow {
   static constexpr unsigned Escaped = 0;
   /// Stands for every constant and special register.
   static constexpr unsigned Plain = 1;
+  /// Stands for all 64-bit values in memory.
+  static constexpr unsigned Opaque = 2;
   /// The function's parameters come next, and then its results.
-  static constexpr unsigned FirstParameter = 2;
+  static constexpr unsigned FirstParameter = 3;
 
   /// The origins that each node has before any rule is applied.
-  std::vector<uint8_t> Start = {0, FromPlain};
+  std::vector<uint8_t> Start = {0, FromPlain, FromPlain | FromOpaque};
   std::vector<Rule> Rules;
   std::vector<Access> Accesses;
   std::vector<Call> Calls;

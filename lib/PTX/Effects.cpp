@@ -77,12 +77,16 @@ private:
   bool apply(const Rule &R) {
     const Value &A = Values[R.A], &B = Values[R.B];
     uint8_t Origins = A.Origins | B.Origins;
-    if (R.Kind == Rule::Add) {
+    if (R.Kind == Rule::Scale) {
+      Origins &= ~(FromOpaque | FromDistance);
+    } else if (R.Kind == Rule::Add) {
       Origins &= ~FromPlain | (A.Origins & B.Origins);
     } else if (R.Kind == Rule::Subtract) {
       Origins &= ~FromPlain | A.Origins;
       if (B.mayBeAddress())
         Origins |= FromPlain | (A.Origins & FromPlain ? FromDisplaced : 0);
+      if (B.Origins & FromOpaque)
+        Origins |= FromDistance;
     }
     Value &To = Values[R.To];
     if (!(Origins & ~To.Origins) && !A.Buffers.test(To.Buffers) &&
@@ -182,8 +186,8 @@ static void addEffects(const ReachedFlow &F, OriginSolver &Solver, Effects &E) {
 
   for (const AddressFlow::Access &A : F.Flow->Accesses) {
     const OriginSolver::Value &Address = Solver[F.Base + A.Address];
-    const unsigned Unproved =
-        FromPlain | FromDisplaced | (A.IsGeneric ? 0 : FromPrivate);
+    const unsigned Unproved = FromPlain | FromDisplaced | FromDistance |
+                              (A.IsGeneric ? 0 : FromPrivate);
     E.IsUnknown |= !Address.mayBeAddress() || (Address.Origins & Unproved);
     if (!A.IsWrite)
       continue;
@@ -213,7 +217,7 @@ Effects EffectFinder::find(StringRef Kernel, const SmallBitVector &IsBuffer) {
     if (IsBuffer[I])
       Parameter.Buffers.set(I);
     else
-      Parameter.Origins |= FromPlain;
+      Parameter.Origins |= FromPlain | FromOpaque;
   }
   Solver.solve();
 

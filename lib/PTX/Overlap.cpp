@@ -240,7 +240,7 @@ static bool mayMeetOtherThreads(const Instruction &I) {
       "activemask", "atom",   "bar",  "barrier",
       "fence",      "membar", "shfl", "vote"};
   return llvm::is_contained(Opcodes, I.Opcode) || hasModifier(I, ".volatile") ||
-         hasModifier(I, ".shared");
+         hasModifier(I, ".shared") || hasModifier(I, ".shared::cta");
 }
 
 static bool forbidsRaising(const Module &M, const Instruction &I) {

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CUDACompiler/ToolkitLibrary.h"
+#include "Effects/ImageEffects.h"
 #include "platforms/cuda/Fixture.h"
 #include "streamexecutor/platforms/cuda/CUDACompiler.h"
 
@@ -74,6 +75,24 @@ TEST_F(Compiler, KeyHasAllThatMatters) {
     Options.Headers["factor.h"] = std::string("#define FACTOR ") + Factor;
     EXPECT_FALSE(isCached(Includer, Factor));
   }
+}
+
+TEST_F(Compiler, ACubinsVariablesMakeItsEffectsUnknown) {
+  Options.Output = CodeFormat::Cubin;
+  SE_DeviceProperties Hopper = {};
+  Hopper.ComputeCapabilityMajor = 9;
+  auto IsUnknown = [&](const std::string &Declaration) {
+    const std::string Source =
+        Declaration + "template <typename T> __global__ void scale(T *p) {" +
+        (Declaration.empty() ? "*p" : "*to") + " *= FACTOR; }";
+    return ImageEffects(SE_IMAGE_CUDA_BINARY,
+                        must(compile(Source, Options)).Code, Hopper)
+               .find("", {})
+               .Reach == KernelEffects::Anything;
+  };
+  EXPECT_FALSE(IsUnknown(""));
+  EXPECT_TRUE(IsUnknown("__device__ int *to;"));
+  EXPECT_TRUE(IsUnknown("__constant__ int *to;"));
 }
 
 TEST_F(Compiler, HeadersOnDiskAreWatched) {

@@ -118,6 +118,23 @@ TEST_P(ControlFlow, WorkOnTheOuterStreamJoinsTheInnermostBody) {
   });
 }
 
+TEST_P(ControlFlow, AnotherThreadsWorkNeverStraysIntoABranch) {
+  auto StepOnAThread = [&](Stream &Body) {
+    std::thread([&] { step(Body, C, 1); }).join();
+  };
+  EXPECT_FAILURE(S.thenReplay(G,
+                              [&](Stream &Body) {
+                                Body.thenIf(asFlag(A), [&](Stream &) {
+                                  StepOnAThread(Body);
+                                });
+                              }),
+                 InvalidArgument, "another thread is recording");
+  S.thenReplay(G, [&](Stream &Body) {
+    StepOnAThread(Body.thenIf(asFlag(A), [](Stream &) {}));
+  });
+  EXPECT_EQ(readFirst(C), 1U);
+}
+
 TEST_P(ControlFlow, AReplayWithNoBodyReadsTheFlagAfresh) {
   ASSERT_OK(S.thenReplay(G, [&](Stream &Body) {
     Body.thenWhile(asFlag(A),

@@ -268,6 +268,19 @@ TEST_P(Scheduling, UsesDeclaredBetweenReplaysCount) {
   EXPECT_TRUE(ordersAgainstEverything(Launch));
 }
 
+TEST_P(Scheduling, AnotherLoadOfAKernelHasItsOwnUses) {
+  const Step Again = load<Step>("step");
+  ASSERT_OK(Again.declareUses(
+      {ParameterUse::Unknown, ParameterUse::None, ParameterUse::None}));
+  auto LaunchAfterAFill = [&](const Step &K) {
+    return infer([&](Stream &Body) {
+      Body.thenFill(B, 1).thenLaunch(1, 1, K, A, 1, 1);
+    });
+  };
+  EXPECT_EQ(LaunchAfterAFill(StepKernel), Edges());
+  EXPECT_EQ(LaunchAfterAFill(Again), (Edges{{0, 1}}));
+}
+
 TEST_P(Scheduling, UsesAreDeclaredForEachParameterAndNeverChanged) {
   const ParameterUse Uses[] = {ParameterUse::Write, ParameterUse::None,
                                ParameterUse::None};
@@ -352,6 +365,19 @@ TEST_P(Scheduling, DotIsEmptyInABody) {
       EXPECT_EQ(G.toDot(), "");
     });
   EXPECT_NE(G.toDot(), "");
+}
+
+TEST_P(Scheduling, AWorkerDoesNotWaitForItsOwnBody) {
+  Graph Second(Schedule::InOrder, G);
+  Stream Other = makeStream();
+  infer([&](Stream &Body) {
+    std::thread([&] {
+      Body.thenFill(A, 1);
+      EXPECT_EQ(G.toDot(), "");
+      EXPECT_FAILURE(Other.thenReplay(Second, [](Stream &) {}), InvalidArgument,
+                     "in the body");
+    }).join();
+  });
 }
 
 //===----------------------------------------------------------------------===//

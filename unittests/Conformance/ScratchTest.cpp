@@ -159,6 +159,85 @@ TEST_P(Scratch, ABufferThatOutlivesItsBodyIsNotReused) {
   }
 }
 
+TEST_P(Scratch, AResultKeepsItsContentsThroughAReplayWithNoBody) {
+  for (const Schedule Order : BothSchedules) {
+    G = Graph(Order);
+    Slice Results[2];
+    auto Work = [&](Stream &Body) {
+      for (Slice &Result : Results) {
+        Result = {};
+        useInTurn(Body, 2, 16 * MiB);
+        Result = must(Body.allocate<uint32_t>(2 * MiB));
+        step(Body, Result, 1);
+      }
+    };
+    for (int Round = 0; Round < 2; ++Round) {
+      const Edges AsRecorded = infer(Work);
+      S.thenFill(Results[0].slice(0, 1), 10)
+          .thenFill(Results[1].slice(0, 1), 20);
+      S.thenFill(A, 0).thenReplay(G).thenReplay(G);
+      expectCounted(2);
+      EXPECT_EQ(readFirst(Results[0]), 94U);
+      EXPECT_EQ(readFirst(Results[1]), 184U);
+      // The first run cannot know what is a result, so its own are copied.
+      EXPECT_EQ(getEdges(G) != AsRecorded, Round == 0);
+    }
+  }
+}
+
+TEST_P(Scratch, AnotherStreamsUseOfAResultFollowsTheTemporaryBeforeIt) {
+  G = Graph();
+  Stream Other = makeStream();
+  Slice Result;
+  std::atomic<bool> IsOpen{false};
+  Gate Closed(S);
+  S.thenReplay(G, [&](Stream &Body) {
+    useInTurn(Body, 1, MiB);
+    Result = must(Body.allocate<uint32_t>(MiB / 4));
+  });
+  Other.thenFill(Result, 7).thenCallback([&] { EXPECT_TRUE(IsOpen); });
+  IsOpen = true;
+  Closed.open();
+  ASSERT_OK(Other.blockHostUntilDone());
+  expectCounted(1);
+  EXPECT_EQ(readFirst(Result), 7U);
+}
+
+TEST_P(Scratch, AReplayFollowsAnotherStreamsUseOfWhatWasDropped) {
+  G = Graph();
+  Graph Second(Schedule::InOrder, G);
+  replayInTurn(G, 1, MiB);
+  Slice Result;
+  S.thenReplay(Second,
+               [&](Stream &Body) { Result = makeTemporary(Body, MiB, 7); });
+  ASSERT_OK(S.blockHostUntilDone());
+
+  Stream Other = makeStream();
+  std::atomic<bool> IsOpen{false};
+  Gate Closed(Other);
+  blend(Other, B, std::exchange(Result, {}));
+  S.thenReplay(G).thenCallback([&] { EXPECT_TRUE(IsOpen); });
+  IsOpen = true;
+  Closed.open();
+  ASSERT_OK(Other.blockHostUntilDone());
+  EXPECT_EQ(readFirst(B), 7U);
+}
+
+TEST_P(Scratch, AnAddressStandsForNoMoreThanWasAskedFor) {
+  G = Graph();
+  EXPECT_FAILURE(
+      S.thenReplay(G,
+                   [&](Stream &Body) {
+                     must(Body.deallocate(must(Body.allocateBytes(1024))));
+                     void *Address = must(Body.allocateBytes(512));
+                     Body.thenFill(
+                         DevicePointer(static_cast<uint32_t *>(Address), 256),
+                         1);
+                     must(Body.deallocate(Address));
+                   }),
+      InvalidArgument, "ends after 512");
+}
+
 TEST_P(Scratch, OneCallsResultMayBeTheNextCallsInput) {
   for (const Schedule Order : BothSchedules) {
     G = Graph(Order);

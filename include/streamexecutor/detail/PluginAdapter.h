@@ -212,6 +212,9 @@ inline void addGraphs(SE_Plugin &P) {
   };
   P.BeginWatch = [](void *D, void *S) { device(D).beginWatch(S); };
   P.EndWatch = [](void *D, void *S) -> int { return device(D).endWatch(S); };
+  P.RunNative = [](void *D, void *S, const SE_NativeCall *Call) {
+    return report(device(D).runNative(S, *Call));
+  };
   P.LaunchGraph = [](void *D, void *S, void *G) {
     return report(device(D).launchGraph(S, G));
   };

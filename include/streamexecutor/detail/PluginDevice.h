@@ -269,6 +269,10 @@ public:
   bool endWatch(void *S) override {
     return PluginTable.EndWatch && PluginTable.EndWatch(PluginSelf, S);
   }
+  Error runNative(void *S, const SE_NativeCall &Call) override {
+    return PluginTable.RunNative ? callPlugin(PluginTable.RunNative, S, &Call)
+                                 : PlatformDevice::runNative(S, Call);
+  }
 
 protected:
   /// A subclass's constructor may change these.

@@ -95,6 +95,14 @@ public:
     Holder.store(std::this_thread::get_id(), std::memory_order_relaxed);
   }
 
+  // NOLINTNEXTLINE(readability-identifier-naming)
+  bool try_lock() {
+    if (isMine() || !Mutex.try_lock())
+      return false;
+    Holder.store(std::this_thread::get_id(), std::memory_order_relaxed);
+    return true;
+  }
+
   void unlock() {
     Holder.store({}, std::memory_order_relaxed);
     Mutex.unlock();

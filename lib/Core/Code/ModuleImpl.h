@@ -62,7 +62,7 @@ public:
   KernelEffects findEffects(llvm::StringRef Symbol,
                             const llvm::SmallBitVector &IsBuffer);
   /// Says that what was inferred about its kernels may have ceased to hold, so
-  /// that the inferred graphs which use them are built again.
+  /// that the graphs which rely on it are built again.
   void noteChange() {
     // Whoever sees the device's new epoch must see this module as changed.
     ChangedAt = UINT64_MAX;

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Core/Command/NativeWork.h"
+#include "Support/Errors.h"
 
 #include <exception>
 #include <optional>
@@ -27,30 +28,40 @@ static Error callNative(NativeWork::FunctionTy &Function, void *Stream) {
 #endif
 }
 
-Error NativeWork::capture(void *Stream, FunctionTy New) {
+/// Has \p Ask give \p Function to the platform. Gives nothing if that was
+/// refused as unsupported, and so the function has not run.
+static std::optional<Error>
+callThroughPlatform(NativeWork::FunctionTy &Function,
+                    llvm::function_ref<Error(const SE_NativeCall &)> Ask) {
   std::optional<Error> Outcome;
-  auto Run = [&](void *Native) { Outcome.emplace(callNative(New, Native)); };
-  const SE_NativeCall Call = {sizeof(Call),
-                              [](void *Context, void *Native) {
-                                (*static_cast<decltype(Run) *>(Context))(
-                                    Native);
-                              },
-                              &Run};
+  auto Run = [&](void *Native) {
+    Outcome.emplace(callNative(Function, Native));
+  };
+  Error Failure = Ask({sizeof(SE_NativeCall),
+                       [](void *Context, void *Native) {
+                         (*static_cast<decltype(Run) *>(Context))(Native);
+                       },
+                       &Run});
+  if (Outcome ? !*Outcome : !hasKind(Failure, ErrorKind::Unsupported))
+    return Failure;
+  consumeError(std::move(Failure));
+  return Outcome;
+}
+
+Error NativeWork::capture(void *Stream, FunctionTy New) {
   PlatformDevice &Backend = getDevice().getBackend();
   void *Made = nullptr;
-  Error Failure =
-      Backend.captureNative(Stream, Call, getCapture()).moveInto(Made);
+  std::optional<Error> Result =
+      callThroughPlatform(New, [&](const SE_NativeCall &Call) {
+        return Backend.captureNative(Stream, Call, getCapture()).moveInto(Made);
+      });
   ++Revision;
   if (Made && !getCapture())
     Capture = Handle(Backend, SE_OBJECT_CAPTURE, Made);
-
-  if (Outcome && *Outcome) {
-    consumeError(std::move(Failure));
-    return std::move(*Outcome);
-  }
-  if (Outcome || !hasKind(Failure, ErrorKind::Unsupported) || getCapture())
-    return Failure;
-  consumeError(std::move(Failure));
+  if (Result)
+    return std::move(*Result);
+  if (getCapture())
+    return unsupported("the platform no longer captures this native call");
   keep(std::move(New));
   return Error::success();
 }
@@ -59,6 +70,14 @@ Error NativeWork::queueOn(void *Stream) {
   PlatformDevice &Backend = getDevice().getBackend();
   if (getCapture())
     return Backend.launchCapture(Stream, getCapture());
+  if (Error E = getDevice().getFault())
+    return E;
+  if (std::optional<Error> Result =
+          callThroughPlatform(Function, [&](const SE_NativeCall &Call) {
+            return Backend.runNative(Stream, Call);
+          }))
+    return std::move(*Result);
+
   void *Native = nullptr;
   Error E = Backend.lend(SE_OBJECT_STREAM, Stream).moveInto(Native);
   if (hasKind(E, ErrorKind::Unsupported)) {

@@ -102,7 +102,8 @@ StoredCommand::Change StoredCommand::assign(const Command &New) {
     return Given ? llvm::ArrayRef<uint8_t>(Given->Types, Given->Count)
                  : llvm::ArrayRef<uint8_t>();
   };
-  Result.Uses = Result.Key || New.Uses != Stored.Uses ||
+  // Two handles of one kernel may have been declared to have other uses.
+  Result.Uses = Result.Key || Result.Resources || New.Uses != Stored.Uses ||
                 New.HasUnknownUses != Stored.HasUnknownUses ||
                 GetTypes(New) != GetTypes(Stored);
   const ValueList OldValues = Values;

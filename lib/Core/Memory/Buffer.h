@@ -36,11 +36,17 @@ public:
     Resource::dispose();
   }
 
+  /// \name For memory from a stream's cache that is handed out again
+  /// @{
   /// Makes this as good as a new allocation in the order of the stream \p On,
   /// if it can. The caller has the only reference.
-  virtual bool tryRenew(const Timeline &On) {
-    return getPendingStamps(&On).empty();
-  }
+  virtual bool tryRenew(const Timeline & /*On*/) { return false; }
+  /// Changes the size that getAllocated() gives, to no more than it first gave.
+  /// The caller has the only reference.
+  virtual void setAllocatedBytes(size_t /*Bytes*/) {}
+  /// Has each other stream's first use follow all that \p On has been given.
+  virtual Error inherit(Timeline &On) { return On.waitFor(On.now()); }
+  /// @}
 
 protected:
   /// Takes this out of the AddressMap. Until then, a launch that finds it there

@@ -19,7 +19,7 @@ public:
 
   /// Starts a new life, on memory that work up to \p EarlierUse may still use.
   void revive(Ticket EarlierUse) {
-    Inherited = EarlierUse;
+    Inherited.store(EarlierUse, std::memory_order_relaxed);
     resetFirstStamp(EarlierUse);
     setOneReference();
   }
@@ -37,9 +37,23 @@ public:
     // Only the home stream's work can be inherited.
     if (!getPendingStamps(&On == Cache.Home.get() ? &On : nullptr).empty())
       return false;
-    Inherited = getHomeStamp();
+    Inherited.store(getHomeStamp(), std::memory_order_relaxed);
     forgetOtherStamps();
     return true;
+  }
+
+  void setAllocatedBytes(size_t New) override {
+    if (New == Bytes)
+      return;
+    unlist();
+    Bytes = New;
+  }
+
+  Error inherit(Timeline &On) override {
+    if (&On != Cache.Home.get())
+      return Buffer::inherit(On);
+    Inherited.store(On.now(), std::memory_order_relaxed);
+    return Error::success();
   }
 
   SE_Memory getAllocated() const override {
@@ -66,14 +80,15 @@ private:
   friend MemoryCache;
 
   Error prepareFirstUse(Timeline &On) override {
-    return On.orderAfter(*Cache.Home, Inherited);
+    return On.orderAfter(*Cache.Home,
+                         Inherited.load(std::memory_order_relaxed));
   }
 
   MemoryCache &Cache;
   BlockHeap::Block *Block = nullptr;
   /// The size that was asked for.
   size_t Bytes = 0;
-  Ticket Inherited = 0;
+  std::atomic<Ticket> Inherited{0};
   CachedBuffer *NextSpare = nullptr;
 };
 

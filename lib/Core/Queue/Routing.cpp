@@ -48,6 +48,14 @@ static bool spoilHelpedBody() {
   return Body;
 }
 
+bool isBodyWorker() {
+  if (LLVM_LIKELY(!ThisThread.HelpedBody))
+    return false;
+  HelpedBodies &All = HelpedBodies::get();
+  std::lock_guard Lock(All.Mutex);
+  return All.ById.count(ThisThread.HelpedBody);
+}
+
 Error enqueue(StreamImpl &S, const Operation &Op,
               llvm::function_ref<Error(StreamImpl &)> Work) {
   // The user's code may run before this returns, and destroy the stream.

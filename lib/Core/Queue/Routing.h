@@ -45,6 +45,9 @@ private:
   const uint64_t Id = drawId<BodyWorkers>();
 };
 
+/// Whether this thread is among the workers of a body that is still running.
+bool isBodyWorker();
+
 /// Says that \p Action cannot be part of a replay.
 Error reportInBody(const char *Action);
 

@@ -16,6 +16,13 @@ static void increase(std::atomic<size_t> &Count, size_t Amount) {
               std::memory_order_relaxed);
 }
 
+/// A body waits for its workers, so one of them does not wait for a turn, which
+/// that body may have.
+static std::unique_lock<Turn> takeTurn(Turn &Replaying) {
+  return isBodyWorker() ? std::unique_lock(Replaying, std::try_to_lock)
+                        : std::unique_lock(Replaying);
+}
+
 void GraphImpl::discardGraphs(size_t From, size_t To, Discarded &Old) {
   for (size_t I = From; I < To; ++I)
     Old.Objects.emplace_back(Graphs[I].get());
@@ -69,18 +76,15 @@ Error GraphImpl::record(Queue &On, llvm::function_ref<void(StreamImpl &)> Body,
 }
 
 void GraphImpl::updateSchedule(Discarded &Old) {
-  bool MayDiffer = Commands->hasNewTopology();
-  if (Schedule.infers()) {
-    MayDiffer |= Commands->hasNewUses();
-    if (const uint64_t Then =
-            std::exchange(CodeEpoch, Device->CodeEpoch.load());
-        LLVM_UNLIKELY(Then != CodeEpoch)) {
-      MayDiffer = true;
-      if (llvm::any_of(Graphs, [&](const Ref<PlatformGraph> &G) {
-            return G->hasCodeChangedSince(Then);
-          }))
-        discardGraphs(0, Graphs.size(), Old);
-    }
+  bool MayDiffer = Commands->hasNewTopology() ||
+                   (Schedule.infers() && Commands->hasNewUses());
+  if (const uint64_t Then = std::exchange(CodeEpoch, Device->CodeEpoch.load());
+      LLVM_UNLIKELY(Then != CodeEpoch)) {
+    MayDiffer = true;
+    if (llvm::any_of(Graphs, [&](const Ref<PlatformGraph> &G) {
+          return G->hasCodeChangedSince(Then, Schedule.infers());
+        }))
+      discardGraphs(0, Graphs.size(), Old);
   }
   if (MayDiffer && Schedule.update(*Commands))
     Commands->noteNewTopology();
@@ -144,6 +148,8 @@ Error GraphImpl::launch(Queue &On, const Operation &Op, Discarded &Old) {
   if (Error E = Latest.On ? On.getTimeline().orderAfter(*Latest.On, Latest.Last)
                           : Error::success())
     return E;
+  if (Error E = Commands->orderAfterScratchUsers(On.getTimeline()))
+    return E;
   if (Error E = Device->has(SE_CAPABILITY_GRAPHS) ? prepareGraph(Old)
                                                   : Error::success())
     return E;
@@ -174,17 +180,20 @@ Error GraphImpl::replay(Queue &On, const Operation &Op,
     return invalidArgument("the graph is being replayed by this same thread");
   On.getCollector().collect();
   Discarded Old;
-  std::lock_guard Mine(Shared->Replaying);
+  const std::unique_lock Mine = takeTurn(Shared->Replaying);
+  if (!Mine)
+    return reportInBody("replay a graph");
   if (Error E = Body ? record(On, Body, Old) : Error::success())
     return E;
   if (!Commands)
     return invalidArgument(
         "the graph holds no work: no body has run, or the latest failed");
-  updateSchedule(Old);
   if (Error E = On.getDevice().checkOwns(*Device, "the graph"))
     return E;
-  if (Error E = Body ? Error::success() : Commands->checkScratch())
+  if (Error E = Body ? Error::success()
+                     : Commands->protectResults(On, Op, Old.Objects))
     return E;
+  updateSchedule(Old);
   if (Error E = checkResources(On))
     return E;
 
@@ -200,6 +209,11 @@ Error GraphImpl::replay(Queue &On, const Operation &Op,
   Latest.Last = Latest.On->now();
   for (Buffer *Freed : Commands->getFreed())
     Freed->setStamp(*Latest.On, Latest.Last);
+  Error Handover =
+      Body ? Commands->handOverResults(*Latest.On) : Error::success();
+  if (!Result)
+    return Handover;
+  consumeError(std::move(Handover));
   return Result;
 }
 
@@ -212,7 +226,9 @@ se_graph_statistics GraphImpl::getStatistics() const {
 Expected<std::string> GraphImpl::toDot() const {
   if (ThisThread.Body || Shared->Replaying.isMine())
     return reportInBody("draw a graph");
-  std::lock_guard Mine(Shared->Replaying);
+  const std::unique_lock Mine = takeTurn(Shared->Replaying);
+  if (!Mine)
+    return reportInBody("draw a graph");
   return writeDot(Commands ? Commands->getCommands()
                            : llvm::ArrayRef<const Command *>(),
                   Schedule.get());

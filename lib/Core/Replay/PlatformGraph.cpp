@@ -54,9 +54,10 @@ Expected<Ref<PlatformGraph>> PlatformGraph::build(DeviceImpl &Device,
   return Self;
 }
 
-bool PlatformGraph::hasCodeChangedSince(uint64_t Epoch) const {
+bool PlatformGraph::hasCodeChangedSince(uint64_t Epoch, bool Infers) const {
   return llvm::any_of(Nodes, [&](const Node &N) {
-    return N.Kernel && N.Kernel->getModule().hasChangedSince(Epoch);
+    return N.Kernel && N.Kernel->getModule().hasChangedSince(Epoch) &&
+           (Infers || (N.Kernel->getModule().getFlags() & SE_LOAD_OVERLAP));
   });
 }
 

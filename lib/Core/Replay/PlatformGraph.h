@@ -22,8 +22,10 @@ public:
 
   void *getHandle() const { return Graph.get(); }
   bool hasTopologyOf(const Script &Commands, const Dependencies &Order) const;
-  /// Whether ModuleImpl::hasChangedSince() holds for any of its kernels.
-  bool hasCodeChangedSince(uint64_t Epoch) const;
+  /// Whether ModuleImpl::hasChangedSince() holds for a kernel that the platform
+  /// may have rewritten. Unless the graph \p Infers, only a module can ask for
+  /// that.
+  bool hasCodeChangedSince(uint64_t Epoch, bool Infers) const;
 
   /// Brings the graph up to date, and returns how many nodes got new values.
   /// \p IsCurrent says that it matched the script when that was last launched.

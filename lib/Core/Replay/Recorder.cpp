@@ -47,6 +47,7 @@ private:
     std::lock_guard Guard(Self.Lock);
     Self.Draft.store(Draft, std::memory_order_relaxed);
     Self.Workers.reset();
+    Self.InCondition = {};
   }
 
   Recorder &Self;
@@ -93,6 +94,10 @@ Error Recorder::reportRefusal() const {
   if (Capturing.isMine())
     return invalidArgument("the function of a thenNative may give work only to "
                            "the native stream that it is given");
+  if (isInOthersCondition())
+    return invalidArgument(
+        "another thread is recording a loop or a branch, "
+        "and only it may give the body work until that ends");
   return invalidArgument("the body of a replay returned while another thread "
                          "was still giving it work");
 }
@@ -110,9 +115,11 @@ Error Recorder::submitCondition(const Command &Condition, BodyTy Body) {
   std::unique_lock Guard(Lock);
   Script *Open = enter();
   Expected<size_t> Index = Open ? Open->open(Condition) : reportRefusal();
-  Guard.unlock();
   if (!Index)
     return Index.takeError();
+  const std::thread::id Outer =
+      std::exchange(InCondition, std::this_thread::get_id());
+  Guard.unlock();
 
   // If the body throws, the condition stays open, which fails the replay.
   Body(*this);
@@ -121,6 +128,7 @@ Error Recorder::submitCondition(const Command &Condition, BodyTy Body) {
   Guard.lock();
   if (enter() != Open)
     return reportRefusal();
+  InCondition = Outer;
   if (!Open->close(*Index))
     return invalidArgument("a loop or a branch inside this one was left open");
   return Error::success();
@@ -129,8 +137,10 @@ Error Recorder::submitCondition(const Command &Condition, BodyTy Body) {
 Error Recorder::submitNative(const Operation &Op,
                              llvm::ArrayRef<BufferUse> Uses, uint64_t Version,
                              NativeWork::FunctionTy Function) {
-  if (Capturing.isMine())
+  if (Capturing.isMine()) {
+    std::lock_guard Guard(Lock);
     return reportRefusal();
+  }
   Ref<NativeWork> Work;
   std::lock_guard Mine(Capturing);
   bool IsSame = false;

@@ -62,9 +62,17 @@ private:
     Script *Open = Draft.load(std::memory_order_relaxed);
     if (LLVM_UNLIKELY(ThisThread.Body != this) && Open)
       (Workers ? *Workers : Workers.emplace(*this)).addThisThread();
+    if (LLVM_UNLIKELY(isInOthersCondition()))
+      return nullptr;
     return LLVM_UNLIKELY(IsCapturing) && Capturing.isMine() ? nullptr : Open;
   }
-  /// Says why enter() gave null.
+  /// Whether this thread's work might, by chance, become part of a loop or a
+  /// branch. The caller holds Lock.
+  bool isInOthersCondition() const {
+    return InCondition != std::thread::id() &&
+           InCondition != std::this_thread::get_id();
+  }
+  /// Says why enter() gave null. The caller holds Lock.
   Error reportRefusal() const;
 
   /// If the device runs out of memory, frees what only the body's last run
@@ -87,6 +95,8 @@ private:
   std::atomic<Script *> Draft{nullptr};
   /// Set once another thread has given the body work. Guarded by Lock.
   std::optional<BodyWorkers> Workers;
+  /// The thread that is recording a loop or a branch, if any. Guarded by Lock.
+  std::thread::id InCondition;
   /// Whether a thread has the turn to capture. Guarded by Lock.
   bool IsCapturing = false;
 };

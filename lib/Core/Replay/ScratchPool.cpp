@@ -52,6 +52,17 @@ void ScratchPool::beginRun(const Timeline &Stream, Leftovers &Released) {
         evict(List.front(), Released);
 }
 
+/// Whether a stream besides \p On has used \p Memory since it was renewed.
+static bool isUsedElsewhere(Buffer &Memory, const Timeline &On) {
+  // Renewing clears each stamp but the first, which has passed unless it is
+  // On's.
+  const StampList All = Memory.getStamps();
+  return !Memory.getPendingStamps(&On).empty() ||
+         llvm::any_of(llvm::drop_begin(All), [&](const Stamp &S) {
+           return S.Last && S.On.get() != &On;
+         });
+}
+
 bool ScratchPool::endRun(llvm::function_ref<void(ScratchSlot &)> Escaped) {
   bool IsSound = true;
   for (ScratchSlot &Slot : llvm::make_early_inc_range(Lent)) {
@@ -61,7 +72,7 @@ bool ScratchPool::endRun(llvm::function_ref<void(ScratchSlot &)> Escaped) {
     }
     Slot.HasEscaped = true;
     Escaped(Slot);
-    IsSound &= !Slot.IsReused || Slot.Memory.Base->getPendingStamps(On).empty();
+    IsSound &= !Slot.IsReused || !isUsedElsewhere(*Slot.Memory.Base, *On);
   }
   return IsSound;
 }
@@ -109,7 +120,7 @@ ScratchSlot *ScratchPool::lease(size_t Wanted, bool MaySpendExtra,
     for (ScratchSlot &Slot : Free[Each]) {
       if (++Tried > MaxSlotsTried)
         break;
-      const bool WasUsed = Slot.LeasedAt > RunBeganAt;
+      const bool WasUsed = wasLeasedInRun(Slot);
       // If a body's requests keep growing, its slots grow geometrically, and so
       // add up to a multiple of the largest.
       if (Slot.getBytes() < Wanted) {

@@ -63,6 +63,10 @@ public:
   uint64_t beginLoop();
   void endLoop(uint64_t Outer) { ReusableFrom = Outer; }
 
+  bool wasLeasedInRun(const ScratchSlot &Slot) const {
+    return Slot.LeasedAt > RunBeganAt;
+  }
+
   /// Leases \p Slot, if it is free and suits \p Bytes.
   bool tryLease(ScratchSlot &Slot, size_t Bytes);
   /// Leases any such slot. Failing that, it sets \p Needed.

@@ -61,46 +61,6 @@ bool Script::close(size_t Index) {
   return true;
 }
 
-void Script::addLease(ScratchSlot &Slot, size_t Bytes, MemoryRange &Range) {
-  Slot.Script = Id;
-  Slot.Allocation = NextLease;
-  Leases.resize(std::max(Leases.size(), NextLease + 1));
-  if (std::exchange(Leases[NextLease++], {&Slot, false}).Slot != &Slot) {
-    hold(*Slot.Memory.Base);
-    HasNewResources = true;
-  }
-  Range = Slot.Memory;
-  Range.View.Bytes = Bytes;
-}
-
-ScratchPool::Shortage Script::takeScratch(size_t Bytes, bool IsFrugal,
-                                          MemoryRange &Range,
-                                          Leftovers &Released) {
-  const Lease Last = NextLease < Leases.size() ? Leases[NextLease] : Lease();
-  ScratchPool::Shortage Needed = {Bytes, false};
-  ScratchSlot *Slot = Last.Slot;
-  if (!Slot || !Pool.tryLease(*Slot, Bytes)) {
-    // A result takes its slot out of the pool, so it gets one of its own.
-    if (Last.HasEscaped && Slot->getBytes() == Bytes && !IsFrugal)
-      return Needed;
-    Slot = Pool.lease(Bytes, !IsInOrder && !IsFrugal, Needed);
-  }
-  if (Slot) {
-    addLease(*Slot, Bytes, Range);
-    return {};
-  }
-  // The last run's scratch makes way, so that both sizes are not needed at
-  // once.
-  if (Last.Slot)
-    forgetRest(Released);
-  return IsFrugal ? ScratchPool::Shortage{Bytes, false} : Needed;
-}
-
-void Script::addScratch(MemoryRange Memory, bool IsExtra, size_t Bytes,
-                        MemoryRange &Range) {
-  addLease(Pool.add(std::move(Memory), IsExtra), Bytes, Range);
-}
-
 void Script::addFreed(Buffer &Memory) {
   Freed.resize(std::max(Freed.size(), NextFreed + 1));
   if (std::exchange(Freed[NextFreed++], &Memory) == &Memory)
@@ -153,18 +113,24 @@ Error Script::end(Leftovers &Released) {
   if (!Open.empty())
     return invalidArgument("the body of a loop or a branch threw, or had not "
                            "returned, so none of the work runs");
+  ResultBytes.assign(NextLease, 0);
   if (!Pool.endRun([&](ScratchSlot &Slot) {
-        Leases[Slot.Allocation].HasEscaped = true;
+        ResultBytes[Slot.Allocation] = Leases[Slot.Allocation].Bytes;
+        Leases[Slot.Allocation].IsOverwritten = Slot.IsReused;
       }))
     return invalidArgument(
         "another stream was given memory that the body allocated, and that the "
         "body's own work, which is not yet queued, uses first; allocate it on "
         "that stream");
   if (!HasNewResources && !HasNewTopology && Next == Entries.size() &&
-      NextLease == Leases.size() && NextFreed == Freed.size()) {
+      NextLease == Leases.size() && NextFreed == Freed.size())
     Pool.trim(Released);
-    return Error::success();
-  }
+  else
+    index(Released);
+  return Error::success();
+}
+
+void Script::index(Leftovers &Released) {
   forgetRest(Released);
   HasNewResources = false;
 
@@ -181,16 +147,6 @@ Error Script::end(Leftovers &Released) {
       LastLaunch = Launch;
     HasCallbacks |= C.hasCallbacks();
   }
-  return Error::success();
-}
-
-Error Script::checkScratch() const {
-  for (const Lease &Each : Leases)
-    if (Each.Slot->Script != Id && Each.Slot->holdsResult())
-      return invalidArgument(
-          "the graph's scratch memory now holds a buffer that outlived the "
-          "body of a graph that shares it; replay it with its body");
-  return Error::success();
 }
 
 llvm::SmallVector<BufferUse> Script::getOrdinaryUses() const {

@@ -15,6 +15,8 @@
 
 namespace streamexecutor::detail {
 
+class Queue;
+
 /// Each run of a body is written over the one before, which tells what has
 /// changed, and allocates nothing if nothing has. The commands' keys, in order,
 /// and their dependencies are the script's *topology*: what a platform's graph
@@ -96,8 +98,19 @@ public:
   void clear(Leftovers &Released);
   /// @}
 
-  /// Fails if its scratch memory has since become another body's result.
-  Error checkScratch() const;
+  /// \name Around a launch
+  /// A *result* is an allocation that outlived its body. It may lie where a
+  /// temporary lay before, since no one knew that it would.
+  /// @{
+  /// Comes before a launch with no body. It adds copies that carry results past
+  /// such temporaries, and fails if the result is another script's.
+  Error protectResults(Queue &On, const Operation &Op, Leftovers &Released);
+  /// Has \p On wait for other streams' work on scratch that has been dropped.
+  Error orderAfterScratchUsers(Timeline &On) const;
+  /// Follows a body's launch, and has other streams' work on such results wait
+  /// for it.
+  Error handOverResults(Timeline &On) const;
+  /// @}
 
   /// Fails if \p Backend would refuse any of the commands.
   Error checkEach(PlatformDevice &Backend);
@@ -127,8 +140,12 @@ private:
   /// One allocation of the body.
   struct Lease {
     ScratchSlot *Slot;
-    /// Whether the buffer outlived the body.
-    bool HasEscaped;
+    size_t Bytes;
+    /// How many entries come before it, unless it is in a loop or a branch.
+    std::optional<size_t> Position;
+    /// Whether the buffer outlived the body, whose earlier commands overwrite
+    /// it.
+    bool IsOverwritten;
   };
 
   void note(Entry &E, StoredCommand::Change Change) {
@@ -139,6 +156,8 @@ private:
     HasNewUses |= Change.Uses;
   }
   void hold(Resource &Needed);
+  /// Brings what the entries are listed by up to date.
+  void index(Leftovers &Released);
   void addLease(ScratchSlot &Slot, size_t Bytes, MemoryRange &Range);
 
   ScratchPool &Pool;
@@ -147,6 +166,9 @@ private:
 
   std::vector<std::unique_ptr<Entry>> Entries;
   std::vector<Lease> Leases;
+  /// The size of each of the last run's allocations that outlived the body, and
+  /// zero for the others.
+  std::vector<size_t> ResultBytes;
   std::vector<Buffer *> Freed;
   size_t Next = 0, NextLease = 0, NextFreed = 0;
   /// The index of each open condition, and what the pool needs to close it.
@@ -160,7 +182,7 @@ private:
   /// runs, this has the old resources and the new.
   llvm::DenseMap<const Resource *, Ref<Object>> Held;
 
-  /// These are brought up to date by end().
+  /// These are brought up to date by index().
   std::vector<Resource *> Resources;
   std::vector<const Command *> Commands;
   std::vector<const Command *> OrdinaryCopies;

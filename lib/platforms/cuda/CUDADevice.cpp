@@ -455,6 +455,17 @@ bool CUDADevice::endWatch(void *Handle) {
   return unwrap<Stream>(Handle).getWatch().end();
 }
 
+Error CUDADevice::runNative(void *Handle, const SE_NativeCall &Call) {
+  Expected<void *> Native = lend(SE_OBJECT_STREAM, Handle);
+  if (!Native)
+    return Native.takeError();
+  const auto Unwatched = pauseWatch(Handle);
+  return inContext(Context, [&]() -> Error {
+    Call.Run(Call.Context, *Native);
+    return Error::success();
+  });
+}
+
 Error CUDADevice::getVariable(void *Handle, const char *Name,
                               SE_Memory &Memory) {
   return inContext(Context, [&] {

@@ -79,6 +79,7 @@ public:
   Error launchCapture(void *Stream, void *Capture) override;
   void beginWatch(void *Stream) override;
   bool endWatch(void *Stream) override;
+  Error runNative(void *Stream, const SE_NativeCall &Call) override;
 
 private:
   CUDADevice() = default;

@@ -54,7 +54,9 @@ static bool connectAsAsked(llvm::MutableArrayRef<GraphNode> Nodes,
       Edges.size() != 1 || Edges[0].From != Index - 1 ||
       !Nodes[Index - 1].getIf<LaunchNode>())
     return false;
-  Node.IsLoose = Waits == Waiting::Maybe;
+  // A wait is for the kernel before alone, which may not have waited itself.
+  Node.IsLoose =
+      Waits == Waiting::Maybe || Nodes[Index - 1].getIf<LaunchNode>()->IsLoose;
   return Edges[0].IsProgrammatic = true;
 }
 

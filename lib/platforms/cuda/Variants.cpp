@@ -44,10 +44,6 @@ void Variants::read() {
   if (!Rewritten)
     return;
   WithWaits.Text = Rewritten->Text;
-  if (llvm::all_of(Parsed->Variables, [](const ptx::Variable &V) {
-        return V.Where == ptx::Space::Shared;
-      }))
-    return;
 
   ptx::EffectFinder Finder(*Parsed);
   for (const ptx::Function &F : Parsed->Functions) {

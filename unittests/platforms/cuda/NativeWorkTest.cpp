@@ -88,6 +88,17 @@ TEST_F(CUDANativeWork, OtherThreadsUseTheStreamWhileABodyIsWatched) {
   EXPECT_EQ(Words{read()}, download(*Dev, Theirs));
 }
 
+TEST_F(CUDANativeWork, AnotherThreadsCallRunsWhileABodyIsWatched) {
+  S.thenReplay(G, [&](Stream &Body) {
+    Body.thenLaunch(1, 1, K, Data, 1, 1);
+    std::thread([&] {
+      S.thenNative({writes(Data)},
+                   [&](void *On) { return setNatively(On, 5); });
+    }).join();
+  });
+  EXPECT_EQ(read(), 16U);
+}
+
 TEST_F(CUDANativeWork, ACallMayQueueOtherWorkEachTime) {
   for (const uint32_t Times : {1, 1, 3, 0, 2}) {
     S.thenFill(Data, 0);

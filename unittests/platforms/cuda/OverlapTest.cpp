@@ -40,10 +40,25 @@ protected:
     }
   }
 
+  /// A kernel that waits under \p Guard, which may ask whether its argument is
+  /// set.
+  Kernel<uint32_t> loadWaiting(const std::string &Guard) const {
+    const std::string Code = R"(
+.entry k(.param .u32 waits) {
+  .reg .u32 %waits; .reg .pred %does;
+  ld.param.u32 %waits, [waits];
+  setp.ne.u32 %does, %waits, 0;
+)" + Guard + " griddepcontrol.wait; }";
+    return must(must(Dev->loadModule(makePTX(Code, "sm_90", "7.8")))
+                    .getKernel<Kernel<uint32_t>>("k"));
+  }
+
   static size_t ifEdgesOverlap(size_t Count) {
     return Driver.cuGraphAddDependencies ? Count : 0;
   }
 
+  const LaunchConfig Early =
+      LaunchConfig(1, 1).setProgrammaticDependentLaunch();
   Global<uint32_t> Data;
 };
 
@@ -80,18 +95,25 @@ TEST_F(CUDAOverlap, AGridThatGrowsStopsOverlapping) {
 }
 
 TEST_F(CUDAOverlap, AKernelThatMayNotWaitEndsItOnItsStream) {
-  const auto Loose = must(must(Dev->loadModule(makePTX(R"(
-.entry loose(.param .u32 waits) {
-  .reg .u32 %waits; .reg .pred %does;
-  ld.param.u32 %waits, [waits];
-  setp.ne.u32 %does, %waits, 0;
-  @%does griddepcontrol.wait;
-})",
-                                                       "sm_90", "7.8")))
-                              .getKernel<Kernel<uint32_t>>("loose"));
+  const auto Loose = loadWaiting("@%does");
   expect(1, [&] {
-    S.thenLaunch(LaunchConfig(1, 1).setProgrammaticDependentLaunch(), Loose, 0);
+    S.thenLaunch(Early, Loose, 0);
     stepFiveTimes(S, loadStep(true));
+  });
+}
+
+TEST_F(CUDAOverlap, WaitingForSuchAKernelIsNotEnough) {
+  const auto Loose = loadWaiting("@%does"), Strict = loadWaiting("");
+  const Step K = loadStep(true);
+  Graph G;
+  // Each of these two starts early, and all steps but the first.
+  expect(ifEdgesOverlap(6), [&] {
+    S.thenReplay(G, [&](Stream &Body) {
+      Body.thenLaunch(1, 1, Strict, 0)
+          .thenLaunch(Early, Loose, 0)
+          .thenLaunch(Early, Strict, 0);
+      stepFiveTimes(Body, K);
+    });
   });
 }
 
@@ -115,7 +137,7 @@ spin:
   const Step K = loadStep();
   auto Work = [&](Stream &On) {
     On.thenLaunch(1, 1, Late, Data);
-    stepFiveTimes(On, K, LaunchConfig(1, 1).setProgrammaticDependentLaunch());
+    stepFiveTimes(On, K, Early);
   };
   Graph InOrder, Inferred(Schedule::Inferred);
   expect(0, [&] { Work(S); });
@@ -123,26 +145,55 @@ spin:
   expect(ifEdgesOverlap(5), [&] { S.thenReplay(Inferred, Work); });
 }
 
-TEST_F(CUDAOverlap, AKernelsOtherFormNeverReadsAStaleVariable) {
-  SKIP_ON_FAKE();
-  const Module M = must(Dev->loadModule(makePTX(R"(
+constexpr const char *AddAmount = R"(
 .visible .const .u32 amount = 1;
-.entry add(.param .u64 data) {
+.entry add(.param .u64 data, .param .u32 unused) {
   .reg .u64 %at; .reg .u32 %old, %amount;
   ld.param.u64 %at, [data];
   ld.const.u32 %amount, [amount];
   ld.u32 %old, [%at];
   add.u32 %old, %old, %amount;
   st.u32 [%at], %old;
-})")));
-  const auto Add = must(M.getKernel<Locate>("add"));
+})";
+
+TEST_F(CUDAOverlap, AKernelsOtherFormNeverReadsAStaleVariable) {
+  SKIP_ON_FAKE();
+  // The changes make the in-order graph read its arguments from a table.
+  for (const Schedule Order : {Schedule::InOrder, Schedule::Inferred}) {
+    const Module M = must(
+        Dev->loadModule(makePTX(AddAmount),
+                        LoadOptions().setOverlap(Order == Schedule::InOrder)));
+    const auto Add =
+        must(M.getKernel<Kernel<Global<uint32_t>, uint32_t>>("add"));
+    Graph G(Order);
+    for (uint32_t Call = 0; Call < 5; ++Call)
+      S.thenReplay(G, [&](Stream &Body) {
+        for (int I = 0; I < 20; ++I)
+          Body.thenLaunch(1, 1, Add, Data, Call);
+      });
+    S.thenFill(must(M.getVariable<uint32_t>("amount")), 10).thenFill(Data, 0);
+    ASSERT_OK(S.thenReplay(G).blockHostUntilDone());
+    EXPECT_EQ(download(*Dev, Data), Words{200});
+  }
+}
+
+TEST_F(CUDAOverlap, AVariableInsideAKernelHasOneCopy) {
+  SKIP_ON_FAKE();
+  const auto Count = must(must(Dev->loadModule(makePTX(R"(
+.entry count(.param .u64 data) {
+  .global .u32 calls;
+  .reg .u64 %at; .reg .u32 %before;
+  ld.param.u64 %at, [data];
+  atom.global.add.u32 %before, [calls], 1;
+  st.u32 [%at], %before;
+})")))
+                              .getKernel<Locate>("count"));
   Graph G(Schedule::Inferred);
-  S.thenReplay(G, [&](Stream &Body) {
-    Body.thenLaunch(1, 1, Add, Data).thenLaunch(1, 1, Add, Data);
+  S.thenLaunch(1, 1, Count, Data).thenReplay(G, [&](Stream &Body) {
+    Body.thenLaunch(1, 1, Count, Data).thenLaunch(1, 1, Count, Data);
   });
-  S.thenFill(must(M.getVariable<uint32_t>("amount")), 10).thenReplay(G);
   ASSERT_OK(S.blockHostUntilDone());
-  EXPECT_EQ(download(*Dev, Data), Words{22});
+  EXPECT_EQ(download(*Dev, Data), Words{2});
 }
 
 TEST_F(CUDAOverlap, AFirstReplayDoesNotWaitBehindACallback) {
