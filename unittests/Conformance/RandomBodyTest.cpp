@@ -66,6 +66,9 @@ SE_CONFORMANCE_SUITE(RandomBody, RandomBodyFixture);
 SE_CONFORMANCE_SUITE(RandomBodyCode, RandomBodyFixture);
 
 TEST_P(RandomBody, EveryWayMatchesPlainSubmission) {
+  if (GetParam().PlatformName == "opencl" &&
+      llvm::StringRef(getProperties().Name).contains("NVIDIA"))
+    GTEST_SKIP() << "NVIDIA's OpenCL crashes on overlapping sub-buffers";
   checkSeeds(RandomBodies::KernelSet::Portable);
 }
 
