@@ -8,12 +8,14 @@ from pathlib import Path
 
 # Each bar's label and benchmark, and the counters of the baseline and of our side.
 BARS = [
-    ("One launch, against cuLaunchKernel", "cuda/launch", "driver", "typed"),
-    ("16 threads, against one lock", "cuda/threads", "locked", "ours"),
-    ("100 kernels replayed, against launches", "cuda/chain/1", "launches", "replay"),
-    ("... every argument changed", "cuda/chain/1", "launches", "changed"),
-    ("... with programmatic edges", "cuda/chain/1", "launches", "programmatic"),
+    ("Decoding, against a captured graph", "cuda/decode", "captured", "inferred"),
+    ("... against launches", "cuda/decode", "launches", "inferred"),
+    ("Training, against a captured graph", "cuda/training/20", "captured", "body"),
+    ("A loop, against a graph and a read-back", "cuda/loop", "captured", "inferred"),
     ("Conjugate gradients, against the runtime", "cuda/solver", "runtime", "ours"),
+    ("One launch, against cuLaunchKernel", "cuda/launch", "driver", "typed"),
+    ("... with overlap", "cuda/overlap", "driver", "overlap"),
+    ("16 threads, against one lock", "cuda/threads", "locked", "ours"),
     ("512 MiB to the device, pageable", "cuda/pageable/536870912", "driver-in", "in"),
     ("512 MiB to the host, pageable", "cuda/pageable/536870912", "driver-out", "out"),
     ("Allocation, against cuMemAllocAsync", "cuda/allocate", "driver", "ours"),
@@ -30,7 +32,12 @@ def get_gain(counters: dict[str, float], base: str, ours: str) -> float:
 
 def main() -> None:
     results = json.loads(Path(sys.argv[1]).read_text())["benchmarks"]
-    by_name = {result["name"].split("/iterations")[0]: result for result in results}
+    # With repetitions, their median comes after them.
+    by_name = {
+        result["name"].split("/iterations")[0]: result
+        for result in results
+        if result.get("aggregate_name", "median") == "median"
+    }
     gains = [get_gain(by_name[name], base, ours) for _, name, base, ours in BARS]
     scale = WIDTH / max(gains)
     height = ROW * (len(BARS) + 2)

@@ -35,26 +35,31 @@ protected:
     do {
       SCOPED_TRACE("SE_TEST_SEED=" + std::to_string(First + Count) +
                    (Seconds ? " SE_TEST_SECONDS=1" : ""));
-      checkSeed(Bodies, First + Count++);
+      checkSeed(Bodies, First + Count++, /*ShowsProgress=*/Seconds != 0);
     } while (!HasFailure() &&
              (Seconds ? Clock::now() < End : Count < Operations / 300));
-    if (Seconds)
-      std::cout << Count << " seeds were run\n";
   }
 
 private:
-  static void checkSeed(RandomBodies &Bodies, uint64_t Seed) {
+  static void checkSeed(RandomBodies &Bodies, uint64_t Seed,
+                        bool ShowsProgress) {
     static constexpr std::pair<const char *, RandomBodies::Submission> Ways[] =
         {{"plain, with overlap", {std::nullopt, true}},
          {"in order", {Schedule::InOrder, false}},
          {"in order, with overlap", {Schedule::InOrder, true}},
          {"inferred", {Schedule::Inferred, false}},
          {"inferred, with overlap", {Schedule::Inferred, true}}};
-    const RandomBodies::Outcome Wanted = Bodies.run(Seed, {});
+    // A loop that misses its end may never return, and this tells which it was.
+    auto Run = [&](const char *Name, RandomBodies::Submission How) {
+      if (ShowsProgress)
+        llvm::errs() << "seed " << Seed << ": " << Name << '\n';
+      return Bodies.run(Seed, How);
+    };
+    const RandomBodies::Outcome Wanted = Run("plain", {});
     for (const auto &[Name, How] : Ways) {
       // An error is thrown, and would lose the trace of the seed.
       try {
-        EXPECT_TRUE(checkSameValues(Bodies.run(Seed, How), Wanted)) << Name;
+        EXPECT_TRUE(checkSameValues(Run(Name, How), Wanted)) << Name;
       } catch (const std::runtime_error &Failure) {
         ADD_FAILURE() << Name << ": " << Failure.what();
       }
