@@ -459,8 +459,7 @@ Error CUDADevice::runNative(void *Handle, const SE_NativeCall &Call) {
   Expected<void *> Native = lend(SE_OBJECT_STREAM, Handle);
   if (!Native)
     return Native.takeError();
-  const auto Unwatched = pauseWatch(Handle);
-  return inContext(Context, [&]() -> Error {
+  return onStream(Handle, [&](CUstream) -> Error {
     Call.Run(Call.Context, *Native);
     return Error::success();
   });

@@ -99,6 +99,17 @@ TEST_F(CUDANativeWork, AnotherThreadsCallRunsWhileABodyIsWatched) {
   EXPECT_EQ(read(), 16U);
 }
 
+TEST_F(CUDANativeWork, ACallIsNotGivenAnotherThreadsPerThreadStream) {
+  Stream Mine = must(cuda::borrowStream(*Dev, CU_STREAM_PER_THREAD));
+  ASSERT_OK(Mine.thenFill(Data, 1).blockHostUntilDone());
+  std::thread([&] {
+    Mine.thenNative({writes(Data)},
+                    [&](void *On) { return setNatively(On, 5); });
+  }).join();
+  EXPECT_FAILURE(Mine, InvalidArgument, "thenNative", "per-thread");
+  EXPECT_EQ(read(), 1U);
+}
+
 TEST_F(CUDANativeWork, ACallMayQueueOtherWorkEachTime) {
   for (const uint32_t Times : {1, 1, 3, 0, 2}) {
     S.thenFill(Data, 0);
