@@ -103,7 +103,10 @@ StoredCommand::Change StoredCommand::assign(const Command &New) {
                  : llvm::ArrayRef<uint8_t>();
   };
   // Two handles of one kernel may have been declared to have other uses.
-  Result.Uses = Result.Key || Result.Resources || New.Uses != Stored.Uses ||
+  Result.Uses = Result.Key ||
+                (New.Tag == Command::Kind::Launch &&
+                 &New.getKernel() != &Stored.getKernel()) ||
+                New.Uses != Stored.Uses ||
                 New.HasUnknownUses != Stored.HasUnknownUses ||
                 GetTypes(New) != GetTypes(Stored);
   const ValueList OldValues = Values;
