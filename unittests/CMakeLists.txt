@@ -5,7 +5,7 @@ add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
 include_directories(.)
 
 add_library(SETesting STATIC Conformance/Kernels.cpp Conformance/RandomBodies.cpp
-            Conformance/Testing.cpp)
+            Conformance/RandomKernels.cpp Conformance/Testing.cpp)
 target_link_libraries(SETesting PUBLIC StreamExecutorSupport GTest::gtest)
 
 # A program whose tests were all skipped is reported as skipped.

@@ -49,7 +49,7 @@ public:
   enum class KernelSet {
     /// Only "step" and "blend", which every platform has.
     Portable,
-    /// PTX of its own. RandomBodies.cpp says what each kernel does.
+    /// PTX of its own. RandomKernels.cpp says what each kernel does.
     PTX
   };
 

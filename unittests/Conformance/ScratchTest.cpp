@@ -35,6 +35,19 @@ protected:
     return Of.getStatistics().ScratchBytes;
   }
 
+  /// Runs \p Queue while \p Ahead is held up, and checks that the work which
+  /// \p Behind then has does not end before \p Ahead goes on.
+  static void expectToFollow(Stream &Ahead, Stream &Behind,
+                             llvm::function_ref<void()> Queue) {
+    std::atomic<bool> IsOpen{false};
+    Gate Closed(Ahead);
+    Queue();
+    Behind.thenCallback([&] { EXPECT_TRUE(IsOpen); });
+    IsOpen = true;
+    Closed.open();
+    ASSERT_OK(Behind.blockHostUntilDone());
+  }
+
   void expectCounted(unsigned Count) {
     must(S.blockHostUntilDone());
     EXPECT_EQ(download(A.slice(0, Count)), makeSequence<uint32_t>(Count, 1));
@@ -189,16 +202,13 @@ TEST_P(Scratch, AnotherStreamsUseOfAResultFollowsTheTemporaryBeforeIt) {
   G = Graph();
   Stream Other = makeStream();
   Slice Result;
-  std::atomic<bool> IsOpen{false};
-  Gate Closed(S);
-  S.thenReplay(G, [&](Stream &Body) {
-    useInTurn(Body, 1, MiB);
-    Result = must(Body.allocate<uint32_t>(MiB / 4));
+  expectToFollow(S, Other, [&] {
+    S.thenReplay(G, [&](Stream &Body) {
+      useInTurn(Body, 1, MiB);
+      Result = must(Body.allocate<uint32_t>(MiB / 4));
+    });
+    Other.thenFill(Result, 7);
   });
-  Other.thenFill(Result, 7).thenCallback([&] { EXPECT_TRUE(IsOpen); });
-  IsOpen = true;
-  Closed.open();
-  ASSERT_OK(Other.blockHostUntilDone());
   expectCounted(1);
   EXPECT_EQ(readFirst(Result), 7U);
 }
@@ -213,12 +223,10 @@ TEST_P(Scratch, AReplayFollowsAnotherStreamsUseOfWhatWasDropped) {
   ASSERT_OK(S.blockHostUntilDone());
 
   Stream Other = makeStream();
-  std::atomic<bool> IsOpen{false};
-  Gate Closed(Other);
-  blend(Other, B, std::exchange(Result, {}));
-  S.thenReplay(G).thenCallback([&] { EXPECT_TRUE(IsOpen); });
-  IsOpen = true;
-  Closed.open();
+  expectToFollow(Other, S, [&] {
+    blend(Other, B, std::exchange(Result, {}));
+    S.thenReplay(G);
+  });
   ASSERT_OK(Other.blockHostUntilDone());
   EXPECT_EQ(readFirst(B), 7U);
 }
@@ -291,20 +299,14 @@ TEST_P(Scratch, GraphsMayShareIt) {
 TEST_P(Scratch, GraphsThatShareItRunOneAfterAnother) {
   Graph Second(Schedule::Inferred, G);
   Stream Other = makeStream();
-  std::atomic<bool> IsOpen{false};
-  Gate Closed(S);
-  S.thenReplay(G, [&](Stream &Body) {
-    blend(Body, B, makeTemporary(Body, 16 * MiB, 1));
+  expectToFollow(S, Other, [&] {
+    S.thenReplay(G, [&](Stream &Body) {
+      blend(Body, B, makeTemporary(Body, 16 * MiB, 1));
+    });
+    Other.thenReplay(Second, [&](Stream &Body) {
+      blend(Body, B, makeTemporary(Body, 16 * MiB, 2));
+    });
   });
-  Other
-      .thenReplay(Second,
-                  [&](Stream &Body) {
-                    blend(Body, B, makeTemporary(Body, 16 * MiB, 2));
-                  })
-      .thenCallback([&] { EXPECT_TRUE(IsOpen); });
-  IsOpen = true;
-  Closed.open();
-  ASSERT_OK(Other.blockHostUntilDone());
   EXPECT_EQ(readFirst(B), 7U);
 }
 
