@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conformance/GraphFixture.h"
-#include "Conformance/RandomBodies.h"
 
 namespace streamexecutor::conformance {
 namespace {

@@ -33,6 +33,16 @@ extern const char *const KernelsOpenCL;
 /// The kernel of this name, such as "saxpy", in all three forms.
 MultiKernelLoaderSpec getSpec(llvm::StringRef Name);
 
+/// The word that \p Rounds launches of "step", with a value of 1, bring to
+/// zero.
+inline uint32_t makeCountdown(unsigned Rounds) {
+  constexpr uint32_t InverseOfThree = 0xAAAAAAAB;
+  uint32_t Word = 0;
+  for (; Rounds; --Rounds)
+    Word = (Word - 1) * InverseOfThree;
+  return Word;
+}
+
 /// Puts a header before \p Declarations.
 std::string makePTX(llvm::StringRef Declarations,
                     llvm::StringRef Target = "sm_50",

@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conformance/GraphFixture.h"
-#include "Conformance/RandomBodies.h"
 #include "streamexecutor/detail/Structs.h"
 
 namespace streamexecutor::conformance {

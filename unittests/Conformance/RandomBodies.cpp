@@ -277,16 +277,18 @@ private:
     return Word[0];
   }
 
-  /// A loop counts down a flag of its own. A branch tests any word.
+  /// A branch tests any word. A loop has a flag of its own, which each round
+  /// mixes with itself, and so multiplies by six. That brings any word to zero
+  /// within 32 rounds, so a race on the flag gives wrong values and no hang.
   void nest(Stream &On, const Action &A, Slots &Scratch, unsigned Depth) {
     const bool IsLoop = A.Kind == Action::Loop;
     const WordSlice Flag = IsLoop ? Flags[2 * Depth + A.Choice % 2]
                                   : locate(A.To, 1, Scratch).Range;
     if (IsLoop) {
-      // The countdown is taken from a kernel, since a fill's value may not have
-      // FirstWriteBit.
+      // A kernel sets it, since a fill's value may not have FirstWriteBit.
+      const unsigned Rounds = A.Value % 4;
       On.thenFill(Flag, 0);
-      advance(On, Flag, makeCountdown(A.Value % (MaxRounds + 1)));
+      advance(On, Flag, Rounds ? 1U << (32 - Rounds) : 0);
     } else if (A.Value % 2) {
       On.thenFill(Flag, A.Value % 4 / 2);
     }
@@ -297,10 +299,10 @@ private:
     auto Round = [&](Stream &Nested, Slots Given) {
       const bool CountsFirst = (A.Choice >> 1) % 2;
       if (IsLoop && CountsFirst)
-        advance(Nested, Flag, 1);
+        mix(Nested, Flag, Flag);
       issue(Nested, A.Body, std::move(Given), Depth + 1);
       if (IsLoop && !CountsFirst)
-        advance(Nested, Flag, 1);
+        mix(Nested, Flag, Flag);
     };
     auto Once = [&](Stream &Nested) { Round(Nested, std::move(Inner)); };
 

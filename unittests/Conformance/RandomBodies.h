@@ -21,16 +21,6 @@
 
 namespace streamexecutor::conformance {
 
-/// The word that \p Rounds launches of "step", with a value of 1, bring to
-/// zero.
-inline uint32_t makeCountdown(unsigned Rounds) {
-  constexpr uint32_t InverseOfThree = 0xAAAAAAAB;
-  uint32_t Word = 0;
-  for (; Rounds; --Rounds)
-    Word = (Word - 1) * InverseOfThree;
-  return Word;
-}
-
 class RandomBodies {
 public:
   /// The default is the reference: plain work, whose flags the host reads.
@@ -56,8 +46,6 @@ public:
   /// This bit is set in the value of the fill or the "gather" that is the first
   /// to write an allocation of a body, and in no other's.
   static constexpr uint32_t FirstWriteBit = 1U << 31;
-  /// No loop has more rounds.
-  static constexpr unsigned MaxRounds = 3;
 
   /// With \p IsLarge, programs are longer, and arrays and grids may be large
   /// enough to fill a GPU.

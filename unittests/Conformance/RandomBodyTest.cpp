@@ -49,7 +49,7 @@ private:
          {"in order, with overlap", {Schedule::InOrder, true}},
          {"inferred", {Schedule::Inferred, false}},
          {"inferred, with overlap", {Schedule::Inferred, true}}};
-    // A loop that misses its end may never return, and this tells which it was.
+    // If a long run is stopped, this tells how far it had come.
     auto Run = [&](const char *Name, RandomBodies::Submission How) {
       if (ShowsProgress)
         llvm::errs() << "seed " << Seed << ": " << Name << '\n';

@@ -243,10 +243,7 @@ private:
       return Inner.copy(Stream, *C.Copy);
     if (C.Callback)
       return Inner.callback(Stream, *C.Callback);
-    // With an edge missing, a flag might never come to zero.
-    const unsigned Limit =
-        C.Condition->Repeats ? RandomBodies::MaxRounds + 1 : 1;
-    for (unsigned Round = 0; Round < Limit; ++Round, ++Rounds) {
+    for (bool MayRun = true; MayRun; MayRun = C.Condition->Repeats, ++Rounds) {
       if (Error E = Inner.synchronize(Stream))
         return E;
       if (!*static_cast<const uint32_t *>(C.Condition->Flag.Handle))

@@ -4,7 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conformance/RandomBodies.h"
 #include "platforms/cuda/Fixture.h"
 
 namespace streamexecutor::conformance {
