@@ -5,7 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conformance/GraphFixture.h"
-#include "Conformance/RandomBodies.h"
+
+#include <thread>
 
 namespace streamexecutor::conformance {
 namespace {
@@ -13,6 +14,8 @@ namespace {
 class ScratchFixture : public RunningGraphFixture {
 protected:
   static constexpr size_t MiB = 1 << 20;
+  /// How long one stream is held up, for another to show that it does not wait.
+  static constexpr std::chrono::milliseconds TimeToOvertake{20};
 
   /// Only its first word is set, so a large one costs no time.
   static Slice makeTemporary(Stream &On, size_t Bytes, uint32_t Value) {
@@ -39,11 +42,9 @@ protected:
   /// \p Behind then has does not end before \p Ahead goes on.
   static void expectToFollow(Stream &Ahead, Stream &Behind,
                              llvm::function_ref<void()> Queue) {
-    std::atomic<bool> IsOpen{false};
     Gate Closed(Ahead);
     Queue();
-    Behind.thenCallback([&] { EXPECT_TRUE(IsOpen); });
-    IsOpen = true;
+    EXPECT_FALSE(must(Behind.blockHostFor(TimeToOvertake)));
     Closed.open();
     ASSERT_OK(Behind.blockHostUntilDone());
   }
@@ -209,6 +210,24 @@ TEST_P(Scratch, AnotherStreamsUseOfAResultFollowsTheTemporaryBeforeIt) {
     });
     Other.thenFill(Result, 7);
   });
+  expectCounted(1);
+  EXPECT_EQ(readFirst(Result), 7U);
+}
+
+TEST_P(Scratch, AResultInAThirdStreamsMemoryFollowsTheTemporaryBeforeIt) {
+  G = Graph();
+  replayInTurn(G, 1, MiB);
+  Stream Replaying = makeStream(), Other = makeStream();
+  Slice Result;
+  // The host itself waits for this replay, so it could not open a gate.
+  Replaying.thenCallback([] { std::this_thread::sleep_for(TimeToOvertake); })
+      .thenReplay(G, [&](Stream &Body) {
+        useInTurn(Body, 1, MiB);
+        Result = must(Body.allocate<uint32_t>(MiB / 4));
+      });
+  EXPECT_EQ(G.getStatistics().ScratchBytes, MiB);
+  ASSERT_OK(Other.thenFill(Result, 7).blockHostUntilDone());
+  ASSERT_OK(Replaying.blockHostUntilDone());
   expectCounted(1);
   EXPECT_EQ(readFirst(Result), 7U);
 }
