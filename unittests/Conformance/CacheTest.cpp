@@ -47,12 +47,12 @@ TEST_P(Cache, AnotherStreamWaitsForABlocksEarlierLife) {
   const auto Out = allocate<uint32_t>(1000);
   Stream Writer = makeStream();
   auto Block = must(S.allocate<uint32_t>(1000));
-  Gate Closed(S);
-  S.thenFill(Block, 7).thenCopyD2D(Block, Out);
-  Block = {};
-  Block = must(S.allocate<uint32_t>(1000));
-  Writer.thenFill(Block, 99);
-  Closed.open();
+  expectToFollow(S, Writer, [&] {
+    S.thenFill(Block, 7).thenCopyD2D(Block, Out);
+    Block = {};
+    Block = must(S.allocate<uint32_t>(1000));
+    Writer.thenFill(Block, 99);
+  });
   EXPECT_EQ(download(Out), Words(1000, 7));
   EXPECT_EQ(download(Block), Words(1000, 99));
 }

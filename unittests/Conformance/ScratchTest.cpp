@@ -14,8 +14,6 @@ namespace {
 class ScratchFixture : public RunningGraphFixture {
 protected:
   static constexpr size_t MiB = 1 << 20;
-  /// How long one stream is held up, for another to show that it does not wait.
-  static constexpr std::chrono::milliseconds TimeToOvertake{20};
 
   /// Only its first word is set, so a large one costs no time.
   static Slice makeTemporary(Stream &On, size_t Bytes, uint32_t Value) {
@@ -36,17 +34,6 @@ protected:
         Of, [&](Stream &Body) { useInTurn(Body, Count, Bytes); });
     expectCounted(Count);
     return Of.getStatistics().ScratchBytes;
-  }
-
-  /// Runs \p Queue while \p Ahead is held up, and checks that the work which
-  /// \p Behind then has does not end before \p Ahead goes on.
-  static void expectToFollow(Stream &Ahead, Stream &Behind,
-                             llvm::function_ref<void()> Queue) {
-    Gate Closed(Ahead);
-    Queue();
-    EXPECT_FALSE(must(Behind.blockHostFor(TimeToOvertake)));
-    Closed.open();
-    ASSERT_OK(Behind.blockHostUntilDone());
   }
 
   void expectCounted(unsigned Count) {

@@ -32,6 +32,15 @@ testing::AssertionResult checkFailure(Error E, ErrorKind Kind,
   return testing::AssertionSuccess();
 }
 
+void expectToFollow(Stream &Ahead, Stream &Behind,
+                    llvm::function_ref<void()> Queue) {
+  Gate Closed(Ahead);
+  Queue();
+  EXPECT_FALSE(must(Behind.blockHostFor(TimeToOvertake)));
+  Closed.open();
+  ASSERT_OK(Behind.blockHostUntilDone());
+}
+
 void runOnThreads(unsigned Count, const std::function<void(unsigned)> &Body) {
   std::vector<std::future<void>> Threads;
   for (unsigned I = 0; I < Count; ++I)

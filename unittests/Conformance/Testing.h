@@ -85,6 +85,14 @@ private:
   std::promise<void> Opener;
 };
 
+/// How long one stream is held up, for another to show that it does not wait.
+inline constexpr std::chrono::milliseconds TimeToOvertake{20};
+
+/// Runs \p Queue while \p Ahead is held up, and checks that the work which
+/// \p Behind then has does not end before \p Ahead goes on.
+void expectToFollow(Stream &Ahead, Stream &Behind,
+                    llvm::function_ref<void()> Queue);
+
 /// Runs Body(Index) on \p Count threads at once.
 void runOnThreads(unsigned Count, const std::function<void(unsigned)> &Body);
 
