@@ -7,13 +7,19 @@
 #ifndef STREAMEXECUTOR_LIB_IMAGE_CUBIN_H
 #define STREAMEXECUTOR_LIB_IMAGE_CUBIN_H
 
+#include "Image/Forms.h"
 #include "Support/KernelTable.h"
 
 namespace streamexecutor {
 
+/// A cubin for a family is not told from a plain one, and runs on the same
+/// devices.
+CUDAArchitecture getCubinArchitecture(llvm::StringRef Cubin);
+
 /// Adds to \p Table what a cubin says of its kernels: parameter sizes, launch
-/// bounds and static shared memory. False if it says nothing. NVIDIA does not
-/// document these sections, so nothing here is an error.
+/// bounds, required clusters and static shared memory. False if it says
+/// nothing. NVIDIA does not document these sections, so nothing here is an
+/// error.
 bool describeCubin(llvm::StringRef Cubin, KernelTable &Table);
 
 } // namespace streamexecutor

@@ -22,6 +22,25 @@ Error checkSuits(const se_kernel_form &Form,
   return Error::success();
 }
 
+bool CUDAArchitecture::ptxRunsOn(unsigned DeviceMajor,
+                                 unsigned DeviceMinor) const {
+  using Capability = std::pair<unsigned, unsigned>;
+  // CUDA 13 calls 10.1 by the number 11.0. It was never of 10.0's family.
+  auto Rename = [](Capability C) {
+    return C == Capability(10, 1) ? Capability(11, 0) : C;
+  };
+  const Capability Own(Major, Minor), Device(DeviceMajor, DeviceMinor);
+  if (Rename(Own) == Rename(Device))
+    return true;
+  return Own < Device && Suffix != 'a' &&
+         (!Suffix || Rename(Own).first == Rename(Device).first);
+}
+
+bool CUDAArchitecture::cubinRunsOn(unsigned DeviceMajor,
+                                   unsigned DeviceMinor) const {
+  return Major == DeviceMajor && ptxRunsOn(DeviceMajor, DeviceMinor);
+}
+
 bool isFormFormat(SE_ImageFormat Format) {
   return llvm::isPowerOf2_32(Format) && Format <= SE_IMAGE_OPENCL_BINARY;
 }

@@ -5,7 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Image/Image.h"
+#include "Image/Cubin.h"
 #include "Support/Errors.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <cstring>
@@ -19,6 +21,14 @@ namespace {
 constexpr uint32_t CubinMagic = 0x464C457F;
 constexpr uint32_t FatbinMagic = 0xBA55ED50;
 constexpr uint32_t FatbinWrapperMagic = 0x466243B1;
+
+/// The first four bytes, or zero if there are fewer.
+uint32_t readWord(StringRef Bytes) {
+  uint32_t Word = 0;
+  if (Bytes.size() >= sizeof(Word))
+    std::memcpy(&Word, Bytes.data(), sizeof(Word));
+  return Word;
+}
 
 struct FatbinHeader {
   uint32_t Magic;
@@ -35,14 +45,28 @@ struct FatbinEntry {
   /// Zero unless the payload is compressed.
   uint32_t CompressedBytes;
   uint32_t Unused[2];
+  /// Such as 90.
   uint32_t Architecture;
 };
 
+/// Reads the flags that follow a FatbinEntry in its \p Header, if it has any.
+char getArchitectureSuffix(StringRef Header) {
+  constexpr size_t FlagsOffset = 40;
+  constexpr uint32_t SpecificFlag = 1 << 20, FamilyFlag = 1 << 21;
+  const uint32_t Flags = readWord(Header.substr(FlagsOffset));
+  return Flags & SpecificFlag ? 'a' : Flags & FamilyFlag ? 'f' : '\0';
+}
+
 struct CUDACode {
   bool IsCubin;
-  /// Such as 90.
-  unsigned Architecture;
+  CUDAArchitecture Target;
   StringRef Bytes;
+
+  /// Of those that run, a device takes the highest.
+  auto getRank() const {
+    return std::tuple(IsCubin, Target.Major, Target.Minor, Target.Suffix == 'a',
+                      Target.Suffix == 'f');
+  }
 };
 
 /// What a compiler registers with the CUDA runtime.
@@ -106,7 +130,10 @@ Error measureFatbin(BoundedReader &Reader,
     if (Codes &&
         (Entry.Kind == FatbinEntry::PTX || Entry.Kind == FatbinEntry::Cubin))
       Codes->push_back(
-          {Entry.Kind == FatbinEntry::Cubin, Entry.Architecture,
+          {Entry.Kind == FatbinEntry::Cubin,
+           {Entry.Architecture / 10, Entry.Architecture % 10,
+            getArchitectureSuffix(
+                Reader.getImage().slice(Offset - Entry.HeaderBytes, Offset))},
            Reader.getImage().substr(
                Offset, Entry.CompressedBytes ? 0 : Entry.PayloadBytes)});
     Offset += Entry.PayloadBytes;
@@ -146,24 +173,197 @@ Error measureCubin(BoundedReader &Reader) {
   return Error::success();
 }
 
-uint32_t getMagic(StringRef Bytes) {
-  uint32_t Magic = 0;
-  if (Bytes.size() >= sizeof(Magic))
-    std::memcpy(&Magic, Bytes.data(), sizeof(Magic));
-  return Magic;
+enum class Language { Unknown, PTX, OpenCLC, CUDA, LLVMIR };
+
+struct LanguageGuess {
+  /// PTX includes text that is damaged, so that PTX's parser says how.
+  Language Likeliest;
+  /// Macros and included files can make OpenCL C of what looks like CUDA C++.
+  bool MayBeOpenCLC;
+};
+
+bool isNameCharacter(char C) { return llvm::isAlnum(C) || C == '_'; }
+
+bool isOneOf(StringRef Word, std::initializer_list<StringRef> Words) {
+  return llvm::is_contained(Words, Word);
 }
 
-/// Drops the space and comments that PTX and C have in common.
-StringRef dropLeadingTrivia(StringRef Text) {
+/// Drops what ptxas ignores: space, comments and line markers.
+StringRef dropPTXTrivia(StringRef Text) {
   for (;;) {
-    Text = Text.ltrim();
-    if (Text.consume_front("//"))
+    Text = Text.ltrim(" \t\n\v\f\r\x1A");
+    StringRef Marker = Text;
+    const bool IsDirective = Marker.consume_front("#");
+    Marker = Marker.ltrim(" \t");
+    Marker.consume_front("line");
+    Marker = Marker.ltrim(" \t");
+    if (Text.consume_front("//") ||
+        (IsDirective && !Marker.empty() && llvm::isDigit(Marker[0])))
       Text = Text.split('\n').second;
     else if (Text.consume_front("/*"))
       Text = Text.split("*/").second;
     else
       return Text;
   }
+}
+
+/// Reads a text as C would, and notes the signs of each language. Comments and
+/// strings show nothing.
+class LanguageSigns {
+public:
+  explicit LanguageSigns(StringRef Text) : Rest(Text) {
+    while (!Rest.empty())
+      step();
+  }
+
+  /// A directive of PTX, where no C program can have it.
+  bool HasPTX = false;
+  bool HasOpenCL = false, HasCUDA = false, HasIR = false;
+  /// Whether the preprocessor may change what the words mean.
+  bool HasMacros = false;
+
+private:
+  void step() {
+    const char First = Rest[0];
+    if (Rest.consume_front("\\\n") || Rest.consume_front("\\\r\n"))
+      return;
+    if (Rest.consume_front("/*")) {
+      Rest = Rest.split("*/").second;
+    } else if (Rest.consume_front("//")) {
+      skipUntil('\n');
+    } else if (Rest.consume_front("R\"")) {
+      skipRawString();
+    } else if (isNameCharacter(First)) {
+      readName();
+    } else {
+      Rest = Rest.drop_front();
+      readPunctuation(First);
+    }
+  }
+
+  StringRef takeName() {
+    const StringRef Word = Rest.take_while(isNameCharacter);
+    Rest = Rest.drop_front(Word.size());
+    return Word;
+  }
+
+  /// Stops before \p Close or the line's end, unless that is escaped.
+  void skipUntil(char Close) {
+    while (!Rest.empty() && Rest[0] != Close && Rest[0] != '\n')
+      if (!Rest.consume_front("\\\r\n"))
+        Rest = Rest.substr(Rest[0] == '\\' ? 2 : 1);
+  }
+
+  void skipRawString() {
+    constexpr size_t MaxDelimiter = 16;
+    const size_t Open = Rest.take_front(MaxDelimiter + 1).find('(');
+    if (Open != StringRef::npos)
+      Rest = Rest.split((")" + Rest.take_front(Open) + "\"").str()).second;
+  }
+
+  /// Whether nothing can stringify, skip or enclose what is next.
+  bool isAtFileScope() const { return !IsInDirective && Depth <= 0; }
+
+  void readName() {
+    const StringRef Word = takeName();
+    HasOpenCL |=
+        isOneOf(Word, {"kernel", "__kernel", "kernel_exec", "__kernel_exec",
+                       "__global", "get_global_id", "OPENCL"});
+    HasCUDA |= isOneOf(Word, {"__global__", "__device__"});
+    if (!isAtFileScope() || !isOneOf(Word, {"define", "declare", "target"}))
+      return;
+    // The rest of the line is cut short, so that time stays linear.
+    const StringRef Next = Rest.take_front(200).split('\n').first.ltrim();
+    HasIR |= Word != "target" &&
+             Next.take_until([](char C) { return C == '/' || C == '"'; })
+                 .contains(" @");
+    HasIR |= Word == "target" &&
+             isOneOf(Next.split(" = \"").first, {"datalayout", "triple"}) &&
+             Next.rtrim().take_back() == "\"";
+  }
+
+  void readPunctuation(char C) {
+    if (C == '\n') {
+      IsInDirective = false;
+    } else if (C == '"' || C == '\'') {
+      skipUntil(C);
+      Rest.consume_front(StringRef(&C, 1));
+    } else if (C == '#' && !IsInDirective) {
+      IsInDirective = true;
+      Rest = Rest.ltrim(" \t");
+      const StringRef Word = takeName();
+      Depth += isOneOf(Word, {"if", "ifdef", "ifndef"}) - (Word == "endif");
+      HasMacros = true;
+    } else if (C == '.' && isAtFileScope()) {
+      // In C, no name or number follows a member's name.
+      const StringRef Word = Rest.take_while(isNameCharacter);
+      const StringRef Next = Rest.drop_front(Word.size()).ltrim(" \t");
+      HasPTX |= isOneOf(Word, {"version", "target", "address_size", "entry"}) &&
+                !Next.empty() && isNameCharacter(Next[0]);
+    } else if (!IsInDirective) {
+      Depth += (C == '(' || C == '{') - (C == ')' || C == '}');
+    }
+  }
+
+  StringRef Rest;
+  bool IsInDirective = false;
+  /// How many brackets and conditionals are open.
+  int Depth = 0;
+};
+
+LanguageGuess guessLanguage(StringRef Text) {
+  // PTX starts with a directive, and no C program starts with a dot.
+  if (dropPTXTrivia(Text).take_front() == ".")
+    return {Language::PTX, false};
+  const LanguageSigns Signs(Text);
+  if (Signs.HasPTX && !(Signs.HasOpenCL && Signs.HasMacros))
+    return {Language::PTX, false};
+  if (Signs.HasIR)
+    return {Language::LLVMIR, false};
+  // CUDA C++ may have a name `kernel`, and OpenCL C a macro `__global__`.
+  if (Signs.HasCUDA)
+    return {Language::CUDA, Signs.HasMacros};
+  return {Signs.HasOpenCL ? Language::OpenCLC : Language::Unknown, true};
+}
+
+/// Completes "the image is".
+StringRef describeLanguage(Language L) {
+  switch (L) {
+  case Language::PTX:
+    return "PTX";
+  case Language::OpenCLC:
+    return "OpenCL C";
+  case Language::CUDA:
+    return "CUDA C++";
+  case Language::LLVMIR:
+    return "LLVM IR";
+  case Language::Unknown:
+    break;
+  }
+  return "text of no known kind (PTX starts with .version)";
+}
+
+/// Ends the complaint about an image that has a NUL.
+StringRef guessEncoding(StringRef Bytes) {
+  constexpr uint32_t BitcodeMagic = 0xDEC04342, SPIRVMagic = 0x07230203;
+  const uint32_t Word = readWord(Bytes);
+  if (Word == BitcodeMagic)
+    return ", and looks like LLVM bitcode";
+  if (Word == SPIRVMagic)
+    return ", and looks like SPIR-V";
+  // A byte-order mark or a character of ASCII, in either order of bytes.
+  auto IsCharacter = [](uint32_t Unit, unsigned Bits) {
+    const uint32_t High = Unit >> (Bits - 8);
+    const uint32_t Character = High << (Bits - 8) == Unit ? High : Unit;
+    return Unit == 0xFEFF || Unit == 0xFFFEU << (Bits - 16) ||
+           (Character < 0x80 &&
+            (llvm::isPrint(Character) || llvm::isSpace(Character)));
+  };
+  if (IsCharacter(Word, 32) && IsCharacter(readWord(Bytes.substr(4)), 32))
+    return ", and looks like UTF-32";
+  if (IsCharacter(Word & 0xFFFF, 16) && IsCharacter(Word >> 16, 16))
+    return ", and looks like UTF-16";
+  return "";
 }
 
 } // namespace
@@ -174,7 +374,7 @@ StringRef trimText(StringRef Text) {
 }
 
 bool isCUDABinary(StringRef Bytes) {
-  return getMagic(Bytes) == CubinMagic || getMagic(Bytes) == FatbinMagic;
+  return readWord(Bytes) == CubinMagic || readWord(Bytes) == FatbinMagic;
 }
 
 Expected<StringRef> measureCUDABinary(const void *Data, size_t Limit) {
@@ -203,25 +403,24 @@ Expected<StringRef> findCUDACode(StringRef Binary, unsigned Major,
   llvm::SmallVector<CUDACode> Codes;
   BoundedReader Reader(Binary.data(), Binary.size());
   Elf64_Ehdr Header{};
-  const bool IsCubin = getMagic(Binary) == CubinMagic;
+  const bool IsCubin = readWord(Binary) == CubinMagic;
   if (Error E = IsCubin ? Reader.read(0, Header, "the ELF header")
                         : measureFatbin(Reader, &Codes))
     return E;
-  // The architecture moved up a byte in version 8 of the ABI.
-  if (const unsigned Shift = Header.e_ident[EI_ABIVERSION] < 8 ? 0 : 8; IsCubin)
-    Codes.push_back({true, Header.e_flags >> Shift & 0xFF, Binary});
+  if (IsCubin)
+    Codes.push_back({true, getCubinArchitecture(Binary), Binary});
 
   llvm::stable_sort(Codes, [](const CUDACode &A, const CUDACode &B) {
-    return std::tie(A.IsCubin, A.Architecture) >
-           std::tie(B.IsCubin, B.Architecture);
+    return A.getRank() > B.getRank();
   });
   llvm::SmallVector<std::string> Others;
-  for (const CUDACode &Code : Codes) {
-    if (Code.Architecture <= Major * 10 + Minor &&
-        (!Code.IsCubin || Code.Architecture / 10 == Major))
-      return Code.Bytes;
-    Others.push_back((Code.IsCubin ? "sm_" : "compute_") +
-                     std::to_string(Code.Architecture));
+  for (const auto &[IsMachineCode, Target, Bytes] : Codes) {
+    if (IsMachineCode ? Target.cubinRunsOn(Major, Minor)
+                      : Target.ptxRunsOn(Major, Minor))
+      return Bytes;
+    Others.push_back(llvm::formatv(
+        "{0}_{1}{2}{3}", IsMachineCode ? "sm" : "compute", Target.Major,
+        Target.Minor, StringRef(&Target.Suffix, Target.Suffix != 0)));
   }
   return unsupported(
       "a binary for [{0}] does not run on compute capability {1}.{2}",
@@ -238,11 +437,21 @@ Expected<SE_ImageFormat> identifyImage(StringRef Bytes) {
     return invalidArgument("the image is empty");
   if (Text.contains('\0'))
     return invalidArgument("the image is not a cubin, a fatbin or UTF-8 text: "
-                           "it has a NUL at offset {0}",
-                           Bytes.find('\0'));
-  // PTX starts with a directive, and no C program starts with a dot.
-  return dropLeadingTrivia(Text).take_front() == "." ? SE_IMAGE_PTX
-                                                     : SE_IMAGE_OPENCL_C;
+                           "it has a NUL at offset {0}{1}",
+                           Bytes.find('\0'), guessEncoding(Bytes));
+  const LanguageGuess Guess = guessLanguage(Text);
+  if (Guess.Likeliest == Language::PTX)
+    return SE_IMAGE_PTX;
+  if (Guess.MayBeOpenCLC)
+    return SE_IMAGE_OPENCL_C;
+  return unsupported("the image is {0}, which must first be compiled to PTX",
+                     describeLanguage(Guess.Likeliest));
+}
+
+std::string describeImage(StringRef Bytes, SE_ImageFormat Format) {
+  return Format == SE_IMAGE_OPENCL_C
+             ? describeLanguage(guessLanguage(trimText(Bytes)).Likeliest).str()
+             : describeFormats(Format);
 }
 
 Expected<StringRef> delimitImage(SE_ImageFormat Format, const char *Data,

@@ -35,8 +35,13 @@ Expected<llvm::StringRef> findCUDACode(llvm::StringRef Binary, unsigned Major,
 /// xxHash64, in little-endian order.
 constexpr llvm::StringLiteral OpenCLBinaryMagic = "\x7FSECLB01";
 
-/// Tells PTX, OpenCL C and the binary formats apart by their contents.
+/// Tells PTX, OpenCL C and the binary formats apart by their contents. Any text
+/// that an OpenCL compiler might accept counts as OpenCL C.
 Expected<SE_ImageFormat> identifyImage(llvm::StringRef Bytes);
+
+/// What an error should call an image that was identified as \p Format. It says
+/// "OpenCL C" only of text that shows signs of that.
+std::string describeImage(llvm::StringRef Bytes, SE_ImageFormat Format);
 
 /// Returns the bytes that make up an image, without what does not matter, such
 /// as a byte-order mark. A binary's size may be SIZE_MAX, for unknown.
