@@ -18,18 +18,11 @@ static bool isDeviceVariable(const Variable &V) {
          V.Where == Space::Texture;
 }
 
-static bool initializerHoldsAddress(const Variable &V) {
-  Lexer Tokens(V.Initializer, V.Initializer);
-  while (!Tokens.is(Token::End) && !Tokens.is(Token::Identifier))
-    Tokens.take();
-  return Tokens.is(Token::Identifier);
-}
-
 llvm::StringMap<ModuleSymbol> indexSymbols(const Module &M) {
   llvm::StringMap<ModuleSymbol> Symbols;
   for (const Variable &V : M.Variables) {
     Symbols[V.Name].Declaration = &V;
-    Symbols[V.Name].HoldsAddress |= initializerHoldsAddress(V);
+    Symbols[V.Name].HoldsAddress |= V.HoldsAddress;
   }
   for (const Function &F : M.Functions)
     if (ModuleSymbol &Symbol = Symbols[F.Name]; !F.Body.empty())
@@ -176,9 +169,7 @@ private:
       return AddressFlow::Plain;
     }
     if (L.Declaration)
-      return readAddressOf(*L.Declaration,
-                           !L.Declaration->Initializer.empty() &&
-                               initializerHoldsAddress(*L.Declaration));
+      return readAddressOf(*L.Declaration, L.Declaration->HoldsAddress);
     auto Found = Symbols.find(O.Text);
     if (Found == Symbols.end())
       Found = Symbols.find(O.Text.rtrim("0123456789"));

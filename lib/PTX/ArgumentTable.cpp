@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PTX/ArgumentTable.h"
-#include "PTX/Body.h"
+#include "PTX/LocalDeclarations.h"
 #include "PTX/SourceEditor.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -37,47 +37,6 @@ static StringRef getTextBefore(StringRef Close, const Module &M,
 }
 
 namespace {
-
-/// The parameters and variables of a function, by scope.
-class LocalDeclarations {
-public:
-  LocalDeclarations(const Function &F, const Body &B)
-      : B(B), Names(B.Scopes.size()), Ranges(B.Scopes.size()) {
-    for (const Variable &V : F.Parameters)
-      add(V, 0);
-    for (unsigned Index = 0; Index < B.Scopes.size(); ++Index)
-      for (const Variable &V : B.Scopes[Index].Variables)
-        add(V, Index);
-  }
-
-  /// What \p Use, a name in the source, stands for. Null if it is not local.
-  const Variable *find(StringRef Use, unsigned Scope) const {
-    const StringRef Stem = Use.rtrim("0123456789");
-    const std::optional<uint64_t> Number =
-        parseInteger(Use.drop_front(Stem.size()));
-    // A declaration hides an outer one only from where it stands.
-    auto Precedes = [&](const Variable *V) {
-      return V && V->Name.begin() < Use.begin();
-    };
-    for (;; Scope = B.Scopes[Scope].Parent) {
-      if (const Variable *V = Names[Scope].lookup(Use); Precedes(V))
-        return V;
-      if (const Variable *V = Ranges[Scope].lookup(Stem);
-          Precedes(V) && Number && Number < V->NameCount)
-        return V;
-      if (Scope == 0)
-        return nullptr;
-    }
-  }
-
-private:
-  void add(const Variable &V, unsigned Scope) {
-    (V.NameCount ? Ranges : Names)[Scope][V.Name] = &V;
-  }
-
-  const Body &B;
-  std::vector<llvm::StringMap<const Variable *>> Names, Ranges;
-};
 
 /// The edits that make one kernel read its table.
 class TableRewrite {
@@ -112,7 +71,7 @@ private:
       Layout.Offsets.push_back(Offset);
       Layout.Bytes = Offset + V.getBytes();
     }
-    return !F.Parameters.empty();
+    return !F.Parameters.empty() && !F.HasParametersInBody;
   }
 
   bool isParameter(const Variable *V) const {

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PTX/Body.h"
+#include "PTX/Directives.h"
 #include "llvm/ADT/StringExtras.h"
 
 using llvm::StringRef;
@@ -15,20 +16,19 @@ std::string Instruction::getName() const {
   return Opcode.str() + llvm::join(Modifiers, "");
 }
 
-static void skipToSemicolon(Lexer &Tokens) {
-  while (!Tokens.is(Token::End) && !Tokens.is(";"))
-    Tokens.take();
-  Tokens.expect(";");
-}
-
 static Label parseLabel(Lexer &Tokens, StringRef Name, size_t Position) {
   Label L = {Name, Position, {}};
   if (Tokens.is(".callprototype") || Tokens.is(".calltargets"))
     skipToSemicolon(Tokens);
   else if (Tokens.consume(".branchtargets")) {
-    do
-      L.Targets.push_back(Tokens.expect(Token::Identifier, "a label"));
-    while (Tokens.consume(","));
+    do {
+      LabelRange &Range = L.Targets.emplace_back();
+      Range.Name = Tokens.expect(Token::Identifier, "a label");
+      if (Tokens.consume("<")) {
+        Range.Count = Tokens.expectInteger();
+        Tokens.expect(">");
+      }
+    } while (Tokens.consume(","));
     Tokens.expect(";");
   }
   return L;
@@ -59,15 +59,41 @@ static void parseInstructionOrLabel(Lexer &Tokens, unsigned Scope, Body &B) {
   B.Instructions.push_back(std::move(I));
 }
 
-/// `.loc` has no end mark, and an instruction may follow it on its line.
-static void skipLocation(Lexer &Tokens) {
-  for (int I = 0; I < 3; ++I)
-    Tokens.expectInteger();
-  while (Tokens.consume(",")) {
-    if (Tokens.take() == "function_name")
-      parseOperand(Tokens);
-    while (Tokens.is(Token::Number))
+static void parseLocalVariables(Lexer &Tokens, const Function &F,
+                                unsigned Scope, Body &B) {
+  std::vector<Variable> &Variables = B.Scopes[Scope].Variables;
+  const size_t First = Variables.size();
+  parseVariables(Tokens, Variables);
+  if (F.HasParametersInBody && Variables.back().Where == Space::Parameter) {
+    llvm::append_range(B.Outer.Parameters, llvm::drop_begin(Variables, First));
+    Variables.resize(First);
+  }
+}
+
+static void parseDirective(Lexer &Tokens, const Function &F, unsigned Scope,
+                           Body &B) {
+  if (startsVariables(Tokens)) {
+    parseLocalVariables(Tokens, F, Scope, B);
+  } else if (Tokens.consume(".loc")) {
+    skipLocation(Tokens);
+  } else if (Tokens.consume(".file")) {
+    skipFile(Tokens);
+  } else if (Tokens.consume(".pragma")) {
+    skipToSemicolon(Tokens);
+  } else if (Tokens.consume(".alias")) {
+    B.Outer.Aliases.push_back(parseAlias(Tokens));
+  } else if (Tokens.consume(".target")) {
+    if (const std::optional<Target> Named = parseTarget(Tokens))
+      B.Outer.LastTarget = Named;
+  } else if (startsLinkage(Tokens) || Tokens.is(".func")) {
+    if (startsLinkage(Tokens))
       Tokens.take();
+    if (!Tokens.is(".func"))
+      Tokens.failExpecting("'.func'");
+    B.Outer.Prototypes.push_back(parsePrototype(Tokens));
+    Tokens.expect(";");
+  } else {
+    Tokens.failExpecting("an instruction");
   }
 }
 
@@ -89,19 +115,13 @@ Expected<Body> parseBody(const Module &M, const Function &F) {
     } else if (Tokens.consume("}")) {
       --Depth;
       Current = B.Scopes[Current].Parent;
-    } else if (Tokens.consume(".loc")) {
-      skipLocation(Tokens);
-    } else if (Tokens.is(".file")) {
-      Tokens.skipLine();
-    } else if (Tokens.is(".pragma")) {
-      skipToSemicolon(Tokens);
-    } else if (Tokens.is(Token::Directive) && parseSpace(Tokens.peek().Text)) {
-      parseVariables(Tokens, B.Scopes[Current].Variables);
+    } else if (Tokens.is(Token::Directive)) {
+      parseDirective(Tokens, F, Current, B);
     } else if (!Tokens.consume(";")) {
       parseInstructionOrLabel(Tokens, Current, B);
     }
   }
-  if (Error E = Tokens.takeError())
+  if (Error E = Tokens.takeError(M.Lines))
     return E;
   return B;
 }

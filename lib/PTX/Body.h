@@ -63,12 +63,18 @@ struct Instruction {
   std::string getName() const;
 };
 
+/// One label, or as in `L<2>` those from L0 to L1.
+struct LabelRange {
+  llvm::StringRef Name;
+  std::optional<uint64_t> Count;
+};
+
 struct Label {
   llvm::StringRef Name;
   /// The index of the instruction that follows.
   size_t Position;
-  /// The labels of a .branchtargets list.
-  std::vector<llvm::StringRef> Targets;
+  /// The entries of a .branchtargets list.
+  std::vector<LabelRange> Targets;
 };
 
 /// What one pair of braces declares.
@@ -82,6 +88,14 @@ struct Scope {
 struct Body {
   std::vector<Scope> Scopes;
   std::vector<Instruction> Instructions;
+
+  /// What it declares for more than itself. The Module has all of this too.
+  struct ForModule {
+    std::vector<Variable> Parameters;
+    std::vector<Function> Prototypes;
+    std::vector<std::pair<llvm::StringRef, llvm::StringRef>> Aliases;
+    std::optional<Target> LastTarget;
+  } Outer;
 };
 
 /// Checks syntax only, and so accepts instructions that it has never heard of.

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PTX/Interface.h"
+#include "PTX/Uses.h"
 #include "Support/Errors.h"
 #include "Support/Structs.h"
 #include "llvm/ADT/StringExtras.h"
@@ -64,37 +65,18 @@ void describeKernels(const Module &M, KernelTable &Table) {
 
 std::vector<Variable> findSharedVariables(const Module &M,
                                           const Function &Kernel) {
-  // Each entry is taken out when it is first named.
-  llvm::StringMap<const Variable *> Variables;
-  llvm::StringMap<const Function *> Functions;
-  for (const Variable &V : M.Variables)
+  std::vector<Variable> Shared;
+  auto Add = [&](const Variable &V) {
     if (V.Where == Space::Shared)
-      Variables[V.Name] = &V;
-  for (const Function &F : M.Functions)
-    if (!F.IsEntry && !F.Body.empty())
-      Functions[F.Name] = &F;
-
-  std::vector<Variable> Used;
-  for (llvm::SmallVector<const Function *> Work = {&Kernel}; !Work.empty();) {
-    Lexer Tokens(M.Source, Work.pop_back_val()->Body);
-    for (bool IsOpcode = false; !Tokens.is(Token::End);) {
-      if (!IsOpcode && Tokens.is(".shared")) {
-        parseVariables(Tokens, Used);
-        continue;
-      }
-      // A modifier touches the word before it, and a declaration does not.
-      const bool IsWord = !Tokens.is(Token::Punctuation);
-      const llvm::StringRef Text = Tokens.take();
-      IsOpcode = IsWord && Text.end() == Tokens.getPosition();
-      if (const Variable *V = Variables.lookup(Text))
-        Used.push_back(*V);
-      if (const Function *F = Functions.lookup(Text))
-        Work.push_back(F);
-      Variables.erase(Text);
-      Functions.erase(Text);
-    }
-  }
-  return Used;
+      Shared.push_back(V);
+  };
+  const Uses Used = findUses(M, &Kernel, [&](const Body &B) {
+    for (const Scope &S : B.Scopes)
+      llvm::for_each(S.Variables, Add);
+  });
+  for (const Variable *V : Used.Variables)
+    Add(*V);
+  return Shared;
 }
 
 Expected<uint32_t> measureSharedMemory(const Module &M, const Function &Kernel,
@@ -102,7 +84,8 @@ Expected<uint32_t> measureSharedMemory(const Module &M, const Function &Kernel,
   uint64_t Bytes = 0;
   for (const Variable &V : findSharedVariables(M, Kernel))
     if (!V.IsExtern)
-      Bytes = std::min(llvm::alignTo(Bytes, V.Alignment) + V.getBytes(),
+      Bytes = std::min(llvm::SaturatingAdd(llvm::alignTo(Bytes, V.Alignment),
+                                           V.getTotalBytes()),
                        MaxVariableBytes);
   if (Bytes > Device.MaxSharedBytesPerBlock)
     return formatError(
@@ -113,14 +96,17 @@ Expected<uint32_t> measureSharedMemory(const Module &M, const Function &Kernel,
 }
 
 Expected<const Variable *> findVariable(const Module &M, llvm::StringRef Name) {
-  llvm::SmallVector<llvm::StringRef> Others;
-  for (const Variable &V : M.Variables) {
-    if (V.Where != Space::Global && V.Where != Space::Constant)
-      continue;
-    if (V.Name == Name)
-      return &V;
-    Others.push_back(V.Name);
-  }
+  auto IsReachable = [](const Variable &V) {
+    return V.Where == Space::Global || V.Where == Space::Constant;
+  };
+  if (const Variable *V = M.findVariable(Name).Declaration;
+      V && IsReachable(*V))
+    return V;
+  llvm::SmallVector<std::string> Others;
+  for (const Variable &V : llvm::make_filter_range(M.Variables, IsReachable))
+    Others.push_back(V.NameCount
+                         ? (V.Name + "<" + Twine(*V.NameCount) + ">").str()
+                         : V.Name.str());
   return invalidArgument("there is no variable '{0}'; the module has [{1}]",
                          Name, llvm::join(Others, ", "));
 }

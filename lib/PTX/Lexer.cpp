@@ -33,6 +33,12 @@ static size_t measureDirective(StringRef Text) {
   size_t Length = measureWord(Text);
   if (llvm::isDigit(Text[1]))
     return measureExponent(Text, Length);
+  // Before PTX 2.2, a bank's number is part of the word, as in .const[2].
+  if (StringRef Bank = Text; Bank.consume_front(".const[")) {
+    const size_t Digits = Bank.take_while(llvm::isDigit).size();
+    if (Digits && Bank.substr(Digits, 1) == "]")
+      return Length + Digits + 2;
+  }
   while (Text.substr(Length, 2) == "::")
     Length += 1 + measureWord(Text.drop_front(Length + 1));
   return Length;
@@ -47,14 +53,24 @@ static size_t measureNumber(StringRef Text) {
   return measureExponent(Text, Length);
 }
 
-/// Zero if the string does not end on its line.
-static size_t measureString(StringRef Text) {
+/// PTX has no escapes, so a path may end with a backslash. But some compilers
+/// write a quote in a name as C does. Zero unless the string reads that way.
+static size_t measureEscapedString(StringRef Text) {
   for (size_t I = 1; I < Text.size() && Text[I] != '\n'; ++I) {
     if (Text[I] == '"')
-      return I + 1;
+      return Text.substr(I + 1, 1).ltrim(" \t\r\n,;").empty() ? I + 1 : 0;
     I += Text[I] == '\\';
   }
   return 0;
+}
+
+/// Zero if the string does not end.
+static size_t measureString(StringRef Text, bool MaySpanLines) {
+  const size_t Close = Text.find_first_of(MaySpanLines ? "\"" : "\"\n", 1);
+  if (Close == StringRef::npos || Text[Close] != '"')
+    return 0;
+  return std::max(Close + 1,
+                  Text[Close - 1] == '\\' ? measureEscapedString(Text) : 0);
 }
 
 Lexer::Lexer(StringRef Source, StringRef Part) : Source(Source), Rest(Part) {
@@ -63,7 +79,10 @@ Lexer::Lexer(StringRef Source, StringRef Part) : Source(Source), Rest(Part) {
 
 void Lexer::skipTrivia() {
   for (;;) {
-    Rest = Rest.drop_while(llvm::isSpace);
+    Rest = Rest.drop_while([](char C) {
+      // The second is how DOS marks the end of a file.
+      return llvm::isSpace(C) || C == '\x1A';
+    });
     if (Rest.take_front(2) == "//" || Rest.take_front() == "#") {
       Rest = Rest.substr(Rest.find('\n'));
     } else if (Rest.take_front(2) == "/*") {
@@ -78,6 +97,7 @@ void Lexer::skipTrivia() {
 }
 
 void Lexer::advance() {
+  const bool IsFileName = std::exchange(Previous, Current.Text) == ".file";
   skipTrivia();
   if (Rest.empty()) {
     Current = {Token::End, Rest};
@@ -95,11 +115,11 @@ void Lexer::advance() {
     return Accept(Token::Identifier, measureWord(Rest));
   if (First == '.' && StartsWord)
     return Accept(Token::Directive, measureDirective(Rest));
-  if (First != '"')
-    return Accept(Token::Punctuation, 1);
-  if (const size_t Length = measureString(Rest))
+  // Only a file's name, which follows its number, may span lines. So a stray
+  // quote in one function does not hide those after it.
+  if (const size_t Length = First == '"' ? measureString(Rest, IsFileName) : 0)
     return Accept(Token::String, Length);
-  fail(Rest.data(), "this string is never closed");
+  Accept(Token::Punctuation, 1);
 }
 
 StringRef Lexer::take() {
@@ -127,32 +147,32 @@ StringRef Lexer::expect(Token::KindTy Kind, const char *What) {
 }
 
 uint64_t Lexer::expectInteger() {
-  const std::optional<uint64_t> Value = parseInteger(Current.Text);
+  const std::optional<uint64_t> Value =
+      is("WARP_SZ") ? WarpSizeConstant : parseInteger(Current.Text);
   if (!Value)
     failExpecting("an integer");
   advance();
   return Value.value_or(0);
 }
 
-void Lexer::skipLine() {
-  Rest = Rest.substr(Rest.find('\n'));
-  advance();
-}
-
-StringRef Lexer::takeBraces() {
+StringRef
+Lexer::takeBraces(llvm::function_ref<void(const Token &, size_t)> Visit) {
   const char *Begin = getPosition();
   expect("{");
-  for (size_t Depth = 1; !is(Token::End);) {
-    const StringRef Text = take();
-    Depth += Text == "{";
-    if (Text == "}" && --Depth == 0)
-      return {Begin, size_t(Text.end() - Begin)};
+  for (size_t Depth = 1; !is(Token::End); advance()) {
+    if (is("}") && --Depth == 0)
+      return {Begin, size_t(take().end() - Begin)};
+    if (Visit)
+      Visit(Current, Depth);
+    Depth += is("{");
   }
   fail(Begin, "expected a '}' to close this '{'");
   return {};
 }
 
 void Lexer::failExpecting(const Twine &What) {
+  if (is("\""))
+    return fail(getPosition(), "this string is never closed");
   std::string Found;
   llvm::raw_string_ostream OS(Found);
   llvm::printEscapedString(Current.Text.take_front(60), OS);
@@ -161,29 +181,40 @@ void Lexer::failExpecting(const Twine &What) {
 }
 
 void Lexer::fail(const char *Position, const Twine &Message) {
-  if (!Failure)
-    Failure = (describePosition(Source, Position) + ": " + Message).str();
+  if (!Failure) {
+    Failure = Message.str();
+    FailurePosition = Position;
+  }
   Rest = Rest.take_back(0);
   Current = {Token::End, Rest};
 }
 
 Error Lexer::takeError() const {
-  return Failure ? make_error(ErrorKind::CompileFailure, *Failure)
+  return Failure ? takeError(LineIndex(Source)) : Error::success();
+}
+
+Error Lexer::takeError(const LineIndex &Lines) const {
+  return Failure ? make_error(ErrorKind::CompileFailure,
+                              Lines.describe(FailurePosition) + ": " + *Failure)
                  : Error::success();
 }
 
 std::optional<uint64_t> parseInteger(StringRef Text) {
   Text.consume_back("U");
-  uint64_t Value = 0;
-  if (Text.getAsInteger(0, Value))
+  const unsigned Radix = Text.consume_front_insensitive("0x")   ? 16
+                         : Text.consume_front_insensitive("0b") ? 2
+                         : Text.take_front() == "0"             ? 8
+                                                                : 10;
+  if (Text.empty())
     return std::nullopt;
+  uint64_t Value = 0;
+  for (const char Digit : Text) {
+    // ptxas lets a literal wrap around, unless a digit follows the top bit.
+    if (llvm::hexDigitValue(Digit) >= Radix || Value > INT64_MAX)
+      return std::nullopt;
+    Value = Value * Radix + llvm::hexDigitValue(Digit);
+  }
   return Value;
-}
-
-std::string describePosition(StringRef Source, const char *Position) {
-  const StringRef Before = Source.take_front(Position - Source.data());
-  return llvm::formatv("line {0}, column {1}", Before.count('\n') + 1,
-                       Before.size() - Before.rfind('\n'));
 }
 
 } // namespace streamexecutor::ptx

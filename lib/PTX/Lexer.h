@@ -7,10 +7,15 @@
 #ifndef STREAMEXECUTOR_LIB_PTX_LEXER_H
 #define STREAMEXECUTOR_LIB_PTX_LEXER_H
 
+#include "PTX/LineIndex.h"
 #include "streamexecutor/Error.h"
+#include "llvm/ADT/STLExtras.h"
 #include <optional>
 
 namespace streamexecutor::ptx {
+
+/// What WARP_SZ stands for, wherever an integer may.
+constexpr uint64_t WarpSizeConstant = 32;
 
 struct Token {
   enum KindTy {
@@ -21,7 +26,8 @@ struct Token {
     Directive,
     Number,
     String,
-    /// One character, which may also be one that PTX has no use for.
+    /// One character, which may also be one that PTX has no use for, or the
+    /// quote of a string that is never closed.
     Punctuation,
   };
   KindTy Kind = End;
@@ -52,16 +58,18 @@ public:
   llvm::StringRef expect(Token::KindTy Kind, const char *What);
   uint64_t expectInteger();
 
-  /// Drops the current token and the rest of its line.
-  void skipLine();
   /// Takes a `{` and all up to its `}`, and returns the whole.
-  llvm::StringRef takeBraces();
+  /// \p Visit sees each token before the `}`, and how many braces are open.
+  llvm::StringRef
+  takeBraces(llvm::function_ref<void(const Token &, size_t)> Visit = nullptr);
 
   /// Fails with "expected What", and says what was found.
   void failExpecting(const Twine &What);
   void fail(const char *Position, const Twine &Message);
   /// The first failure, as a compile failure with its line and column.
   Error takeError() const;
+  /// The same, with no need to count the source's lines.
+  Error takeError(const LineIndex &Lines) const;
 
 private:
   void skipTrivia();
@@ -70,14 +78,14 @@ private:
   llvm::StringRef Source;
   llvm::StringRef Rest;
   Token Current;
+  /// The token before Current.
+  llvm::StringRef Previous;
   std::optional<std::string> Failure;
+  const char *FailurePosition = nullptr;
 };
 
 /// The value of an integer literal in any of PTX's bases.
 std::optional<uint64_t> parseInteger(llvm::StringRef Text);
-
-/// Such as "line 3, column 7".
-std::string describePosition(llvm::StringRef Source, const char *Position);
 
 } // namespace streamexecutor::ptx
 

@@ -14,8 +14,10 @@
 #ifndef STREAMEXECUTOR_LIB_PTX_MODULE_H
 #define STREAMEXECUTOR_LIB_PTX_MODULE_H
 
+#include "Image/Forms.h"
 #include "PTX/Lexer.h"
 #include "PTX/Types.h"
+#include "llvm/ADT/DenseMap.h"
 #include <vector>
 
 namespace streamexecutor::ptx {
@@ -29,22 +31,44 @@ struct Variable {
   Type Element;
   unsigned VectorWidth = 1;
   uint64_t Alignment = 1;
-  /// An array's extents. One that is left out is zero.
+  /// An array's extents. One that is left out is zero, unless an initializer
+  /// gives it.
   llvm::SmallVector<uint64_t, 1> Extents;
   /// For `%r<8>`, which declares %r0 to %r7, this is 8.
   std::optional<uint64_t> NameCount;
   /// What follows the `=`.
   llvm::StringRef Initializer;
+  /// Whether the initializer names a variable or a function.
+  bool HoldsAddress = false;
   bool IsExtern = false;
   /// Whether a parameter is marked .ptr.
   bool IsPointer = false;
 
+  /// Of one variable, if this declares a range.
   uint64_t getBytes() const;
+  /// The distance from one variable of a range to the next.
+  uint64_t getPitch() const;
+  /// Of all that this declares.
+  uint64_t getTotalBytes() const;
 };
+
+/// A variable, and which one it is if its declaration is a range.
+struct NamedVariable {
+  const Variable *Declaration = nullptr;
+  uint64_t Number = 0;
+
+  uint64_t getOffset() const { return Number * Declaration->getPitch(); }
+};
+
+/// Cuts `%r12` into the name of a range and a number, if it ends with one.
+std::optional<std::pair<llvm::StringRef, uint64_t>>
+splitRangeName(llvm::StringRef Name);
 
 struct Function {
   llvm::StringRef Name;
   bool IsEntry = false;
+  /// Before PTX 1.4, a kernel's body declares its parameters.
+  bool HasParametersInBody = false;
   std::vector<Variable> Results;
   std::vector<Variable> Parameters;
   /// With its braces. Empty for a declaration.
@@ -56,12 +80,8 @@ struct Function {
 };
 
 /// What .target says, such as sm_90a.
-struct Target {
+struct Target : CUDAArchitecture {
   llvm::StringRef Name;
-  unsigned Major = 0;
-  unsigned Minor = 0;
-  /// 'a' for one architecture only, 'f' for one family, or zero.
-  char Suffix = 0;
 
   /// Fails as unsupported unless a device of this capability runs it.
   Error checkRunsOn(unsigned DeviceMajor, unsigned DeviceMinor) const;
@@ -69,8 +89,10 @@ struct Target {
 
 struct Module {
   llvm::StringRef Source;
+  LineIndex Lines;
   /// What .version says.
   llvm::StringRef Version;
+  /// The last architecture that is named, which is the one that ptxas checks.
   Target TheTarget;
   /// With no .address_size, NVIDIA's compiler takes that of the host.
   unsigned AddressBits = 64;
@@ -78,15 +100,26 @@ struct Module {
   std::vector<Function> Functions;
   /// From .alias: each name, and the function that it stands for.
   std::vector<std::pair<llvm::StringRef, llvm::StringRef>> Aliases;
+
+  /// The major and the minor number of Version.
+  std::pair<unsigned, unsigned> getISAVersion() const;
+
+  /// Makes the look-ups below work. Each takes constant time, prefers a
+  /// definition to a declaration, and gives null if there is neither.
+  void indexNames();
+  /// Sees through an alias.
+  const Function *findFunction(llvm::StringRef Name) const;
+  NamedVariable findVariable(llvm::StringRef Name) const;
+
+private:
+  llvm::DenseMap<llvm::StringRef, size_t> FunctionIndex, VariableIndex,
+      RangeIndex;
 };
 
 Expected<Module> parseModule(llvm::StringRef Source);
 
 /// Reads one statement's variables, from its state space to its `;`.
 void parseVariables(Lexer &Tokens, std::vector<Variable> &Variables);
-
-/// Reads a list in parentheses, if one is next.
-std::vector<Variable> parseParameters(Lexer &Tokens);
 
 } // namespace streamexecutor::ptx
 

@@ -38,6 +38,11 @@ std::optional<bool> compare(StringRef Operator, T A, T B) {
       .Default(std::nullopt);
 }
 
+bool isTest(StringRef Operator) {
+  return Operator == "&&" || Operator == "||" ||
+         compare(Operator, 0, 0).has_value();
+}
+
 std::optional<uint64_t> foldIntegers(StringRef Operator, uint64_t A, uint64_t B,
                                      bool IsUnsigned) {
   const auto SA = static_cast<int64_t>(A), SB = static_cast<int64_t>(B);
@@ -69,14 +74,12 @@ public:
   explicit OperandParser(Lexer &Tokens) : Tokens(Tokens) {}
 
   Operand parse() {
+    if (!Tokens.is("[") && !Tokens.is("{"))
+      return parseConditional();
     const Nested Guard(*this);
-    if (Tokens.is("["))
-      return parseList(Operand::Address, "]");
-    if (Tokens.is("{"))
-      return parseList(Operand::Vector, "}");
-    if (Tokens.is("(") && startsList())
-      return parseList(Operand::List, ")");
-    return parseConditional();
+    const StringRef Open = Tokens.take();
+    return Open == "[" ? parseList(Operand::Address, Open, "]")
+                       : parseList(Operand::Vector, Open, "}");
   }
 
 private:
@@ -91,22 +94,10 @@ private:
     OperandParser &P;
   };
 
-  /// A call's list, unlike an expression, is empty or begins with a name, or
-  /// has a comma after its first constant.
-  bool startsList() const {
-    Lexer Ahead = Tokens;
-    Ahead.take();
-    if (Ahead.is(")") || Ahead.is(Token::Identifier))
-      return true;
-    Ahead.consume("-");
-    Ahead.take();
-    return Ahead.is(",");
-  }
-
-  Operand parseList(Operand::KindTy Kind, StringRef Close) {
+  Operand parseList(Operand::KindTy Kind, StringRef Open, StringRef Close) {
     Operand List;
     List.Kind = Kind;
-    List.Text = Tokens.take();
+    List.Text = Open;
     if (Kind == Operand::Address || !Tokens.is(Close)) {
       do
         List.Parts.push_back(parse());
@@ -121,8 +112,11 @@ private:
   Operand parseConditional() {
     const Nested Guard(*this);
     Operand Condition = parseBinary(1);
-    if (!Tokens.consume("?"))
+    if (!Tokens.is("?"))
       return Condition;
+    if (Condition.Kind != Operand::Integer)
+      Tokens.fail(Tokens.getPosition(), "expected an integer before '?'");
+    Tokens.take();
     Operand IfTrue = parseConditional();
     Tokens.expect(":");
     Operand IfFalse = parseConditional();
@@ -141,13 +135,25 @@ private:
     Operand Left = parseUnary();
     for (StringRef Operator;
          getPrecedence(Operator = peekOperator()) >= Lowest;) {
-      for (size_t I = 0; I < Operator.size(); ++I)
-        Tokens.take();
-      if (!apply(Operator, Left, parseBinary(getPrecedence(Operator) + 1)))
+      if (!applyNext(Operator, Left))
         Tokens.fail(Operator.data(), "expected constants that '" + Operator +
                                          "' can be applied to");
     }
     return Left;
+  }
+
+  /// Takes \p Operator and its right side.
+  bool applyNext(StringRef Operator, Operand &Left) {
+    // All that follows a name is its offset, so `a+1<<2` is four bytes on.
+    if ((Left.Kind == Operand::Name || Left.Kind == Operand::Applied) &&
+        (Operator == "+" || Operator == "-")) {
+      const Operand Offset = parseConditional();
+      Left.Bits += Offset.Bits;
+      return Offset.Kind == Operand::Integer;
+    }
+    for (size_t I = 0; I < Operator.size(); ++I)
+      Tokens.take();
+    return apply(Operator, Left, parseBinary(getPrecedence(Operator) + 1));
   }
 
   static bool apply(StringRef Operator, Operand &Left, Operand Right) {
@@ -162,16 +168,14 @@ private:
     }
     if (Left.Kind == Operand::Double && Right.Kind == Operand::Double)
       return applyToDoubles(Operator, Left, llvm::bit_cast<double>(Right.Bits));
-    const bool IsOffset =
-        (Left.Kind == Operand::Name || Left.Kind == Operand::Applied) &&
-        (Operator == "+" || Operator == "-");
-    if ((Left.Kind != Operand::Integer && !IsOffset) ||
-        Right.Kind != Operand::Integer)
+    if (Left.Kind != Operand::Integer || Right.Kind != Operand::Integer)
       return false;
     Left.IsUnsigned |= Right.IsUnsigned && getPrecedence(Operator) != 8;
     const auto Result =
         foldIntegers(Operator, Left.Bits, Right.Bits, Left.IsUnsigned);
     Left.Bits = Result.value_or(0);
+    // A remainder is always unsigned, and a truth value never.
+    Left.IsUnsigned = Operator == "%" || (Left.IsUnsigned && !isTest(Operator));
     return Result.has_value();
   }
 
@@ -208,6 +212,8 @@ private:
     else
       Tokens.fail(Operator.data(),
                   "expected a constant after '" + Operator + "'");
+    if (Operator != "-")
+      O.IsUnsigned = Operator == "~";
     return O;
   }
 
@@ -225,7 +231,9 @@ private:
       O.Bits = *Integer;
       O.IsUnsigned = O.Text.back() == 'U' || O.Bits > INT64_MAX;
       return O;
-    } else if (O.Text.size() < 1000 && !O.Text.getAsDouble(Value)) {
+    } else if (O.Text.size() < 1000 &&
+               O.Text.find_first_of(".eE") != StringRef::npos &&
+               !O.Text.getAsDouble(Value)) {
       O.Kind = Operand::Double;
       O.Bits = llvm::bit_cast<uint64_t>(Value);
       return O;
@@ -235,18 +243,25 @@ private:
     return O;
   }
 
-  Operand parsePrimary() {
-    if (Tokens.consume("(")) {
-      const bool IsCast = Tokens.is(".s64") || Tokens.is(".u64");
-      const bool IsUnsigned = IsCast && Tokens.take() == ".u64";
-      Operand O = IsCast ? Operand() : parseConditional();
+  /// A cast, a constant in parentheses, or a call's list.
+  Operand parseParentheses() {
+    const StringRef Open = Tokens.take();
+    if (Tokens.is(".s64") || Tokens.is(".u64")) {
+      const bool IsUnsigned = Tokens.take() == ".u64";
       Tokens.expect(")");
-      if (IsCast) {
-        O = parseUnary();
-        O.IsUnsigned = IsUnsigned;
-      }
+      Operand O = parseUnary();
+      O.IsUnsigned = IsUnsigned;
       return O;
     }
+    Operand List = parseList(Operand::List, Open, ")");
+    if (List.Parts.size() == 1 && List.Parts[0].Kind <= Operand::Single)
+      return std::move(List.Parts[0]);
+    return List;
+  }
+
+  Operand parsePrimary() {
+    if (Tokens.is("("))
+      return parseParentheses();
     Operand O;
     // Elsewhere a dot and a digit begin a modifier, as in tex.1d.
     if (Tokens.is(Token::Number) ||
@@ -254,7 +269,7 @@ private:
       O = parseNumber();
     } else if (Tokens.is("WARP_SZ")) {
       O.Text = Tokens.take();
-      O.Bits = 32;
+      O.Bits = WarpSizeConstant;
     } else {
       O.Kind = Operand::Name;
       O.Text = Tokens.expect(Token::Identifier, "an operand");

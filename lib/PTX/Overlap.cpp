@@ -107,9 +107,12 @@ llvm::StringMap<KernelWaits> findWaits(const Module &M) {
   CallerGraph Graph(M);
   llvm::BitVector May(Graph.size()), Always(Graph.size());
   for (unsigned Node = 0; Node < M.Functions.size(); ++Node) {
-    const KernelWaits Own = scanForWaits(M.Functions[Node].Body, Node, Graph);
+    const Function &F = M.Functions[Node];
+    const KernelWaits Own = scanForWaits(F.Body, Node, Graph);
     May[Node] = Own.MayWait;
-    Always[Node] = Own.AlwaysWaits;
+    // Syntax that is not known here may lead around the wait.
+    Always[Node] =
+        Own.AlwaysWaits && !llvm::errorToBool(parseBody(M, F).takeError());
   }
   Graph.markCallers(May);
   for (unsigned Node = 0; Node < M.Functions.size(); ++Node)
@@ -227,13 +230,6 @@ static std::vector<OrderedStep> rewriteLoads(const Body &B, unsigned Node,
   return Steps;
 }
 
-static std::pair<unsigned, unsigned> getISAVersion(const Module &M) {
-  std::pair<unsigned, unsigned> Version;
-  M.Version.split('.').first.getAsInteger(10, Version.first);
-  M.Version.split('.').second.getAsInteger(10, Version.second);
-  return Version;
-}
-
 /// Whether a thread may tell by \p I how far others have come.
 static bool mayMeetOtherThreads(const Instruction &I) {
   static constexpr llvm::StringLiteral Opcodes[] = {
@@ -255,7 +251,7 @@ static bool forbidsRaising(const Module &M, const Instruction &I) {
   // Later versions of the ISA dropped these forms.
   if (I.Opcode == "shfl" || I.Opcode == "vote")
     return !hasModifier(I, ".sync");
-  return I.Opcode == "wmma" && getISAVersion(M) < std::pair(6U, 5U);
+  return I.Opcode == "wmma" && M.getISAVersion() < std::pair(6U, 5U);
 }
 
 /// Whether the first .target is the one in force, and so the only one.
@@ -292,7 +288,7 @@ std::optional<OverlappedModule> insertWaits(const Module &M,
   if (M.TheTarget.Major < 2 || M.AddressBits != 64 || !hasOneTarget(M))
     return std::nullopt;
   SourceEditor Editor(M.Source);
-  if (getISAVersion(M) < std::pair(7U, 8U))
+  if (M.getISAVersion() < std::pair(7U, 8U))
     Editor.replace(M.Version, "7.8");
   if (M.TheTarget.Major < 9)
     Editor.replace(M.TheTarget.Name, "sm_90");

@@ -60,9 +60,12 @@ std::optional<Type> parseType(llvm::StringRef Directive) {
   return std::nullopt;
 }
 
+llvm::StringRef dropQualifier(llvm::StringRef Directive) {
+  return Directive.take_until([](char C) { return C == ':' || C == '['; });
+}
+
 std::optional<Space> parseSpace(llvm::StringRef Directive) {
-  // A qualifier such as ::cta or ::entry names the same memory.
-  return llvm::StringSwitch<std::optional<Space>>(Directive.split("::").first)
+  return llvm::StringSwitch<std::optional<Space>>(dropQualifier(Directive))
       .Case(".reg", Space::Register)
       .Case(".global", Space::Global)
       .Case(".const", Space::Constant)

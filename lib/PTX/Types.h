@@ -57,6 +57,9 @@ enum class Space : uint8_t {
   Texture,
 };
 
+/// Drops what only narrows a word's meaning, such as `::cta` or a bank's `[2]`.
+llvm::StringRef dropQualifier(llvm::StringRef Directive);
+
 std::optional<Type> parseType(llvm::StringRef Directive);
 std::optional<Space> parseSpace(llvm::StringRef Directive);
 

@@ -8,7 +8,6 @@
 #include "Image/Cubin.h"
 #include "Image/Image.h"
 #include "OpenCLC/Signatures.h"
-#include "PTX/Body.h"
 #include "PTX/Interface.h"
 #include "Support/Errors.h"
 #include "Support/HostKernels.h"
@@ -22,9 +21,8 @@ Error DryRunModule::loadPTX(llvm::StringRef Text,
     return E;
   if (Error E = ptx::checkVersion(PTX))
     return E;
-  for (const ptx::Function &F : PTX.Functions)
-    if (Error E = ptx::parseBody(PTX, F).takeError())
-      return E;
+  if (Error E = Faults.read(PTX))
+    return E;
   ptx::describeKernels(PTX, Kernels);
   return PTX.TheTarget.checkRunsOn(Device.ComputeCapabilityMajor,
                                    Device.ComputeCapabilityMinor);
@@ -81,11 +79,13 @@ Error DryRunModule::getKernel(const char *Name,
                               SE_KernelInfo &Info) {
   if (const SE_KernelInfo *Known = Kernels.find(Name))
     Info = *Known;
-  for (const ptx::Function &F : PTX.Functions)
-    if (F.Name == Name && !F.Body.empty())
-      if (Error E = ptx::measureSharedMemory(PTX, F, Device)
-                        .moveInto(Info.StaticSharedBytes))
-        return E;
+  if (const ptx::Function *F = PTX.findFunction(Name)) {
+    if (Error E = Faults.check(F))
+      return E;
+    if (Error E = ptx::measureSharedMemory(PTX, *F, Device)
+                      .moveInto(Info.StaticSharedBytes))
+      return E;
+  }
   Info.Handle =
       &Handles.emplace_back(DryRunKernel{Name, Info.StaticSharedBytes});
   return Error::success();
@@ -97,6 +97,8 @@ Expected<size_t> DryRunModule::getVariableBytes(llvm::StringRef Name) const {
   Expected<const ptx::Variable *> Found = ptx::findVariable(PTX, Name);
   if (!Found)
     return Found.takeError();
+  if (Error E = Faults.check(*Found))
+    return E;
   return (*Found)->getBytes();
 }
 

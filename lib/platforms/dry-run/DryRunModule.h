@@ -7,7 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_DRY_RUN_DRYRUNMODULE_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_DRY_RUN_DRYRUNMODULE_H
 
-#include "PTX/Module.h"
+#include "PTX/FaultMap.h"
 #include "Support/KernelTable.h"
 
 #include <deque>
@@ -24,7 +24,8 @@ class DryRunModule {
 public:
   Error load(const SE_Image &Image, const SE_DeviceProperties &Device,
              SE_ModuleInfo &Info);
-  /// A kernel's handle points to a DryRunKernel.
+  /// A kernel's handle points to a DryRunKernel. \p Info has the signature even
+  /// if the kernel is refused.
   Error getKernel(const char *Name, const SE_DeviceProperties &Device,
                   SE_KernelInfo &Info);
   Expected<size_t> getVariableBytes(llvm::StringRef Name) const;
@@ -35,6 +36,7 @@ private:
   bool loadOpenCL(llvm::StringRef Text);
 
   ptx::Module PTX;
+  ptx::FaultMap Faults;
   KernelTable Kernels;
   std::deque<DryRunKernel> Handles;
 };

@@ -94,8 +94,7 @@ void Symbols::summarizeFunctions() {
     ++Nodes[&Caller].CallsLeft;
   };
   std::vector<Function *> All = {&Pointee};
-  for (auto &Entry : Functions) {
-    Function &F = Entry.second;
+  for (Function &F : Functions) {
     if (F.Declaration->IsEntry)
       continue;
     All.push_back(&F);

@@ -35,13 +35,22 @@ listFormals(const Symbols::Function &F) {
   return Formals;
 }
 
+/// A subroutine is given the address of such a parameter, in place of a copy.
+static bool isUnsized(const ptx::Variable &V) {
+  return V.Where == ptx::Space::Parameter && !V.getBytes();
+}
+
+static uint64_t getPassedBytes(const ptx::Variable &V) {
+  return isUnsized(V) ? sizeof(uint64_t) : V.getBytes();
+}
+
 /// Each formal's distance below the caller's frame, and last that of the call's
 /// number.
 static std::vector<uint64_t> layOutLinkage(const Symbols::Function &F) {
   std::vector<uint64_t> Depths;
   uint64_t Depth = 0;
   for (const ptx::Variable *V : listFormals(F))
-    Depths.push_back(Depth += llvm::alignTo(V->getBytes(), 16));
+    Depths.push_back(Depth += llvm::alignTo(getPassedBytes(*V), 16));
   Depths.push_back(Depth + 16);
   return Depths;
 }
@@ -74,41 +83,48 @@ void Flattener::addCall(Instance &In, const ptx::Instruction &I) {
   Rest = Rest.drop_front();
   TakeList();
 
-  auto Fits = [&](const Symbols::Function &F) {
-    const std::vector<const ptx::Variable *> Formals = listFormals(F);
-    return !F.Declaration->IsEntry &&
-           F.Declaration->Results.size() == Given.ResultCount &&
-           std::equal(Formals.begin(), Formals.end(), Given.Places.begin(),
-                      Given.Places.end(),
-                      [](const ptx::Variable *V, const auto &Actual) {
-                        return !Actual.second ||
-                               Actual.second == V->getBytes() || !V->getBytes();
-                      });
-  };
-  const bool HasPrototype =
-      !Rest.empty() && Rest.back().Kind == ptx::Operand::Name;
-  if (const Symbols::Function *F =
-          HasPrototype ? nullptr : Module.findFunction(Callee.Text))
-    return Fits(*F)
-               ? callDirectly(*F, Given)
-               : B.fail(ErrorKind::CompileFailure,
-                        "the arguments do not match '" + Callee.Text + "'");
-
-  if (!HasPrototype)
+  if (!Rest.empty() && Rest.back().Kind == ptx::Operand::Name)
+    return callIndirectly(resolve(In, Callee), Given);
+  const Symbols::Function *F = Module.findFunction(Callee.Text);
+  if (!F)
     return B.fail(ErrorKind::CompileFailure,
                   "there is no function '" + Callee.Text + "'");
-  const Operand Pointer = resolve(In, Callee);
+  if (const std::optional<Arguments> Matched = match(*F, Given))
+    return callDirectly(*F, *Matched);
+  B.fail(ErrorKind::CompileFailure,
+         "the arguments do not match '" + Callee.Text + "'");
+}
+
+std::optional<Flattener::Arguments> Flattener::match(const Symbols::Function &F,
+                                                     Arguments Given) const {
+  const std::vector<const ptx::Variable *> Formals = listFormals(F);
+  // A last parameter that is unsized may be left out.
+  if (Given.Places.size() + 1 == Formals.size() && isUnsized(*Formals.back()))
+    Given.Places.emplace_back(B.getFrameAddress(0), 0);
+  if (!F.Declaration->IsEntry &&
+      F.Declaration->Results.size() == Given.ResultCount &&
+      std::equal(Formals.begin(), Formals.end(), Given.Places.begin(),
+                 Given.Places.end(),
+                 [](const ptx::Variable *V, const auto &Actual) {
+                   if (isUnsized(*V))
+                     return Actual.first.Home == ptx::Space::Local;
+                   return !Actual.second || Actual.second == V->getBytes();
+                 }))
+    return Given;
+  return std::nullopt;
+}
+
+void Flattener::callIndirectly(const Operand &Pointer, const Arguments &Given) {
   const unsigned After = B.addBlock();
-  for (const ptx::Function &Declared : Module.getModule().Functions) {
-    const Symbols::Function *F = Module.findFunction(Declared.Name);
-    if (!F || F->Declaration != &Declared || !F->IsAddressTaken ||
-        Declared.Body.empty() || !Fits(*F))
+  for (const Symbols::Function *F : Pointees) {
+    const std::optional<Arguments> Matched = match(*F, Given);
+    if (!Matched)
       continue;
     const unsigned Call = B.addBlock();
     jumpIfEqual(Pointer, F->Address, Call);
     const unsigned Next = B.getBlock();
     B.setBlock(Call);
-    callSubroutine(*F, Given);
+    callSubroutine(*F, *Matched);
     B.jump(After);
     B.setBlock(Next);
   }
@@ -206,9 +222,14 @@ void Flattener::callSubroutine(const Symbols::Function &F,
         "the arguments of a call that is not inlined exceed the limit of " +
             Twine(MaxLinkageBytes) + " bytes");
 
-  for (size_t I = Given.ResultCount; I < Formals.size(); ++I)
-    B.copy(B.getFrameAddress(-Depths[I]), Given.Places[I].first,
-           Formals[I]->getBytes());
+  for (size_t I = Given.ResultCount; I < Formals.size(); ++I) {
+    Operand From = Given.Places[I].first;
+    if (isUnsized(*Formals[I])) {
+      From = B.addRegister(64);
+      B.add("mov", {".u64"}, {From, Given.Places[I].first});
+    }
+    B.copy(B.getFrameAddress(-Depths[I]), From, getPassedBytes(*Formals[I]));
+  }
   if (IsRoutine) {
     B.add(F.Polls ? "%pollingcall" : "%call", {},
           {Operand::makeInteger(S->Entry), B.Frame});
@@ -231,8 +252,11 @@ void Flattener::expandSubroutines() {
     FrameTop = FrameBytes = 0;
     S.Blocks.first = P.Blocks.size();
     S.Registers.first = P.RegisterBits.size();
-    for (const ptx::Variable *V : listFormals(S.Copy.F))
+    for (const ptx::Variable *V : listFormals(S.Copy.F)) {
+      if (isUnsized(*V))
+        (S.Copy.Places[{V, 0}] = B.addRegister(64)).Home = ptx::Space::Local;
       place(S.Copy, *V);
+    }
     S.Copy.Return = B.addBlock();
     B.setBlock(S.Body = B.addBlock());
     expand(S.Copy);
@@ -300,9 +324,13 @@ void Flattener::addPrologueAndEpilogue(Subroutine &S) {
          Operand::makeInteger(Bytes)});
   B.add("%checkstack", {}, {Frame.plus(-MaxLinkageBytes)});
   CopySaved(/*IsRestoring=*/false);
-  for (size_t I = ResultCount; I < Formals.size(); ++I)
-    B.copy(place(S.Copy, *Formals[I]), GetLinked(Depths[I]),
-           Formals[I]->getBytes());
+  for (size_t I = ResultCount; I < Formals.size(); ++I) {
+    Operand To = place(S.Copy, *Formals[I]);
+    // The register itself is set, and not what it points to.
+    if (isUnsized(*Formals[I]))
+      To.Home = ptx::Space::Generic;
+    B.copy(To, GetLinked(Depths[I]), getPassedBytes(*Formals[I]));
+  }
   B.jump(S.Body);
 
   B.setBlock(*S.Copy.Return);

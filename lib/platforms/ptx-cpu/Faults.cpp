@@ -4,7 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "PTX/Lexer.h"
 #include "platforms/ptx-cpu/BlockRunner.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -20,8 +19,7 @@ void BlockRunner::fail(llvm::StringRef Text, unsigned Thread,
       "'{8}': {9}",
       Grid.Source.getName(), State.Index[0], State.Index[1], State.Index[2],
       Threads[0][Thread], Threads[1][Thread], Threads[2][Thread],
-      ptx::describePosition(Grid.Source.getProgram().Source, Text.data()), Text,
-      What.str()));
+      Grid.Source.getProgram().Lines->describe(Text.data()), Text, What.str()));
 }
 
 void BlockRunner::fail(Lanes &L, unsigned Lane, const Twine &What) {

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "PTX/Uses.h"
 #include "platforms/ptx-cpu/Flattener.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -15,19 +16,11 @@ static bool isInFrame(const ptx::Variable &V) {
   return V.Where == ptx::Space::Local || V.Where == ptx::Space::Parameter;
 }
 
-/// The distance from one variable of a range to the next.
-static uint64_t getPitch(const ptx::Variable &V) {
-  return llvm::alignTo(V.getBytes(), V.Alignment);
-}
-
 /// Returns the offset of \p V, which it adds to an area.
 static uint64_t append(uint64_t &AreaBytes, const ptx::Variable &V) {
   const uint64_t Offset = llvm::alignTo(AreaBytes, V.Alignment);
-  const uint64_t Bytes =
-      V.NameCount ? llvm::SaturatingMultiply(*V.NameCount, getPitch(V))
-                  : V.getBytes();
-  AreaBytes =
-      std::min(llvm::SaturatingAdd(Offset, Bytes), ptx::MaxVariableBytes);
+  AreaBytes = std::min(llvm::SaturatingAdd(Offset, V.getTotalBytes()),
+                       ptx::MaxVariableBytes);
   return Offset;
 }
 
@@ -68,30 +61,41 @@ bool Flattener::Instance::isInRegister(const ptx::Variable &V) const {
          !InMemory.contains(V.Name);
 }
 
-Flattener::Flattener(const Symbols &Module, Program &P)
-    : Module(Module), P(P), B(P) {
+Flattener::Flattener(const Symbols &Module, Program &P,
+                     const Symbols::Function &Root,
+                     llvm::ArrayRef<const Symbols::Function *> Pointees)
+    : Module(Module), P(P), RootName(Root.Declaration->Name),
+      Pointees(Pointees), B(P) {
   ReservedShared.Where = ptx::Space::Shared;
   ReservedShared.Element = {ptx::Type::Bits, 8};
   ReservedShared.Alignment = 16;
   ReservedShared.Extents = {1024};
-  for (const ptx::Variable &V : Module.getModule().Variables)
-    if (V.Where == ptx::Space::Register || V.Where == ptx::Space::Local)
-      ThreadVariables.insert(&V);
-}
+  if (Module.hasThreadVariables()) {
+    std::vector<const ptx::Function *> Roots = {Root.Declaration};
+    for (const Symbols::Function *F : Pointees)
+      Roots.push_back(F->Declaration);
+    const ptx::Uses Used = ptx::findUses(Module.getModule(), Roots);
+    for (const ptx::Variable *V : Used.Variables)
+      if (isThreadVariable(*V))
+        ThreadVariables.insert(V);
+  }
 
-Expected<Program> Flattener::run(const Symbols &Module,
-                                 const Symbols::Function &Kernel) {
-  Program P;
-  P.Source = Module.getModule().Source;
+  P.Lines = &Module.getModule().Lines;
   P.ConstantBank = Module.getConstantBank();
-  Flattener Self(Module, P);
-  ProgramBuilder &B = Self.B;
-  B.Text = Kernel.Declaration->Name;
+  B.Text = RootName;
   B.Frame = B.addRegister(64);
   for (const Operand &Frame :
        {B.Frame, ProgramBuilder::getRegister(Program::FramePointer)})
     B.add("mov", {".u64"}, {Frame, ProgramBuilder::getSpecial("%se_frame")});
+}
 
+Expected<Program>
+Flattener::run(const Symbols &Module, const Symbols::Function &Kernel,
+               llvm::ArrayRef<const Symbols::Function *> Pointees) {
+  if (Error E = Module.getFaults().check(Kernel.Declaration))
+    return E;
+  Program P;
+  Flattener Self(Module, P, Kernel, Pointees);
   Instance In(Kernel);
   Self.KernelCopy = &In;
   for (const ptx::Variable &V : Kernel.Declaration->Parameters) {
@@ -102,18 +106,40 @@ Expected<Program> Flattener::run(const Symbols &Module,
     Address.Home = ptx::Space::Parameter;
   }
   Self.expand(In);
-  const uint64_t KernelFrameBytes = Self.FrameBytes;
-  Self.expandSubroutines();
+  if (Error E = Self.finish())
+    return E;
+  return P;
+}
 
-  B.Text = Kernel.Declaration->Name;
-  P.DynamicSharedOffset =
-      llvm::alignTo(P.StaticSharedBytes, Self.SharedAlignment);
-  P.LocalBytes = llvm::alignTo(KernelFrameBytes, Self.FrameAlignment);
+Expected<Program> Flattener::runAlone(const Symbols &Module,
+                                      const Symbols::Function &F) {
+  Program P;
+  Flattener Self(Module, P, F, {});
+  Instance Caller(F);
+  Self.KernelCopy = &Caller;
+  Arguments Given;
+  Given.ResultCount = F.Declaration->Results.size();
+  Given.Places.assign(Given.ResultCount + F.Declaration->Parameters.size(),
+                      {Self.B.getFrameAddress(0), 0});
+  Self.callSubroutine(F, Given);
+  Self.B.exit();
+  if (Error E = Self.finish())
+    return E;
+  return P;
+}
+
+Error Flattener::finish() {
+  const uint64_t KernelFrameBytes = FrameBytes;
+  expandSubroutines();
+
+  B.Text = RootName;
+  P.DynamicSharedOffset = llvm::alignTo(P.StaticSharedBytes, SharedAlignment);
+  P.LocalBytes = llvm::alignTo(KernelFrameBytes, FrameAlignment);
   if (P.StackBytes) {
     const uint64_t Room =
         MaxLocalBytes - std::min(P.LocalBytes, MaxLocalBytes - SpareStackBytes);
     P.StackBytes = llvm::alignTo(std::min(P.StackBytes + SpareStackBytes, Room),
-                                 Self.FrameAlignment);
+                                 FrameAlignment);
     P.LocalBytes += P.StackBytes;
   }
   if (P.LocalBytes > MaxLocalBytes)
@@ -121,9 +147,7 @@ Expected<Program> Flattener::run(const Symbols &Module,
            "its " + Twine(P.LocalBytes) +
                " bytes of local memory exceed the limit of " +
                Twine(MaxLocalBytes));
-  if (Error E = B.hasFailed() ? B.takeError() : orderBlocks(P))
-    return E;
-  return P;
+  return B.hasFailed() ? B.takeError() : orderBlocks(P);
 }
 
 void Flattener::declare(Instance &In) {
@@ -150,9 +174,18 @@ void Flattener::declare(Instance &In) {
 std::pair<Flattener::Instance::Name, uint64_t>
 Flattener::lookUp(const Instance &In, StringRef Name) const {
   const size_t FirstDigit = Name.rtrim("0123456789").size();
+  // A declaration hides an outer one only from where it stands.
+  std::pair<Instance::Name, uint64_t> Later;
+  auto IsVisible = [&](const Instance::Name &Found, uint64_t Number) {
+    if (!Found.Variable ||
+        std::less<>()(Found.Variable->Name.data(), Name.data()))
+      return true;
+    Later = {Found, Number};
+    return false;
+  };
   for (unsigned Scope = In.Scope;; Scope = In.F.Body.Scopes[Scope].Parent) {
     if (const auto Found = In.Names[Scope].find(Name);
-        Found != In.Names[Scope].end())
+        Found != In.Names[Scope].end() && IsVisible(Found->second, 0))
       return {Found->second, 0};
     // A range's own name may end in digits.
     for (size_t Split =
@@ -162,12 +195,16 @@ Flattener::lookUp(const Instance &In, StringRef Name) const {
           In.Names[Scope].lookup(Name.take_front(Split).str() + '<');
       if (uint64_t Number = 0;
           Range.Variable && !Name.drop_front(Split).getAsInteger(10, Number) &&
-          Number < *Range.Variable->NameCount)
+          Number < *Range.Variable->NameCount && IsVisible(Range, Number))
         return {Range, Number};
     }
     if (Scope == 0)
-      return {};
+      break;
   }
+  if (Module.getModule().findVariable(Name).Declaration ||
+      Module.findFunction(Name))
+    return {};
+  return Later;
 }
 
 Operand Flattener::placeInMemory(const ptx::Variable &V) {
@@ -180,14 +217,11 @@ Operand Flattener::placeInMemory(const ptx::Variable &V) {
 
   Operand Address;
   if (V.Where != ptx::Space::Shared) {
-    const Symbols::Variable *Known = Module.findVariable(V.Name);
-    if (V.Where != ptx::Space::Texture && V.Where != ptx::Space::Register &&
-        (!Known || Known->Declaration != &V))
-      Known = &Module.getStatic(V);
-    if (!Known || !Known->Memory)
+    const char *Memory = Module.getMemory(V);
+    if (!Memory)
       B.fail(ErrorKind::Unsupported,
              "'" + V.Name + "' is not memory that this module defines");
-    Address = Operand::makeInteger(Known ? Known->getAddress() : 0);
+    Address = Operand::makeInteger(reinterpret_cast<uintptr_t>(Memory));
   } else if (V.IsExtern) {
     SharedAlignment = std::max(SharedAlignment, V.Alignment);
     Address = ProgramBuilder::getSpecial("%se_dynamic_shared");
@@ -204,8 +238,8 @@ Operand Flattener::place(Instance &In, const ptx::Variable &V,
                          uint64_t Number) {
   if (&In != KernelCopy && ThreadVariables.count(&V))
     return place(*KernelCopy, V, Number);
-  if (Number && (isInFrame(V) || V.Where == ptx::Space::Shared))
-    return place(In, V).plus(Number * getPitch(V));
+  if (Number && V.Where != ptx::Space::Register)
+    return place(In, V).plus(Number * V.getPitch());
   Operand &Place = In.Places[{&V, Number}];
   if (Place.Kind != Operand::Sink)
     return Place;
@@ -226,11 +260,10 @@ Operand Flattener::place(Instance &In, const ptx::Variable &V,
 }
 
 Operand Flattener::resolveName(Instance &In, const ptx::Operand &O) {
-  const auto [Local, Number] = lookUp(In, O.Text);
-  const Symbols::Variable *Global = Module.findVariable(O.Text);
-  const ptx::Variable *V = Local.Variable ? Local.Variable
-                           : Global       ? Global->Declaration
-                                          : nullptr;
+  const auto [Local, LocalNumber] = lookUp(In, O.Text);
+  const auto [V, Number] = Local.Variable
+                               ? ptx::NamedVariable{Local.Variable, LocalNumber}
+                               : Module.getModule().findVariable(O.Text);
   if (!V) {
     if (const Symbols::Function *F = Module.findFunction(O.Text))
       return Operand::makeInteger(F->Address);
@@ -375,6 +408,21 @@ bool Flattener::moveParameter(Instance &In, const ptx::Instruction &I) {
   return true;
 }
 
+void Flattener::branchIndirectly(Instance &In, const ptx::Instruction &I) {
+  const ptx::Label *List = lookUp(In, I.Operands[1].Text).first.Label;
+  if (!List)
+    return B.fail(ErrorKind::CompileFailure, "expected a list of targets");
+  uint64_t Index = 0;
+  // The first label that is missing ends a range, however long it claims to be.
+  for (const ptx::LabelRange &Range : List->Targets)
+    for (uint64_t N = 0; N < Range.Count.value_or(1) && !B.hasFailed(); ++N)
+      jumpIfEqual(resolve(In, I.Operands[0]), Index++,
+                  getTarget(In, Range.Name.str() +
+                                    (Range.Count ? std::to_string(N) : "")));
+  B.add("%lost", {}, {});
+  B.exit();
+}
+
 void Flattener::addStatement(Instance &In, const ptx::Instruction &I) {
   // Such names stand for this platform's own steps.
   if (I.Opcode[0] == '%')
@@ -389,16 +437,8 @@ void Flattener::addStatement(Instance &In, const ptx::Instruction &I) {
     return B.exit();
   if (I.Opcode == "call")
     return addCall(In, I);
-  if (I.Opcode == "brx" && I.Operands.size() == 2) {
-    const ptx::Label *List = lookUp(In, I.Operands[1].Text).first.Label;
-    if (!List)
-      return B.fail(ErrorKind::CompileFailure, "expected a list of targets");
-    for (size_t N = 0; N < List->Targets.size(); ++N)
-      jumpIfEqual(resolve(In, I.Operands[0]), N,
-                  getTarget(In, List->Targets[N]));
-    B.add("%lost", {}, {});
-    return B.exit();
-  }
+  if (I.Opcode == "brx" && I.Operands.size() == 2)
+    return branchIndirectly(In, I);
 
   // An instruction that is not known may have operands that are not either.
   std::vector<Operand> Operands;

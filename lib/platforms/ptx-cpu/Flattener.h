@@ -24,8 +24,18 @@ public:
   /// The stack has this much beyond one frame of each subroutine.
   static constexpr uint64_t SpareStackBytes = 32 << 10;
 
+  /// An indirect call may reach any of \p Pointees.
+  static Expected<Program>
+  run(const Symbols &Module, const Symbols::Function &Kernel,
+      llvm::ArrayRef<const Symbols::Function *> Pointees);
   static Expected<Program> run(const Symbols &Module,
-                               const Symbols::Function &Kernel);
+                               const Symbols::Function &Kernel) {
+    return run(Module, Kernel, Module.getPointees());
+  }
+
+  /// A kernel that only calls \p F, for finding out what is wrong with \p F.
+  static Expected<Program> runAlone(const Symbols &Module,
+                                    const Symbols::Function &F);
 
 private:
   /// One copy of a function's body.
@@ -70,7 +80,11 @@ private:
     uint64_t FrameBytes = 0;
   };
 
-  Flattener(const Symbols &Module, Program &P);
+  /// \p Root is the function that the program is made for.
+  Flattener(const Symbols &Module, Program &P, const Symbols::Function &Root,
+            llvm::ArrayRef<const Symbols::Function *> Pointees);
+  /// Adds the subroutines, and lays out the program's memory.
+  Error finish();
 
   /// \name Names
   /// @{
@@ -90,6 +104,7 @@ private:
   void expand(Instance &In);
   void addStatement(Instance &In, const ptx::Instruction &I);
   bool moveParameter(Instance &In, const ptx::Instruction &I);
+  void branchIndirectly(Instance &In, const ptx::Instruction &I);
   void jumpIfEqual(const Operand &Value, uint64_t Constant, unsigned Target);
 
   /// \name Calls
@@ -100,6 +115,10 @@ private:
     size_t ResultCount = 0;
   };
   void addCall(Instance &In, const ptx::Instruction &I);
+  void callIndirectly(const Operand &Pointer, const Arguments &Given);
+  /// \p Given as \p F takes them, or nothing if they do not fit.
+  std::optional<Arguments> match(const Symbols::Function &F,
+                                 Arguments Given) const;
   void callDirectly(const Symbols::Function &F, const Arguments &Given);
   bool canCallRoutine(const Symbols::Function &F) const;
   void callLibrary(const Symbols::Function &F, const Arguments &Given);
@@ -112,6 +131,8 @@ private:
 
   const Symbols &Module;
   Program &P;
+  const llvm::StringRef RootName;
+  const llvm::ArrayRef<const Symbols::Function *> Pointees;
   ProgramBuilder B;
   llvm::DenseMap<const ptx::Variable *, uint64_t> SharedOffsets;
   uint64_t SharedAlignment = 16;
@@ -121,8 +142,8 @@ private:
   /// in use, and the most that has been. Inlined calls take turns at its top.
   uint64_t FrameTop = 0, FrameBytes = 0;
   uint64_t FrameAlignment = 16;
-  /// Before PTX 3.0, registers and local memory may belong to the module. The
-  /// kernel holds them for all its callees.
+  /// The module's registers and local memory that may be used. The kernel holds
+  /// them for all its callees.
   llvm::SetVector<const ptx::Variable *> ThreadVariables;
   Instance *KernelCopy = nullptr;
   std::vector<const Symbols::Function *> BeingExpanded;

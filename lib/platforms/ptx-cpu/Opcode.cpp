@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/Opcode.h"
-#include "PTX/Lexer.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -60,7 +59,7 @@ const Opcode *findOpcode(StringRef Name, llvm::ArrayRef<ptx::Type> Types) {
 
 Error Program::refuse(ErrorKind Kind, StringRef Text,
                       const Twine &Reason) const {
-  return make_error(Kind, ptx::describePosition(Source, Text.data()) + ": '" +
+  return make_error(Kind, Lines->describe(Text.data()) + ": '" +
                               Text.take_front(100) + "': " + Reason);
 }
 

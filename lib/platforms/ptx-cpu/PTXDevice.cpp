@@ -11,7 +11,7 @@
 #include "Support/Environment.h"
 #include "Support/Errors.h"
 #include "Support/SimpleDriver.h"
-#include "platforms/ptx-cpu/Flattener.h"
+#include "platforms/ptx-cpu/Prepare.h"
 #include "platforms/ptx-cpu/QueuedLaunch.h"
 
 #include <algorithm>
@@ -82,21 +82,23 @@ public:
                   SE_KernelInfo &Info) override {
     LoadedModule &M = *static_cast<LoadedModule *>(Module);
     const Symbols::Function *F = M.Names.findFunction(Name);
-    if (!F || !F->Declaration->IsEntry)
+    const SE_KernelInfo *Signature = M.Table.find(Name);
+    if (!F || !F->Declaration->IsEntry || !Signature)
       return invalidArgument(
           "'{0}' is also the name of something that is not a kernel", Name);
+    // A kernel that is refused can still be listed.
+    Info = *Signature;
     if (F->Declaration->RequiredCluster[0])
       return unsupported("'{0}' needs clusters, which ptx-cpu does not have",
                          Name);
-    Expected<Program> Flat = Flattener::run(M.Names, *F);
-    if (Error E = Flat ? checkInstructions(*Flat) : Flat.takeError())
-      return E;
+    Expected<Program> Flat = prepareKernel(M.Names, *F);
+    if (!Flat)
+      return Flat.takeError();
     if (Flat->DynamicSharedOffset > Properties.MaxSharedBytesPerBlock)
       return formatError(
           ErrorKind::CompileFailure,
           "'{0}' has {1} bytes of static shared memory, above the limit of {2}",
           Name, Flat->StaticSharedBytes, Properties.MaxSharedBytesPerBlock);
-    Info = *M.Table.find(Name);
     Info.StaticSharedBytes = Flat->StaticSharedBytes;
     Info.LocalBytesPerThread = Flat->LocalBytes;
     Info.Handle = &M.Kernels.emplace_back(M.Names, *F->Declaration,
@@ -141,10 +143,13 @@ public:
     const Symbols &Names = static_cast<LoadedModule *>(Module)->Names;
     if (Error E = ptx::findVariable(Names.getModule(), Name).takeError())
       return E;
-    const Symbols::Variable &V = *Names.findVariable(Name);
-    if (!V.Memory)
+    const ptx::NamedVariable V = Names.getModule().findVariable(Name);
+    if (Error E = Names.getFaults().check(V.Declaration))
+      return E;
+    char *Start = Names.getMemory(*V.Declaration);
+    if (!Start)
       return invalidArgument("the module does not define '{0}'", Name);
-    Memory = {V.Memory, 0, V.Bytes};
+    Memory = {Start + V.getOffset(), 0, V.Declaration->getBytes()};
     return track(Memory.Handle, Memory.Bytes).takeError();
   }
 

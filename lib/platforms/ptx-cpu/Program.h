@@ -16,6 +16,7 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_PROGRAM_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_PROGRAM_H
 
+#include "PTX/LineIndex.h"
 #include "PTX/Types.h"
 #include "streamexecutor/Error.h"
 #include "llvm/ADT/STLExtras.h"
@@ -78,7 +79,7 @@ struct Instruction {
   /// from.
   llvm::StringRef Text;
   llvm::SmallVector<ptx::Type, 2> Types;
-  /// Those that are not types, with no dot and no qualifier after `::`.
+  /// Those that are not types, with no dot and no qualifier.
   llvm::SmallVector<llvm::StringRef, 3> Modifiers;
   std::vector<Operand> Operands;
   /// Registers.
@@ -127,7 +128,7 @@ struct Program {
            getOperationAfter(Index).has("warp");
   }
 
-  llvm::StringRef Source;
+  const ptx::LineIndex *Lines = nullptr;
   /// The first is the entry. Of those that a warp's threads are at, the
   /// earliest runs next.
   std::vector<Block> Blocks;

@@ -81,7 +81,7 @@ void ProgramBuilder::add(StringRef Name, llvm::ArrayRef<StringRef> Modifiers,
     if (const std::optional<ptx::Type> T = ptx::parseType(Modifier))
       I.Types.push_back(*T);
     else
-      I.Modifiers.push_back(Modifier.drop_front().split("::").first);
+      I.Modifiers.push_back(ptx::dropQualifier(Modifier).drop_front());
 
   if (Name == "mbarrier" && !I.has("arrive") && !I.has("arrive_drop") &&
       (I.has("init") || I.has("inval") || I.has("expect_tx") ||

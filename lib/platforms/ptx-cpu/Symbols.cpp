@@ -46,148 +46,147 @@ static bool hasMemory(const ptx::Variable &V) {
 Error Symbols::load(StringRef Source) {
   if (Error E = ptx::parseModule(Source).moveInto(Parsed))
     return E;
-  for (const ptx::Function &F : Parsed.Functions) {
-    Function &Known = Functions[F.Name];
-    if (Known.Declaration && F.Body.empty())
-      continue;
-    Known.Declaration = &F;
-    Known.Address = 16 * (&F - Parsed.Functions.data() + 1);
-    if (Error E = ptx::parseBody(Parsed, F).moveInto(Known.Body))
-      return E;
+  Functions.resize(Parsed.Functions.size());
+  for (size_t I = 0; I < Functions.size(); ++I) {
+    Functions[I].Declaration = &Parsed.Functions[I];
+    Functions[I].Address = 16 * (I + 1);
   }
-  for (const auto &[Alias, Target] : Parsed.Aliases)
-    Aliases[Alias] = Target;
-  for (const auto &F : Functions)
-    for (const ptx::Instruction &I : F.second.Body.Instructions)
+  if (Error E = Faults.read(Parsed, [&](const ptx::Function &F, ptx::Body B) {
+        Functions[&F - Parsed.Functions.data()].Body = std::move(B);
+      }))
+    return E;
+  for (const Function &F : Functions)
+    for (const ptx::Instruction &I : F.Body.Instructions)
       if (I.Opcode != "call")
         for (const ptx::Operand &O : I.Operands)
           takeAddress(O);
-
-  for (const ptx::Variable &V : Parsed.Variables)
-    if (Variable &Known = Variables[V.Name]; !Known.Declaration || !V.IsExtern)
-      Known.Declaration = &V;
-  for (const auto &F : Functions)
-    for (const ptx::Scope &Scope : F.second.Body.Scopes)
-      for (const ptx::Variable &V : Scope.Variables)
-        if (V.Where == ptx::Space::Global || V.Where == ptx::Space::Constant)
-          Statics[&V].Declaration = &V;
+  HasThreadVariables = llvm::any_of(Parsed.Variables, isThreadVariable);
 
   // An initializer may hold the address of any variable.
-  std::vector<Variable *> All;
-  for (auto &V : Variables)
-    All.push_back(&V.second);
-  for (auto &V : Statics)
-    All.push_back(&V.second);
-  llvm::erase_if(All,
-                 [](const Variable *V) { return !hasMemory(*V->Declaration); });
-  for (Variable *V : All)
-    if (Error E = measure(*V))
-      return E;
-  if (Error E = allocate(All))
-    return E;
-  for (Variable *V : All)
-    if (Error E = initialize(*V))
-      return E;
+  const std::vector<Definition> All = listDefinitions();
+  for (const Definition &D : All)
+    if (D.Declaration->Where == ptx::Space::Global)
+      allocateGlobal(D);
+  allocateConstants(All);
+  std::map<const Function *, ptx::LocalDeclarations> Locals;
+  for (const Definition &D : All)
+    addFault(D, initialize(D, D.Owner ? &Locals
+                                             .try_emplace(D.Owner,
+                                                          *D.Owner->Declaration,
+                                                          D.Owner->Body)
+                                             .first->second
+                                      : nullptr));
+
+  for (const Function &F : Functions)
+    if (F.IsAddressTaken && !F.Declaration->Body.empty() &&
+        !Faults.hasFault(F.Declaration))
+      Pointees.push_back(&F);
   summarizeFunctions();
   return Error::success();
 }
 
 const Symbols::Function *Symbols::findFunction(StringRef Name) const {
-  const auto Found =
-      Functions.find(Aliases.count(Name) ? Aliases.lookup(Name) : Name);
-  return Found == Functions.end() ? nullptr : &Found->second;
+  const ptx::Function *F = Parsed.findFunction(Name);
+  return F ? &Functions[F - Parsed.Functions.data()] : nullptr;
 }
 
 const Symbols::Function *Symbols::takeAddress(const ptx::Operand &O) {
   const Function *Named =
       O.Kind == ptx::Operand::Name ? findFunction(O.Text) : nullptr;
   if (Named)
-    Functions[Named->Declaration->Name].IsAddressTaken = true;
+    Functions[Named - Functions.data()].IsAddressTaken = true;
   return Named;
 }
 
-const Symbols::Variable *Symbols::findVariable(StringRef Name) const {
-  const auto Found = Variables.find(Name);
-  return Found == Variables.end() ? nullptr : &Found->second;
-}
-
 bool Symbols::isConstant(uint64_t Address, uint64_t Bytes) const {
-  return llvm::any_of(InBank, [&](const Variable *V) {
-    return Bytes <= V->Bytes && Address - V->getAddress() <= V->Bytes - Bytes;
+  return llvm::any_of(InBank, [&](const auto &Range) {
+    return Bytes <= Range.second &&
+           Address - Range.first <= Range.second - Bytes;
   });
 }
 
-static Expected<ptx::Operand> parseInitializer(StringRef Source,
-                                               const ptx::Variable &V) {
-  ptx::Lexer Tokens(Source, V.Initializer);
-  ptx::Operand Initializer = ptx::parseOperand(Tokens);
-  if (Error E = Tokens.takeError())
-    return E;
-  return Initializer;
+std::vector<Symbols::Definition> Symbols::listDefinitions() const {
+  std::vector<Definition> All;
+  for (const ptx::Variable &V : Parsed.Variables)
+    if (hasMemory(V))
+      All.push_back({&V});
+  for (const Function &F : Functions)
+    for (unsigned Scope = 0; Scope < F.Body.Scopes.size(); ++Scope)
+      for (const ptx::Variable &V : F.Body.Scopes[Scope].Variables)
+        if (hasMemory(V))
+          All.push_back({&V, &F, Scope});
+  return All;
 }
 
-Error Symbols::measure(Variable &V) const {
-  ptx::Variable Sized = *V.Declaration;
-  if (!Sized.Extents.empty() && !Sized.Extents[0] &&
-      !Sized.Initializer.empty()) {
-    Expected<ptx::Operand> Initializer = parseInitializer(Parsed.Source, Sized);
-    if (!Initializer)
-      return Initializer.takeError();
-    Sized.Extents[0] = Initializer->Parts.size();
-  }
-  V.Bytes = Sized.getBytes();
-  return Error::success();
+void Symbols::addFault(const Definition &D, Error E) {
+  if (D.Owner)
+    Faults.add(D.Owner->Declaration, std::move(E));
+  else
+    Faults.add(D.Declaration, std::move(E));
 }
 
-Error Symbols::allocate(llvm::ArrayRef<Variable *> All) {
-  auto Refuse = [](const Variable &V) {
-    return formatError(ErrorKind::OutOfMemory,
-                       "cannot allocate the {0} bytes of '{1}'", V.Bytes,
-                       V.Declaration->Name);
-  };
+static Error refuseAllocation(const ptx::Variable &V) {
+  return formatError(ErrorKind::OutOfMemory,
+                     "cannot allocate the {0} bytes of '{1}'",
+                     V.getTotalBytes(), V.Name);
+}
+
+void Symbols::allocateGlobal(const Definition &D) {
+  const ptx::Variable &V = *D.Declaration;
+  if (Allocation Bytes = allocateZeroed(V.getTotalBytes(), V.Alignment))
+    Memory[&V] = Globals.emplace_back(std::move(Bytes)).get();
+  else
+    addFault(D, refuseAllocation(V));
+}
+
+void Symbols::allocateConstants(std::vector<Definition> All) {
+  llvm::erase_if(All, [](const Definition &D) {
+    return D.Declaration->Where != ptx::Space::Constant;
+  });
+  // If the bank overflows, it is the largest that are left out.
+  llvm::stable_sort(All, [](const Definition &A, const Definition &B) {
+    return A.Declaration->getTotalBytes() < B.Declaration->getTotalBytes();
+  });
   // The checked mode finds an access that runs into the gap after a constant.
   constexpr uint64_t GapBytes = 64;
-  std::vector<std::pair<Variable *, uint64_t>> Offsets;
-  uint64_t Alignment = 1;
-  for (Variable *V : All) {
-    if (V->Declaration->Where == ptx::Space::Constant) {
-      Alignment = std::max(Alignment, V->Declaration->Alignment);
-      Offsets.emplace_back(
-          V, llvm::alignTo(ConstantBytes,
-                           std::max(V->Declaration->Alignment, GapBytes)));
-      ConstantBytes =
-          llvm::SaturatingAdd(Offsets.back().second + GapBytes, V->Bytes);
-      if (ConstantBytes > INT32_MAX)
-        return Refuse(*V);
+  std::vector<std::pair<Definition, uint64_t>> Offsets;
+  uint64_t Alignment = 1, End = 0;
+  for (const Definition &D : All) {
+    const ptx::Variable &V = *D.Declaration;
+    const uint64_t Offset = llvm::alignTo(End, std::max(V.Alignment, GapBytes));
+    if (llvm::SaturatingAdd(Offset + GapBytes, V.getTotalBytes()) > INT32_MAX) {
+      addFault(D, refuseAllocation(V));
       continue;
     }
-    V->Memory =
-        Globals
-            .emplace_back(allocateZeroed(V->Bytes, V->Declaration->Alignment))
-            .get();
-    if (!V->Memory)
-      return Refuse(*V);
+    Alignment = std::max(Alignment, V.Alignment);
+    End = Offset + GapBytes + V.getTotalBytes();
+    Offsets.emplace_back(D, Offset);
   }
   if (!Offsets.empty())
-    Constants = allocateZeroed(ConstantBytes, Alignment);
-  for (const auto &[V, Offset] : Offsets) {
-    if (!Constants)
-      return Refuse(*V);
-    V->Memory = Constants.get() + Offset;
-    InBank.push_back(V);
+    Constants = allocateZeroed(End, Alignment);
+  ConstantBytes = Constants ? End : 0;
+  for (const auto &[D, Offset] : Offsets) {
+    if (!Constants) {
+      addFault(D, refuseAllocation(*D.Declaration));
+      continue;
+    }
+    Memory[D.Declaration] = Constants.get() + Offset;
+    InBank.emplace_back(getConstantBank() + Offset,
+                        D.Declaration->getTotalBytes());
   }
-  return Error::success();
 }
 
-Error Symbols::initialize(Variable &V) {
-  const ptx::Variable &Declared = *V.Declaration;
-  if (Declared.Initializer.empty())
+Error Symbols::initialize(const Definition &D,
+                          const ptx::LocalDeclarations *Locals) {
+  const ptx::Variable &Declared = *D.Declaration;
+  char *const Start = getMemory(Declared);
+  if (!Start || Declared.Initializer.empty())
     return Error::success();
   auto Refuse = [&](const ptx::Operand &O, const Twine &Reason) {
     return make_error(ErrorKind::CompileFailure,
-                      ptx::describePosition(
-                          Parsed.Source, O.Text.empty() ? Declared.Name.data()
-                                                        : O.Text.data()) +
+                      Parsed.Lines.describe(O.Text.empty()
+                                                ? Declared.Name.data()
+                                                : O.Text.data()) +
                           ": " + Reason);
   };
 
@@ -204,10 +203,15 @@ Error Symbols::initialize(Variable &V) {
         return (*Inner & *Mask) >> __builtin_ctzll(*Mask);
       return Inner ? Expected<uint64_t>(*Inner + O.Bits) : Inner.takeError();
     }
-    if (const Variable *Named = findVariable(O.Text); Named && Named->Memory)
-      return Named->getAddress() + O.Bits;
-    if (const Function *Named = takeAddress(O))
-      return Named->Address;
+    ptx::NamedVariable Named =
+        Locals ? Locals->findNamed(O.Text, D.Scope) : ptx::NamedVariable();
+    if (!Named.Declaration)
+      Named = Parsed.findVariable(O.Text);
+    if (char *Base =
+            Named.Declaration ? getMemory(*Named.Declaration) : nullptr)
+      return reinterpret_cast<uintptr_t>(Base) + Named.getOffset() + O.Bits;
+    if (const Function *Pointee = takeAddress(O))
+      return Pointee->Address;
     return Refuse(O, "expected a constant, or the name of a function or of a "
                      "global or constant variable");
   };
@@ -220,7 +224,7 @@ Error Symbols::initialize(Variable &V) {
     if (O.Kind != ptx::Operand::Vector) {
       Expected<uint64_t> Bits = Evaluate(O);
       if (Bits)
-        std::memcpy(V.Memory + Offset, &*Bits,
+        std::memcpy(Start + Offset, &*Bits,
                     std::min({Unit, Bytes, sizeof(*Bits)}));
       return Bits.takeError();
     }
@@ -238,10 +242,13 @@ Error Symbols::initialize(Variable &V) {
         return E;
     return Error::success();
   };
-  Expected<ptx::Operand> Initializer =
-      parseInitializer(Parsed.Source, Declared);
-  return Initializer ? Fill(*Initializer, 0, V.Bytes, 0)
-                     : Initializer.takeError();
+  ptx::Lexer Tokens(Parsed.Source, Declared.Initializer);
+  const ptx::Operand Initializer = ptx::parseOperand(Tokens);
+  if (!Tokens.is(ptx::Token::End))
+    Tokens.failExpecting("',' or ';'");
+  if (Error E = Tokens.takeError(Parsed.Lines))
+    return E;
+  return Fill(Initializer, 0, Declared.getBytes(), 0);
 }
 
 } // namespace streamexecutor::ptxcpu

@@ -7,7 +7,8 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_SYMBOLS_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_SYMBOLS_H
 
-#include "PTX/Body.h"
+#include "PTX/FaultMap.h"
+#include "PTX/LocalDeclarations.h"
 #include "platforms/ptx-cpu/Allocations.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -35,26 +36,22 @@ public:
     /// @}
   };
 
-  struct Variable {
-    const ptx::Variable *Declaration = nullptr;
-    /// Null unless it is defined here, and is global or constant.
-    char *Memory = nullptr;
-    uint64_t Bytes = 0;
-
-    uint64_t getAddress() const { return reinterpret_cast<uintptr_t>(Memory); }
-  };
-
-  /// \p Source outlives this.
+  /// \p Source outlives this. What is wrong in one function or variable is kept
+  /// for getFaults, and fails here only as ptx::FaultMap::read does.
   Error load(llvm::StringRef Source);
 
   const ptx::Module &getModule() const { return Parsed; }
-  /// Each is null if there is none.
+  const ptx::FaultMap &getFaults() const { return Faults; }
+  /// Null if there is none.
   const Function *findFunction(llvm::StringRef Name) const;
-  const Variable *findVariable(llvm::StringRef Name) const;
-  /// The memory of a global or constant variable that a function declares.
-  const Variable &getStatic(const ptx::Variable &Declaration) const {
-    return Statics.at(&Declaration);
-  }
+  /// Null unless \p V is global or constant, is defined here, and has been laid
+  /// out. A function may declare it.
+  char *getMemory(const ptx::Variable &V) const { return Memory.lookup(&V); }
+
+  /// The functions with a body and no fault that a pointer may hold.
+  llvm::ArrayRef<const Function *> getPointees() const { return Pointees; }
+  /// Whether any register or local memory belongs to the module.
+  bool hasThreadVariables() const { return HasThreadVariables; }
 
   uint64_t getConstantBank() const { return Constants.getAddress(); }
   /// Whether \p Address is among the constants, or in a gap between them.
@@ -66,23 +63,41 @@ public:
 private:
   /// In CallGraph.cpp.
   void summarizeFunctions();
-  Error measure(Variable &V) const;
-  Error allocate(llvm::ArrayRef<Variable *> All);
-  Error initialize(Variable &V);
+  /// A variable that needs memory, and where it is declared.
+  struct Definition {
+    const ptx::Variable *Declaration;
+    /// Null for one of the module's.
+    const Function *Owner = nullptr;
+    unsigned Scope = 0;
+  };
+  std::vector<Definition> listDefinitions() const;
+  void addFault(const Definition &D, Error E);
+  void allocateGlobal(const Definition &D);
+  void allocateConstants(std::vector<Definition> All);
+  /// \p Locals are those of the variable's owner, if it has one.
+  Error initialize(const Definition &D, const ptx::LocalDeclarations *Locals);
   /// Notes the function that \p O names, if it names one, and returns it.
   const Function *takeAddress(const ptx::Operand &O);
 
   ptx::Module Parsed;
-  llvm::StringMap<Function> Functions;
-  llvm::StringMap<llvm::StringRef> Aliases;
-  llvm::StringMap<Variable> Variables;
-  std::map<const ptx::Variable *, Variable> Statics;
+  ptx::FaultMap Faults;
+  /// One for each of Parsed.Functions.
+  std::vector<Function> Functions;
+  std::vector<const Function *> Pointees;
+  bool HasThreadVariables = false;
+  llvm::DenseMap<const ptx::Variable *, char *> Memory;
   std::vector<Allocation> Globals;
   /// They lie together, so that 32 bits of an address tell the rest.
   Allocation Constants;
   uint64_t ConstantBytes = 0;
-  std::vector<const Variable *> InBank;
+  /// The address and the size of each constant.
+  std::vector<std::pair<uint64_t, uint64_t>> InBank;
 };
+
+/// Before PTX 3.0, registers and local memory may belong to the module.
+inline bool isThreadVariable(const ptx::Variable &V) {
+  return V.Where == ptx::Space::Register || V.Where == ptx::Space::Local;
+}
 
 /// The bits of a constant, as a value of type \p T.
 uint64_t encodeConstant(uint64_t Bits, bool IsSingle, bool IsDouble,
