@@ -356,6 +356,8 @@ private:
 std::optional<AddressFlow>
 traceAddresses(const Module &M, const Function &F,
                const llvm::StringMap<ModuleSymbol> &Symbols) {
+  if (F.HasParametersInBody)
+    return std::nullopt;
   Expected<Body> B = parseBody(M, F);
   if (B)
     return AddressTracer(*B, Symbols).trace(F);

@@ -87,7 +87,8 @@ struct ModuleSymbol {
 
 llvm::StringMap<ModuleSymbol> indexSymbols(const Module &M);
 
-/// Gives nothing if the body does not parse, or its names are ambiguous.
+/// Gives nothing if the body does not parse, has ambiguous names, or declares
+/// the parameters.
 std::optional<AddressFlow>
 traceAddresses(const Module &M, const Function &F,
                const llvm::StringMap<ModuleSymbol> &Symbols);

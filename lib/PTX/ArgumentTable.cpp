@@ -64,8 +64,8 @@ private:
   bool layOut() {
     for (const Variable &V : F.Parameters) {
       const uint64_t Offset = llvm::alignTo(Layout.Bytes, V.Alignment);
-      if (V.Where != Space::Parameter || V.Element.Kind == Type::Opaque ||
-          V.NameCount || V.Alignment > TableAlignment || !V.getBytes() ||
+      if (V.Where != Space::Parameter || V.Element.isOpaque() || V.NameCount ||
+          V.Alignment > TableAlignment || !V.getBytes() ||
           Offset + V.getBytes() > MaxTableBytes)
         return false;
       Layout.Offsets.push_back(Offset);

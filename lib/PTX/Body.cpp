@@ -64,10 +64,8 @@ static void parseLocalVariables(Lexer &Tokens, const Function &F,
   std::vector<Variable> &Variables = B.Scopes[Scope].Variables;
   const size_t First = Variables.size();
   parseVariables(Tokens, Variables);
-  if (F.HasParametersInBody && Variables.back().Where == Space::Parameter) {
+  if (F.HasParametersInBody && Variables.back().Where == Space::Parameter)
     llvm::append_range(B.Outer.Parameters, llvm::drop_begin(Variables, First));
-    Variables.resize(First);
-  }
 }
 
 static void parseDirective(Lexer &Tokens, const Function &F, unsigned Scope,

@@ -68,7 +68,7 @@ static Variable parseSpecifiers(Lexer &Tokens) {
     const StringRef Word = Tokens.peek().Text;
     if (const std::optional<Type> Element = parseType(Word)) {
       // After .ptr, an opaque type is the pointee's.
-      if (!V.IsPointer || Element->Kind != Type::Opaque)
+      if (!V.IsPointer || !Element->isOpaque())
         V.Element = *Element;
     } else if (Word == ".v2" || Word == ".v4" || Word == ".v8") {
       V.VectorWidth = Word.back() - '0';
@@ -116,7 +116,7 @@ static void scanInitializer(Lexer &Tokens, Variable &V) {
     Elements += Depth == 1 && (!Elements || T.Text == ",");
     // An opaque variable's initializer names only its own fields.
     V.HoldsAddress |= T.Kind == Token::Identifier && T.Text != "WARP_SZ" &&
-                      V.Element.Kind != Type::Opaque;
+                      !V.Element.isOpaque();
   };
   if (Tokens.is("{"))
     Tokens.takeBraces(Visit);

@@ -14,7 +14,8 @@ LocalDeclarations::LocalDeclarations(const Function &F, const Body &B) : B(B) {
       (V.NameCount ? Ranges : Names)[{Scope, V.Name}] = &V;
   };
   Add(F.Results, 0);
-  Add(F.Parameters, 0);
+  if (!F.HasParametersInBody)
+    Add(F.Parameters, 0);
   for (unsigned Scope = 0; Scope < B.Scopes.size(); ++Scope) {
     Add(B.Scopes[Scope].Variables, Scope);
     for (const Label &L : B.Scopes[Scope].Labels)

@@ -67,7 +67,8 @@ splitRangeName(llvm::StringRef Name);
 struct Function {
   llvm::StringRef Name;
   bool IsEntry = false;
-  /// Before PTX 1.4, a kernel's body declares its parameters.
+  /// Before PTX 1.4, a kernel's body declares its parameters. Each is then in
+  /// its Scope, and has a copy in Parameters.
   bool HasParametersInBody = false;
   std::vector<Variable> Results;
   std::vector<Variable> Parameters;

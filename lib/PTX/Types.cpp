@@ -41,9 +41,9 @@ static constexpr std::pair<llvm::StringLiteral, Type> TypeNames[] = {
     {".e5m2", {Type::E5M2, 8}},
     {".e5m2x2", {Type::E5M2, 8, 2}},
     {".tf32", {Type::TensorFloat, 32}},
-    {".texref", {Type::Opaque, 64}},
-    {".samplerref", {Type::Opaque, 64}},
-    {".surfref", {Type::Opaque, 64}},
+    {".texref", {Type::Texture, 64}},
+    {".samplerref", {Type::Sampler, 64}},
+    {".surfref", {Type::Surface, 64}},
 };
 
 llvm::StringRef Type::getName() const {

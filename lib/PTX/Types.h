@@ -24,8 +24,9 @@ struct Type {
     E4M3,
     E5M2,
     Predicate,
-    /// A texture, sampler or surface.
-    Opaque,
+    Texture,
+    Sampler,
+    Surface,
   };
   KindTy Kind = Bits;
   uint8_t LaneBits = 0;
@@ -36,6 +37,7 @@ struct Type {
   bool isSigned() const { return Kind == Signed; }
   bool isInteger() const { return Kind <= Signed; }
   bool isFloat() const { return Kind >= Float && Kind <= E5M2; }
+  bool isOpaque() const { return Kind >= Texture; }
   Type getLane() const { return {Kind, LaneBits, 1}; }
   /// With its dot.
   llvm::StringRef getName() const;

@@ -92,8 +92,7 @@ void Emitter::emitShadow(unsigned Register) {
 
 ptx::Type Emitter::type(size_t Index) {
   TypesRead = std::max(TypesRead, Index + 1);
-  if (Index < Current->Types.size() &&
-      Current->Types[Index].Kind != ptx::Type::Opaque)
+  if (Index < Current->Types.size() && !Current->Types[Index].isOpaque())
     return Current->Types[Index];
   fail("expected a type");
   return U32;

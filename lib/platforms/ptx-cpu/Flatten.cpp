@@ -47,6 +47,25 @@ static void collectNames(const ptx::Operand &O, llvm::StringSet<> &Names) {
     collectNames(Part, Names);
 }
 
+/// The declarations that a kernel's instructions find, in their order.
+static std::vector<const ptx::Variable *>
+listParameters(const Symbols::Function &Kernel) {
+  std::vector<const ptx::Variable *> List;
+  if (!Kernel.Declaration->HasParametersInBody) {
+    for (const ptx::Variable &V : Kernel.Declaration->Parameters)
+      List.push_back(&V);
+    return List;
+  }
+  for (const ptx::Scope &Scope : Kernel.Body.Scopes)
+    for (const ptx::Variable &V : Scope.Variables)
+      if (V.Where == ptx::Space::Parameter)
+        List.push_back(&V);
+  llvm::sort(List, [](const ptx::Variable *A, const ptx::Variable *B) {
+    return A->Name.data() < B->Name.data();
+  });
+  return List;
+}
+
 Flattener::Instance::Instance(const Symbols::Function &F)
     : F(F), Names(F.Body.Scopes.size()) {
   for (const ptx::Instruction &I : F.Body.Instructions)
@@ -98,9 +117,9 @@ Flattener::run(const Symbols &Module, const Symbols::Function &Kernel,
   Flattener Self(Module, P, Kernel, Pointees);
   Instance In(Kernel);
   Self.KernelCopy = &In;
-  for (const ptx::Variable &V : Kernel.Declaration->Parameters) {
-    P.ParameterOffsets.push_back(append(P.ParameterBytes, V));
-    Operand &Address = In.Places[{&V, 0}] =
+  for (const ptx::Variable *V : listParameters(Kernel)) {
+    P.ParameterOffsets.push_back(append(P.ParameterBytes, *V));
+    Operand &Address = In.Places[{V, 0}] =
         ProgramBuilder::getSpecial("%se_parameters")
             .plus(P.ParameterOffsets.back());
     Address.Home = ptx::Space::Parameter;
@@ -163,7 +182,8 @@ void Flattener::declare(Instance &In) {
   for (const ptx::Variable *V : ThreadVariables)
     Declare(0, *V);
   Declare(0, In.F.Declaration->Results);
-  Declare(0, In.F.Declaration->Parameters);
+  if (!In.F.Declaration->HasParametersInBody)
+    Declare(0, In.F.Declaration->Parameters);
   for (unsigned Scope = 0; Scope < In.Names.size(); ++Scope) {
     Declare(Scope, In.F.Body.Scopes[Scope].Variables);
     for (const ptx::Label &L : In.F.Body.Scopes[Scope].Labels)
