@@ -68,16 +68,17 @@ TEST(ImageText, OnlyTextWithSignsOfOpenCLCIsCalledThat) {
 }
 
 TEST(ImageText, OtherEncodingsAreNamed) {
-  auto Identify = [](const auto &Bytes) {
-    return identifyImage({Bytes, sizeof(Bytes) - 1});
+  using namespace std::string_view_literals;
+  auto Identify = [](std::string_view Bytes) {
+    return identifyImage({Bytes.data(), Bytes.size()});
   };
-  EXPECT_FAILURE(Identify("\xFF\xFE.\0v\0e\0"), InvalidArgument, "UTF-16");
-  EXPECT_FAILURE(Identify("\xFE\xFF\0.\0v\0e"), InvalidArgument, "UTF-16");
-  EXPECT_FAILURE(Identify(".\0v\0e\0r\0"), InvalidArgument, "UTF-16");
-  EXPECT_FAILURE(Identify("\xFF\xFE\0\0.\0\0\0"), InvalidArgument, "UTF-32");
-  EXPECT_FAILURE(Identify("BC\xC0\xDE\x35\x14\0\0\5"), InvalidArgument,
+  EXPECT_FAILURE(Identify("\xFF\xFE.\0v\0e\0"sv), InvalidArgument, "UTF-16");
+  EXPECT_FAILURE(Identify("\xFE\xFF\0.\0v\0e"sv), InvalidArgument, "UTF-16");
+  EXPECT_FAILURE(Identify(".\0v\0e\0r\0"sv), InvalidArgument, "UTF-16");
+  EXPECT_FAILURE(Identify("\xFF\xFE\0\0.\0\0\0"sv), InvalidArgument, "UTF-32");
+  EXPECT_FAILURE(Identify("BC\xC0\xDE\x35\x14\0\0\5"sv), InvalidArgument,
                  "LLVM bitcode");
-  EXPECT_FAILURE(Identify("\3\2\x23\7\0\0\1"), InvalidArgument, "SPIR-V");
+  EXPECT_FAILURE(Identify("\3\2\x23\7\0\0\1"sv), InvalidArgument, "SPIR-V");
 }
 
 } // namespace
