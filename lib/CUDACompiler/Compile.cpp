@@ -4,8 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "CUDACompiler/Includes.h"
+#include "CUDACompiler/HeaderWatch.h"
 #include "CUDACompiler/ToolkitLibrary.h"
+#include "CUDACompiler/ToolkitSearch.h"
 #include "CUDACompiler/Tools.h"
 #include "Image/Image.h"
 #include "Support/Errors.h"
@@ -45,9 +46,11 @@ public:
       API.nvrtcDestroyProgram(&Program);
   }
 
-  Expected<CompiledCode> run(const ToolkitLibrary &Library,
+  /// \p Given takes the place of the flags in \p Options.
+  Expected<CompiledCode> run(const SharedLibrary &Library,
                              const std::string &Source,
-                             const CompileOptions &Options) {
+                             const CompileOptions &Options,
+                             llvm::ArrayRef<std::string> Given) {
     if (Error E = bind(Library))
       return E;
     std::vector<const char *> Names, Texts;
@@ -67,7 +70,7 @@ public:
     std::vector<const char *> Flags = {Target.c_str()};
     if (Options.Output == CodeFormat::LTOIR)
       Flags.push_back("-dlto");
-    for (const std::string &Flag : Options.Flags)
+    for (const std::string &Flag : Given)
       Flags.push_back(Flag.c_str());
     const nvrtcResult Status = API.nvrtcCompileProgram(
         Program, static_cast<int>(Flags.size()), Flags.data());
@@ -83,12 +86,9 @@ public:
   }
 
 private:
-  Error bind(const ToolkitLibrary &Library) {
-    Expected<SharedLibrary> Opened = Library.open();
-    if (!Opened)
-      return Opened.takeError();
+  Error bind(const SharedLibrary &Library) {
 #define SE_BIND(Name)                                                          \
-  if (Error E = Opened->bind(API.Name, #Name))                                 \
+  if (Error E = Library.bind(API.Name, #Name))                                 \
     return E;
     SE_NVRTC_FUNCTIONS(SE_BIND)
 #undef SE_BIND
@@ -155,7 +155,92 @@ private:
   CompiledCode Result;
 };
 
+/// A source and its options, with the toolkit that is to compile them.
+struct CompileJob {
+  const std::string &Source;
+  const CompileOptions &Options;
+  ToolkitLibrary Library;
+  /// The user's flags, and then the toolkit's include directories.
+  std::vector<std::string> Flags;
+  FlagEffects Effects;
+
+  FieldList makeKey() const {
+    FieldList Key = Library.makeKey();
+    Effects.addProcessState(Key);
+    Key.add(Source)
+        .add(Options.Architecture)
+        .add(std::to_string(static_cast<int>(Options.Output)));
+    Key.add(Options.FileName).addAll(Flags).addAll(Options.Instantiations);
+    for (const auto &[Name, Text] : Options.Headers)
+      Key.add(Name).add(Text);
+    return Key;
+  }
+
+  /// NVRTC opens its builtins by name alone, which succeeds off the loader's
+  /// path only if they are loaded already. Returns their file, if NVRTC will
+  /// get the one that was installed with it.
+  std::optional<ToolkitLibrary> loadBuiltins(const SharedLibrary &NVRTC) const {
+    decltype(nvrtcVersion) *GetVersion = nullptr;
+    int Major = 0, Minor = 0;
+    if (llvm::errorToBool(NVRTC.bind(GetVersion, "nvrtcVersion")) ||
+        GetVersion(&Major, &Minor) != NVRTC_SUCCESS)
+      return std::nullopt;
+    const std::string Name =
+        llvm::formatv("libnvrtc-builtins.so.{0}.{1}", Major, Minor);
+    ToolkitLibrary Builtins = Library.getSibling(Name);
+    if (llvm::errorToBool(Builtins.open().takeError()))
+      return std::nullopt;
+    const auto Used = llvm::expectedToOptional(SharedLibrary::open(Name));
+    if (!Used || !Builtins.isFileOf(*Used))
+      return std::nullopt;
+    return Builtins;
+  }
+
+  Expected<CompiledCode> run(std::optional<FileStamps> *Files) const {
+    // The watch comes first, so that opening NVRTC uses up its wait.
+    HeaderWatch Watch(Options, Effects);
+    const bool IsSteady = isToolEnvironmentSteady();
+    Expected<SharedLibrary> NVRTC = Library.open();
+    if (!NVRTC)
+      return NVRTC.takeError();
+    const std::optional<ToolkitLibrary> Builtins = loadBuiltins(*NVRTC);
+    auto Compile = [&](std::vector<std::string> AllFlags) {
+      llvm::append_range(AllFlags, Flags);
+      return Compilation().run(*NVRTC, Source, Options, AllFlags);
+    };
+    if (!Files || !IsSteady || !Builtins || !Library.isFileOf(*NVRTC))
+      return Compile({});
+
+    const ReportFiles Reports;
+    Watch.start();
+    Expected<CompiledCode> Result = Compile(Reports.getFlags());
+    if (!Result) {
+      if (Reports.getFlags().empty() || Reports.wereWritten())
+        return Result;
+      // Perhaps this NVRTC does not have those flags.
+      consumeError(Result.takeError());
+      return Compile({});
+    }
+    if (const std::optional<HeaderUse> Use = Reports.read())
+      *Files = Watch.stamp(*Use);
+    if (*Files)
+      (**Files)[Builtins->getPath()] = Builtins->getStamp();
+    return Result;
+  }
+};
+
 } // namespace
+
+/// Adds what to install, if a header was not found and the toolkit lacks some.
+static Error explainFailure(Error E, const ToolkitLibrary &Library) {
+  if (!hasKind(E, ErrorKind::CompileFailure) ||
+      hasAllToolkitHeaders(Library.getPath()))
+    return E;
+  std::string Cause = consumeAndGetDetails(std::move(E)).Cause;
+  if (llvm::StringRef(Cause).contains("open source file"))
+    Cause += "\nnote: " + describeMissingHeaders(Library.getPath());
+  return make_error(ErrorKind::CompileFailure, Cause);
+}
 
 Expected<CompiledCode> compileCached(llvm::StringRef Text,
                                      const CompileOptions &Options) {
@@ -164,23 +249,27 @@ Expected<CompiledCode> compileCached(llvm::StringRef Text,
     return invalidArgument("no architecture is given; see getArchitecture()");
   if (const size_t At = Source.find('\0'); At != std::string::npos)
     return invalidArgument("the source has a NUL at byte {0}", At);
-  const ToolkitLibrary Library = ToolkitLibrary::find("nvrtc");
-  FieldList Key = Library.makeKey();
-  Key.add(Source)
-      .add(Options.Architecture)
-      .add(std::to_string(static_cast<int>(Options.Output)));
-  Key.add(Options.FileName)
-      .addAll(Options.Flags)
-      .addAll(Options.Instantiations);
-  for (const auto &[Name, Text] : Options.Headers)
-    Key.add(Name).add(Text);
-  auto ListFiles = [&] {
-    std::vector<std::string> Files = listPossibleIncludes(Source, Options);
-    llvm::append_range(Files, Library.listFiles());
-    return Files;
-  };
-  return getOrMake(Options.Cache, Key, ListFiles,
-                   [&] { return Compilation().run(Library, Source, Options); });
+  Expected<FlagEffects> Effects = FlagEffects::read(Options.Flags);
+  if (!Effects)
+    return Effects.takeError();
+  Expected<ToolkitLibrary> Library = ToolkitLibrary::find("nvrtc");
+  if (!Library)
+    return Library.takeError();
+
+  CompileJob Job = {Source, Options, *Library, Options.Flags,
+                    std::move(*Effects)};
+  for (std::string &Directory : findToolkitHeaders(Library->getPath())) {
+    Job.Flags.push_back("--include-path=" + Directory);
+    Job.Effects.IncludeDirectories.push_back(std::move(Directory));
+  }
+  Expected<CompiledCode> Result =
+      Job.Effects.ForbidsCaching
+          ? Job.run(nullptr)
+          : getOrMake(Options.Cache, Job.makeKey(),
+                      [&](auto *Files) { return Job.run(Files); });
+  if (!Result)
+    return explainFailure(Result.takeError(), *Library);
+  return Result;
 }
 
 } // namespace streamexecutor::cuda

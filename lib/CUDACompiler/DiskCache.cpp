@@ -5,31 +5,21 @@
 //===----------------------------------------------------------------------===//
 
 #include "CUDACompiler/DiskCache.h"
+#include "CUDACompiler/CacheDirectory.h"
 #include "Support/Environment.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/CachePruning.h"
 #include "llvm/Support/DataExtractor.h"
 #include "llvm/Support/Endian.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SHA256.h"
 #include "llvm/Support/xxhash.h"
 
-#include <fcntl.h>
-#include <random>
-#include <sys/stat.h>
-
 using llvm::StringRef;
-namespace fs = llvm::sys::fs;
 
 namespace streamexecutor::cuda {
 
 /// Part of every key, so that a new layout gets new names and old entries age
 /// out.
-constexpr llvm::StringLiteral EntryVersion = "streamexecutor cache entry 1";
-/// LLVM prunes only the files that are named so.
-constexpr llvm::StringLiteral EntryPrefix = "llvmcache-";
+constexpr llvm::StringLiteral EntryVersion = "streamexecutor cache entry 2";
 
 static std::string encodeNumber(uint64_t Number) {
   std::string Bytes(sizeof(Number), '\0');
@@ -50,23 +40,11 @@ FieldList &FieldList::addAll(llvm::ArrayRef<std::string> Fields) {
   return *this;
 }
 
-std::string stampFile(const std::string &Path) {
-  fs::file_status Status;
-  if (fs::status(Path, Status))
-    return {};
-  return encodeNumber(Status.getSize()) +
-         encodeNumber(
-             Status.getLastModificationTime().time_since_epoch().count());
-}
-
 std::string CacheEntry::encode(StringRef Name) const {
   FieldList Fields;
-  Fields.add(Name)
-      .add(Result.Code)
-      .add(Result.Log)
-      .addAll(Result.Symbols)
-      .addAll(Files)
-      .addAll(Stamps);
+  Fields.add(Name).add(Result.Code).add(Result.Log).addAll(Result.Symbols);
+  for (const auto &[Path, Stamp] : Files)
+    Fields.add(Path).add(Stamp);
   return Fields.getBytes().str() +
          encodeNumber(llvm::xxHash64(Fields.getBytes()));
 }
@@ -84,11 +62,13 @@ std::optional<CacheEntry> CacheEntry::decode(StringRef Bytes, StringRef Name) {
   const std::string StoredName = Read();
   Entry.Result.Code = Read();
   Entry.Result.Log = Read();
-  for (auto *List : {&Entry.Result.Symbols, &Entry.Files, &Entry.Stamps})
-    for (uint64_t Count = Data.getU64(Next); Count && Next; --Count)
-      List->push_back(Read());
-  if (llvm::errorToBool(Next.takeError()) || StoredName != Name ||
-      Entry.Files.size() != Entry.Stamps.size())
+  for (uint64_t Count = Data.getU64(Next); Count && Next; --Count)
+    Entry.Result.Symbols.push_back(Read());
+  while (Next && !Data.eof(Next)) {
+    std::string Path = Read();
+    Entry.Files.emplace_hint(Entry.Files.end(), std::move(Path), Read());
+  }
+  if (llvm::errorToBool(Next.takeError()) || StoredName != Name)
     return std::nullopt;
   return Entry;
 }
@@ -107,68 +87,44 @@ static std::string getDirectory(const CacheOptions &Options) {
              : "";
 }
 
-static std::optional<CompiledCode> lookUp(const std::string &Path,
-                                          StringRef Name) {
-  // A mapping would fault if someone cut the file short.
-  const auto File = llvm::MemoryBuffer::getFile(Path, /*IsText=*/false,
-                                                /*RequiresNullTerminator=*/true,
-                                                /*IsVolatile=*/true);
-  std::optional<CacheEntry> Entry =
-      File ? CacheEntry::decode((*File)->getBuffer(), Name) : std::nullopt;
-  if (!Entry ||
-      !llvm::equal(llvm::map_range(Entry->Files, stampFile), Entry->Stamps))
+static std::optional<CompiledCode> lookUp(const CacheDirectory &Directory,
+                                          const EntryHash &Hash) {
+  const std::unique_ptr<llvm::MemoryBuffer> File = Directory.read(Hash);
+  if (!File)
     return std::nullopt;
-  // Pruning goes by the time of access, which few file systems keep up.
-  utimensat(AT_FDCWD, Path.c_str(), nullptr, 0);
+  std::optional<CacheEntry> Entry =
+      CacheEntry::decode(File->getBuffer(), CacheDirectory::getFileName(Hash));
+  if (!Entry)
+    return std::nullopt;
+  for (const auto &[Path, Stamp] : Entry->Files)
+    if (stampFile(Path) != Stamp)
+      return std::nullopt;
+  Directory.markUsed(Hash);
   Entry->Result.IsFromCache = true;
   return std::move(Entry->Result);
 }
 
-static void store(const std::string &Directory, const std::string &Path,
-                  StringRef Bytes, uint64_t MaxBytes) {
-  int Descriptor = -1;
-  const std::string Draft =
-      Path + '-' + llvm::utohexstr(std::random_device()());
-  if (Bytes.size() > MaxBytes || fs::create_directories(Directory) ||
-      fs::openFileForWrite(Draft, Descriptor, fs::CD_CreateNew))
-    return;
-  llvm::raw_fd_ostream File(Descriptor, /*shouldClose=*/true);
-  File << Bytes;
-  File.close();
-  if (File.has_error() || fs::rename(Draft, Path))
-    std::remove(Draft.c_str());
-  File.clear_error();
-
-  llvm::CachePruningPolicy Policy;
-  Policy.Interval = Policy.Expiration = std::chrono::seconds(0);
-  Policy.MaxSizePercentageOfAvailableSpace = 0;
-  Policy.MaxSizeBytes = MaxBytes;
-  llvm::pruneCache(Directory, Policy);
-}
-
-Expected<CompiledCode>
-getOrMake(const CacheOptions &Options, const FieldList &Key,
-          llvm::function_ref<std::vector<std::string>()> ListFiles,
-          llvm::function_ref<Expected<CompiledCode>()> Make) {
-  const std::string Directory = getDirectory(Options);
-  if (Directory.empty())
-    return Make();
-  llvm::SHA256 Hash;
-  Hash.update(EntryVersion);
-  Hash.update(Key.getBytes());
-  const std::string Name =
-      EntryPrefix.str() + llvm::toHex(Hash.final(), /*LowerCase=*/true);
-  const std::string Path = Directory + '/' + Name;
-  if (std::optional<CompiledCode> Found = lookUp(Path, Name))
+Expected<CompiledCode> getOrMake(const CacheOptions &Options,
+                                 const FieldList &Key, ResultMaker Make) {
+  std::string Root = getDirectory(Options);
+  if (Root.empty())
+    return Make(nullptr);
+  const CacheDirectory Directory(std::move(Root));
+  llvm::SHA256 Hasher;
+  Hasher.update(EntryVersion);
+  Hasher.update(Key.getBytes());
+  EntryHash Hash = {};
+  llvm::copy(Hasher.final(), Hash.begin());
+  if (std::optional<CompiledCode> Found = lookUp(Directory, Hash))
     return std::move(*Found);
 
-  // Stamped first, a file that changes during the compilation spoils the entry.
-  CacheEntry Entry;
-  Entry.Files = ListFiles();
-  llvm::append_range(Entry.Stamps, llvm::map_range(Entry.Files, stampFile));
-  if (Error E = Make().moveInto(Entry.Result))
-    return E;
-  store(Directory, Path, Entry.encode(Name), Options.MaxBytes);
+  std::optional<FileStamps> Files;
+  Expected<CompiledCode> Made = Make(&Files);
+  if (!Made || !Files)
+    return Made;
+  CacheEntry Entry = {std::move(*Made), std::move(*Files)};
+  Directory.store(Hash, Entry.encode(CacheDirectory::getFileName(Hash)),
+                  Options.MaxBytes);
   return std::move(Entry.Result);
 }
 

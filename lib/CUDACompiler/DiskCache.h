@@ -5,16 +5,16 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// An entry is written under another name and then renamed, so no reader sees
-/// half of one, and it ends in a checksum, so none takes a damaged one. LLVM's
-/// pruning bounds the directory. LLVM's cache itself is not used: it checks no
-/// contents, and its temporary files install signal handlers.
+/// An entry is named by a key, which has all that is known before the tool
+/// runs. It holds the stamps of the files that the tool then turned out to
+/// need, and ends in a checksum, so no reader takes a stale or a damaged one.
 ///
 //===----------------------------------------------------------------------===//
 
 #ifndef STREAMEXECUTOR_LIB_CUDACOMPILER_DISKCACHE_H
 #define STREAMEXECUTOR_LIB_CUDACOMPILER_DISKCACHE_H
 
+#include "CUDACompiler/FileStamps.h"
 #include "streamexecutor/platforms/cuda/CUDACompiler.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -33,14 +33,10 @@ private:
   std::string Bytes;
 };
 
-/// A file's size and time, or nothing if there is no such file.
-std::string stampFile(const std::string &Path);
-
 struct CacheEntry {
   CompiledCode Result;
-  /// The files that the compiler may have read or looked for, and their stamps.
-  std::vector<std::string> Files;
-  std::vector<std::string> Stamps;
+  /// The files that the tool may have read or looked for.
+  FileStamps Files;
 
   std::string encode(llvm::StringRef Name) const;
   /// Fails on anything but what encode() gave for the same \p Name.
@@ -48,12 +44,15 @@ struct CacheEntry {
                                           llvm::StringRef Name);
 };
 
-/// Returns the result for \p Key, from the cache or else from \p Make.
-/// \p ListFiles gives the files that the result depends on besides.
-Expected<CompiledCode>
-getOrMake(const CacheOptions &Options, const FieldList &Key,
-          llvm::function_ref<std::vector<std::string>()> ListFiles,
-          llvm::function_ref<Expected<CompiledCode>()> Make);
+/// Runs a tool. Unless its argument is null, it sets that to the files that
+/// the result depends on. If it cannot tell, it leaves it without a value.
+using ResultMaker =
+    llvm::function_ref<Expected<CompiledCode>(std::optional<FileStamps> *)>;
+
+/// Returns the result for \p Key, from the cache or else from \p Make. A result
+/// whose files are not known is not stored.
+Expected<CompiledCode> getOrMake(const CacheOptions &Options,
+                                 const FieldList &Key, ResultMaker Make);
 
 } // namespace streamexecutor::cuda
 

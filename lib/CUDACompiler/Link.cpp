@@ -1,167 +1,58 @@
-//===- Link.cpp - Linking through nvJitLink -------------------------------===//
+//===- Link.cpp - Linking, behind the cache -------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
 
+#include "CUDACompiler/Duplicates.h"
+#include "CUDACompiler/ToolInputs.h"
 #include "CUDACompiler/ToolkitLibrary.h"
 #include "CUDACompiler/Tools.h"
-#include "Image/Image.h"
-#include "PTX/Interface.h"
 #include "Support/Errors.h"
-#include "llvm/ADT/StringExtras.h"
-
-#include <deque>
-#include <nvJitLink.h>
 
 namespace streamexecutor::cuda {
 
-namespace {
-
-// clang-format off
-#define SE_JIT_LINK_FUNCTIONS(X)                                               \
-  X(nvJitLinkAddData)                                                          \
-  X(nvJitLinkComplete)                                                         \
-  X(nvJitLinkCreate)                                                           \
-  X(nvJitLinkDestroy)                                                          \
-  X(nvJitLinkGetErrorLog)                                                      \
-  X(nvJitLinkGetErrorLogSize)                                                  \
-  X(nvJitLinkGetInfoLog)                                                       \
-  X(nvJitLinkGetInfoLogSize)                                                   \
-  X(nvJitLinkGetLinkedCubin)                                                   \
-  X(nvJitLinkGetLinkedCubinSize)
-// clang-format on
-
-/// One run of nvJitLink.
-class Linking {
-public:
-  Linking() = default;
-  Linking(const Linking &) = delete;
-  Linking &operator=(const Linking &) = delete;
-  ~Linking() {
-    if (Handle)
-      API.nvJitLinkDestroy(&Handle);
-  }
-
-  Expected<CompiledCode> run(const ToolkitLibrary &Library,
-                             llvm::ArrayRef<LinkInput> Inputs,
-                             const LinkOptions &Options) {
-    if (Error E = bind(Library))
-      return E;
-    const std::string Target = "-arch=" + Options.Architecture;
-    std::vector<const char *> Flags = {Target.c_str()};
-    if (llvm::any_of(Inputs, [](const LinkInput &I) {
-          return I.Format == CodeFormat::LTOIR;
-        }))
-      Flags.push_back("-lto");
-    for (const std::string &Flag : Options.Flags)
-      Flags.push_back(Flag.c_str());
-    if (Error E =
-            check(API.nvJitLinkCreate(&Handle, Flags.size(), Flags.data()),
-                  ErrorKind::InvalidArgument))
-      return addContext("the options " + Target + " " +
-                            llvm::join(Options.Flags, " "),
-                        std::move(E));
-
-    for (size_t I = 0; I < Inputs.size(); ++I)
-      if (const std::string Name = "input " + std::to_string(I);
-          Error E = add(Inputs[I], Name))
-        return addContext(Name, std::move(E));
-    if (Error E = check(API.nvJitLinkComplete(Handle)))
-      return E;
-
-    CompiledCode Result;
-    Result.Log = getLog(API.nvJitLinkGetInfoLogSize, API.nvJitLinkGetInfoLog);
-    size_t Size = 0;
-    if (Error E = check(API.nvJitLinkGetLinkedCubinSize(Handle, &Size)))
-      return E;
-    Result.Code.resize(Size);
-    if (Error E =
-            check(API.nvJitLinkGetLinkedCubin(Handle, Result.Code.data())))
-      return E;
-    return Result;
-  }
-
-private:
-  Error bind(const ToolkitLibrary &Library) {
-    Expected<SharedLibrary> Opened = Library.open();
-    if (!Opened)
-      return Opened.takeError();
-      // Every library of a major version has the symbols of its first release.
-#define SE_BIND(Name)                                                          \
-  if (Error E = Opened->bind(API.Name, "__" #Name "_" SE_CUDA_MAJOR "_0"))     \
-    return E;
-    SE_JIT_LINK_FUNCTIONS(SE_BIND)
-#undef SE_BIND
-    return Error::success();
-  }
-
-  Error add(const LinkInput &Input, const std::string &Name) {
-    auto Add = [&](nvJitLinkInputType Type, const char *Data, size_t Bytes) {
-      return check(
-          API.nvJitLinkAddData(Handle, Type, Data, Bytes, Name.c_str()));
-    };
-    if (Input.Code.empty())
-      return invalidArgument("it is empty");
-    if (Input.Format == CodeFormat::LTOIR)
-      return Add(NVJITLINK_INPUT_LTOIR, Input.Code.data(), Input.Code.size());
-    if (Input.Format == CodeFormat::PTX) {
-      const std::string &Text =
-          Texts.emplace_back(ptx::toASCII(trimText(Input.Code)));
-      return Add(NVJITLINK_INPUT_PTX, Text.c_str(), Text.size() + 1);
-    }
-    Expected<llvm::StringRef> Binary =
-        measureCUDABinary(Input.Code.data(), Input.Code.size());
-    if (!Binary)
-      return Binary.takeError();
-    return Add(Binary->take_front(4) == "\177ELF" ? NVJITLINK_INPUT_CUBIN
-                                                  : NVJITLINK_INPUT_FATBIN,
-               Binary->data(), Binary->size());
-  }
-
-  std::string getLog(nvJitLinkResult (*GetSize)(nvJitLinkHandle, size_t *),
-                     nvJitLinkResult (*Get)(nvJitLinkHandle, char *)) const {
-    size_t Size = 0;
-    if (!Handle || GetSize(Handle, &Size) != NVJITLINK_SUCCESS || !Size)
-      return {};
-    std::string Log(Size + 1, '\0');
-    Get(Handle, Log.data());
-    return trimText(Log).rtrim().str();
-  }
-
-  Error check(nvJitLinkResult Status,
-              ErrorKind Kind = ErrorKind::CompileFailure) const {
-    if (Status == NVJITLINK_SUCCESS)
-      return Error::success();
-    return formatError(
-        Kind, "nvJitLink gave error {0}\n{1}", static_cast<int>(Status),
-        getLog(API.nvJitLinkGetErrorLogSize, API.nvJitLinkGetErrorLog));
-  }
-
-  struct {
-#define SE_DECLARE(Name) std::add_pointer_t<decltype(::Name)> Name;
-    SE_JIT_LINK_FUNCTIONS(SE_DECLARE)
-#undef SE_DECLARE
-  } API = {};
-  std::deque<std::string> Texts;
-  nvJitLinkHandle Handle = nullptr;
-};
-
-} // namespace
+static Expected<CompiledCode> runLinker(const ToolkitLibrary &Library,
+                                        llvm::ArrayRef<LinkInput> Inputs,
+                                        const LinkOptions &Options,
+                                        std::optional<FileStamps> *Files) {
+  const bool IsSteady = isToolEnvironmentSteady();
+  Expected<SharedLibrary> Opened = Library.open();
+  if (!Opened)
+    return Opened.takeError();
+  const Linker Tool(*Opened);
+  Expected<bool> IsChecked =
+      checkDuplicates(Tool, Inputs, Options.Architecture);
+  if (!IsChecked)
+    return IsChecked.takeError();
+  if (Files && *IsChecked && IsSteady && Library.isFileOf(*Opened))
+    Files->emplace();
+  return Tool.link(Inputs, Options.Architecture, Options.Flags);
+}
 
 Expected<CompiledCode> linkCached(llvm::ArrayRef<LinkInput> Inputs,
                                   const LinkOptions &Options) {
   if (Options.Architecture.empty() || Inputs.empty())
     return invalidArgument(
         "a link needs an architecture and at least one input");
-  const ToolkitLibrary Library = ToolkitLibrary::find("nvJitLink");
-  FieldList Key = Library.makeKey();
+  Expected<FlagEffects> Effects = FlagEffects::read(Options.Flags);
+  if (!Effects)
+    return Effects.takeError();
+  Expected<ToolkitLibrary> Library = ToolkitLibrary::find("nvJitLink");
+  if (!Library)
+    return Library.takeError();
+  auto Run = [&](std::optional<FileStamps> *Files) {
+    return runLinker(*Library, Inputs, Options, Files);
+  };
+  if (Effects->ForbidsCaching)
+    return Run(nullptr);
+
+  FieldList Key = Library->makeKey();
+  Effects->addProcessState(Key);
   Key.add(Options.Architecture).addAll(Options.Flags);
   for (const LinkInput &Input : Inputs)
     Key.add(std::to_string(static_cast<int>(Input.Format))).add(Input.Code);
-  return getOrMake(
-      Options.Cache, Key, [&] { return Library.listFiles(); },
-      [&] { return Linking().run(Library, Inputs, Options); });
+  return getOrMake(Options.Cache, Key, Run);
 }
 
 } // namespace streamexecutor::cuda

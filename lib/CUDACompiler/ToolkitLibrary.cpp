@@ -5,35 +5,39 @@
 //===----------------------------------------------------------------------===//
 
 #include "CUDACompiler/ToolkitLibrary.h"
+#include "CUDACompiler/ToolkitSearch.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 namespace streamexecutor::cuda {
 
-ToolkitLibrary ToolkitLibrary::find(llvm::StringRef Name) {
-  const std::string File = ("lib" + Name + ".so." SE_CUDA_MAJOR).str();
-  std::vector<std::string> Directories = SharedLibrary::getSearchPath();
-  Directories.emplace_back(SE_CUDA_LIBRARY_DIR);
-  for (const std::string &Directory : Directories)
-    if (std::string Path = (Twine(Directory) + "/" + File).str();
-        llvm::sys::fs::exists(Path))
-      return ToolkitLibrary(std::move(Path));
+Expected<ToolkitLibrary> ToolkitLibrary::find(llvm::StringRef Name) {
+  Expected<std::string> Path =
+      findToolkitLibrary(Name, ToolkitPlaces::ofThisProcess());
+  if (!Path)
+    return Path.takeError();
+  return ToolkitLibrary(std::move(*Path));
+}
 
-  return ToolkitLibrary(File);
+ToolkitLibrary ToolkitLibrary::getSibling(llvm::StringRef File) const {
+  auto Beside = [&](llvm::StringRef Library) {
+    return ToolkitLibrary(
+        (llvm::sys::path::parent_path(Library) + "/" + File).str());
+  };
+  if (llvm::SmallString<128> Real; !llvm::sys::fs::real_path(Path, Real))
+    if (ToolkitLibrary Sibling = Beside(Real); !Sibling.Stamp.empty())
+      return Sibling;
+  return Beside(Path);
 }
 
 FieldList ToolkitLibrary::makeKey() const {
-  // The loader finds a bare name through its own cache.
-  const bool IsBareName = !llvm::sys::path::has_parent_path(Path);
   FieldList Key;
-  Key.add(Path).add(stampFile(IsBareName ? "/etc/ld.so.cache" : Path));
+  Key.add(Path).add(Stamp);
   return Key;
 }
 
-std::vector<std::string> ToolkitLibrary::listFiles() const {
-  if (const auto Library = llvm::expectedToOptional(open()))
-    return {Library->getPath()};
-  return {};
+bool ToolkitLibrary::isFileOf(const SharedLibrary &Opened) const {
+  return !Stamp.empty() && stampFile(Opened.getMappedFile()) == Stamp;
 }
 
 } // namespace streamexecutor::cuda

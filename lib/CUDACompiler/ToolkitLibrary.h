@@ -16,22 +16,30 @@ namespace streamexecutor::cuda {
 /// told from its other versions by its file, without opening it.
 class ToolkitLibrary {
 public:
-  explicit ToolkitLibrary(std::string Path) : Path(std::move(Path)) {}
+  explicit ToolkitLibrary(std::string File)
+      : Path(std::move(File)), Stamp(stampFile(Path)) {}
 
-  /// Looks for `lib<Name>.so.<major>` on the loader's search path, and then in
-  /// the toolkit that this was built with. Otherwise it is left to the loader.
-  static ToolkitLibrary find(llvm::StringRef Name);
+  /// Looks for `lib<Name>.so.<major>` in the places of this process.
+  static Expected<ToolkitLibrary> find(llvm::StringRef Name);
+
+  /// The library named \p File that was installed with this one.
+  ToolkitLibrary getSibling(llvm::StringRef File) const;
+
+  const std::string &getPath() const { return Path; }
+  const std::string &getStamp() const { return Stamp; }
 
   /// The start of a key for its results.
   FieldList makeKey() const;
 
-  /// The library's file, which its results depend on. This opens it.
-  std::vector<std::string> listFiles() const;
-
   Expected<SharedLibrary> open() const { return SharedLibrary::open(Path); }
+
+  /// Whether \p Opened came from the file that was stamped. After an upgrade,
+  /// a process goes on with the version that it had loaded.
+  bool isFileOf(const SharedLibrary &Opened) const;
 
 private:
   std::string Path;
+  std::string Stamp;
 };
 
 } // namespace streamexecutor::cuda

@@ -7,6 +7,8 @@
 #include "Support/SharedLibrary.h"
 #include "Support/Errors.h"
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/LineIterator.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -46,9 +48,35 @@ std::vector<std::string> SharedLibrary::getSearchPath() {
   return Path;
 }
 
-std::string SharedLibrary::getPath() const {
+std::vector<std::string> SharedLibrary::listLoaded() {
+  std::vector<std::string> Paths;
+  dl_iterate_phdr(
+      [](dl_phdr_info *Object, size_t, void *List) {
+        if (Object->dlpi_name && *Object->dlpi_name)
+          static_cast<std::vector<std::string> *>(List)->emplace_back(
+              Object->dlpi_name);
+        return 0;
+      },
+      &Paths);
+  return Paths;
+}
+
+std::string SharedLibrary::getMappedFile() const {
   const link_map *Object = nullptr;
-  return dlinfo(Handle, RTLD_DI_LINKMAP, &Object) == 0 ? Object->l_name : Name;
+  const auto Maps = llvm::MemoryBuffer::getFileAsStream("/proc/self/maps");
+  if (!Maps || dlinfo(Handle, RTLD_DI_LINKMAP, &Object) != 0)
+    return {};
+  const auto Address = reinterpret_cast<uintptr_t>(Object->l_ld);
+  for (llvm::line_iterator Each(**Maps); !Each.is_at_end(); ++Each) {
+    llvm::StringRef Line = *Each;
+    uintptr_t Start = 0, End = 0;
+    if (!Line.consumeInteger(16, Start) && Line.consume_front("-") &&
+        !Line.consumeInteger(16, End) && Start <= Address && Address < End)
+      return Line.consume_back(" (deleted)")
+                 ? ""
+                 : Line.substr(Line.find('/')).str();
+  }
+  return {};
 }
 
 void *SharedLibrary::findAddress(const char *Symbol) const {

@@ -10,6 +10,7 @@
 #include "streamexecutor/Error.h"
 
 #include <string>
+#include <vector>
 
 namespace streamexecutor {
 
@@ -24,13 +25,16 @@ public:
   static Expected<SharedLibrary> open(const std::string &Name);
 
   /// The directories that the loader searches on behalf of the program, and
-  /// then
-  /// of the library that holds this code. Those of its cache are not among
+  /// then of the library that holds this code. Those of its cache are not among
   /// them.
   static std::vector<std::string> getSearchPath();
 
-  /// The file that was opened.
-  std::string getPath() const;
+  /// The paths by which the process's libraries were loaded.
+  static std::vector<std::string> listLoaded();
+
+  /// Where the file in memory is now, whatever its path has come to lead to.
+  /// Empty if it has been removed or replaced, or if the system does not say.
+  std::string getMappedFile() const;
 
   /// Null if there is no such symbol.
   void *findAddress(const char *Symbol) const;

@@ -4,10 +4,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CUDACompiler/CacheDirectory.h"
+#include "CUDACompiler/Fixture.h"
 #include "CUDACompiler/ToolkitLibrary.h"
 #include "Effects/ImageEffects.h"
 #include "platforms/cuda/Fixture.h"
-#include "streamexecutor/platforms/cuda/CUDACompiler.h"
 
 #include <filesystem>
 #include <sys/resource.h>
@@ -18,41 +19,6 @@ namespace {
 
 using namespace cuda;
 
-constexpr const char *Scale =
-    "template <typename T> __global__ void scale(T *p) { *p *= FACTOR; }";
-
-class Compiler : public testing::Test {
-protected:
-  void SetUp() override {
-    Options.Architecture = "sm_90";
-    Options.Output = CodeFormat::PTX;
-    Options.Flags = {"-DFACTOR=12345"};
-    Options.Instantiations = {"scale<int>"};
-    Options.Cache.Directory = Directory.getPath("cache");
-  }
-
-  std::vector<std::filesystem::path> listEntries() const {
-    std::vector<std::filesystem::path> Entries;
-    for (const auto &File :
-         std::filesystem::directory_iterator(Options.Cache.Directory))
-      if (File.path().extension() != ".timestamp")
-        Entries.push_back(File.path());
-    return Entries;
-  }
-
-  /// Compiles, checks the code, and says whether it came from the cache.
-  bool isCached(const std::string &Source = Scale,
-                const char *Factor = "12345") const {
-    const CompiledCode Result = must(compile(Source, Options));
-    EXPECT_NE(Result.Code.find(Factor), std::string::npos);
-    EXPECT_EQ(Result.Symbols, std::vector<std::string>{"_Z5scaleIiEvPT_"});
-    return Result.IsFromCache;
-  }
-
-  TemporaryDirectory Directory;
-  CompileOptions Options;
-};
-
 TEST_F(Compiler, FailureHasTheWholeLog) {
   EXPECT_FAILURE(compile(Scale, {}), InvalidArgument, "architecture");
   Options.FileName = "mine.cu";
@@ -60,6 +26,8 @@ TEST_F(Compiler, FailureHasTheWholeLog) {
                  CompileFailure, "mine.cu(2)", "second");
   Options.Flags = {"--no-such-flag"};
   EXPECT_FAILURE(compile(Scale, Options), InvalidArgument, "--no-such-flag");
+  Options.Flags = {"-I"};
+  EXPECT_FAILURE(compile(Scale, Options), InvalidArgument, "-I has no value");
 }
 
 TEST_F(Compiler, KeyHasAllThatMatters) {
@@ -128,6 +96,7 @@ TEST_F(Compiler, DiskThatCannotBeWritten) {
     const rlimit Tiny = {64, 64};
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &Tiny);
+    CacheDirectory(Options.Cache.Directory).store({}, std::string(99, 'x'), 99);
     const bool IsRight =
         !isCached() && !isCached() && listEntries().empty() && !HasFailure();
     std::filesystem::remove_all(Directory.getPath());
