@@ -46,12 +46,19 @@ HeaderWatch::HeaderWatch(const CompileOptions &Options,
 /// All of them, so that the order of the search does not matter.
 std::vector<std::string>
 HeaderWatch::listPlaces(const HeaderQuery &Query) const {
+  std::vector<std::string> Places;
+  auto Add = [&](const std::string &Path) {
+    Places.push_back(tidyPath(Path));
+    // The front end also tries this suffix for a name that has none.
+    if (!llvm::sys::path::has_extension(Path))
+      Places.push_back(tidyPath(Path + ".stdh"));
+  };
   if (llvm::sys::path::is_absolute(Query.Name))
-    return {tidyPath(Query.Name)};
-  std::vector<std::string> Places =
-      Query.Includer ? withHome(Directories, *Query.Includer) : Directories;
-  for (std::string &Place : Places)
-    Place = tidyPath(Twine(Place) + "/" + Query.Name);
+    Add(Query.Name);
+  else
+    for (const std::string &Directory :
+         Query.Includer ? withHome(Directories, *Query.Includer) : Directories)
+      Add((Twine(Directory) + "/" + Query.Name).str());
   return Places;
 }
 

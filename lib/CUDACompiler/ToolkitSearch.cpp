@@ -146,9 +146,10 @@ private:
     return fs::equivalent(Path, Sibling) && tryFile(Sibling);
   }
 
+  /// \p Root may also be the directory of the libraries itself.
   bool tryToolkit(const std::string &Root) {
     return tryDirectory(Root + "/lib64") || tryDirectory(Root + "/lib") ||
-           tryFile(Twine(Root) + "/" + File);
+           tryDirectory(Root);
   }
 
   bool tryPackages(const std::string &Directory) {

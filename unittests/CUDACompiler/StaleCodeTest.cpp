@@ -74,6 +74,16 @@ TEST_F(Compiler, NewHeaderShadowsOneThatWasIncludedBefore) {
   expectNew(Lines, "22222");
 }
 
+TEST_F(Compiler, NameWithoutASuffixIsShadowedByOneWithTheDefault) {
+  put("late/factor", Ones);
+  put("early/other");
+  Options.Flags = {"-I" + Directory.getPath("early"),
+                   "-I" + Directory.getPath("late")};
+  expectNew("#include <factor>", "11111");
+  put("early/factor.stdh", Twos);
+  expectNew("#include <factor>", "22222");
+}
+
 TEST_F(Compiler, HasIncludeSeesAFileComeAndGo) {
   Options.Flags = {"-I" + Directory.getPath("include")};
   Options.FileName = put("home/k.cu");

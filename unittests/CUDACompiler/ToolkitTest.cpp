@@ -21,7 +21,7 @@ std::string getWheelFolder() {
 }
 
 TEST_F(Compiler, ToolkitHeadersNeedNoFlagAndAreCached) {
-  if (!hasAllToolkitHeaders(must(ToolkitLibrary::find("nvrtc")).getPath()))
+  if (findToolkitHeaders(must(ToolkitLibrary::find("nvrtc")).getPath()).empty())
     GTEST_SKIP() << "this NVRTC was installed without headers";
   expectNew("#include <cuda_fp16.h>\n#include <cooperative_groups.h>\n"
             "#include <cuda/std/limits>\n#include <cub/util_ptx.cuh>",
