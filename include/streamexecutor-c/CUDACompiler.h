@@ -65,12 +65,13 @@ typedef struct se_cuda_results {
   bool is_from_cache;
 } se_cuda_results;
 
-/// A compile failure holds the whole log.
+/// The toolkit's headers need no flag. A compile failure holds the whole log.
 SE_API se_error *se_cuda_compile(const se_cuda_input *source,
                                  const se_cuda_options *options,
                                  se_cuda_results *results);
 
-/// Links relocatable code into a cubin.
+/// Links relocatable code into a cubin. A symbol that is defined twice, or is
+/// used and not defined, is a compile failure.
 SE_API se_error *se_cuda_link(const se_cuda_input *inputs, size_t count,
                               const se_cuda_options *options,
                               se_cuda_results *results);

@@ -24,7 +24,8 @@
 namespace streamexecutor::cuda {
 
 /// Results are kept on disk, where processes may share them. A cache that is
-/// damaged, full or read-only costs time and nothing else.
+/// damaged, full or read-only costs time and nothing else. A result whose
+/// inputs cannot all be known, such as one that uses __TIME__, is not kept.
 struct CacheOptions {
   bool IsEnabled = true;
   /// If empty: SE_CACHE_DIR, or `streamexecutor` in the user's cache directory.
@@ -46,6 +47,7 @@ struct CompileOptions {
   /// What diagnostics call the source.
   std::string FileName = "source.cu";
   /// NVRTC's options, one to a string, such as "-DN=4" or "-I/some/directory".
+  /// The toolkit's headers need none, and are searched last.
   std::vector<std::string> Flags;
   /// Headers that need no file, by the name that includes them.
   std::map<std::string, std::string> Headers;
@@ -145,7 +147,8 @@ compile(llvm::StringRef Source, const CompileOptions &Options,
   });
 }
 
-/// Links relocatable code into a cubin.
+/// Links relocatable code into a cubin. A symbol that is defined twice, or is
+/// used and not defined, is a compile failure.
 inline Expected<CompiledCode>
 link(llvm::ArrayRef<LinkInput> Inputs, const LinkOptions &Options,
      SourceLocation Where = SourceLocation::current()) {
