@@ -7,6 +7,7 @@
 #include "CUDACompiler/DiskCache.h"
 #include "CUDACompiler/CacheDirectory.h"
 #include "Support/Environment.h"
+#include "llvm/ADT/SmallString.h"
 #include "llvm/Support/DataExtractor.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/Path.h"

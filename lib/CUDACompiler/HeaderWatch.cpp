@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CUDACompiler/HeaderWatch.h"
+#include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Path.h"
 
 using llvm::StringRef;

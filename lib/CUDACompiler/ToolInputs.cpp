@@ -6,6 +6,7 @@
 
 #include "CUDACompiler/ToolInputs.h"
 #include "Support/Errors.h"
+#include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 

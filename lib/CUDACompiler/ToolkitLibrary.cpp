@@ -6,6 +6,7 @@
 
 #include "CUDACompiler/ToolkitLibrary.h"
 #include "CUDACompiler/ToolkitSearch.h"
+#include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 

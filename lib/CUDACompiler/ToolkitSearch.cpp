@@ -8,6 +8,7 @@
 #include "Support/Environment.h"
 #include "Support/Errors.h"
 #include "Support/SharedLibrary.h"
+#include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
