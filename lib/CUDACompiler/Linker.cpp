@@ -63,7 +63,8 @@ public:
                         std::move(E));
 
     for (size_t I = 0; I < Inputs.size(); ++I)
-      if (const std::string Name = "input " + std::to_string(I);
+      if (const std::string &Name =
+              Texts.emplace_back("input " + std::to_string(I));
           Error E = add(Inputs[I], Name))
         return addContext(Name, std::move(E));
     if (Error E = check(API.nvJitLinkComplete(Handle)))
@@ -159,6 +160,7 @@ private:
     SE_JIT_LINK_FUNCTIONS(SE_DECLARE)
 #undef SE_DECLARE
   } API = {};
+  /// nvJitLink keeps pointers to the inputs' names and texts.
   std::deque<std::string> Texts;
   nvJitLinkHandle Handle = nullptr;
 };

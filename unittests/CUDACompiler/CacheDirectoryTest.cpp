@@ -132,11 +132,11 @@ TEST_F(Compiler, DamagedLedgerIsRebuilt) {
 
 TEST_F(Compiler, WritersShareTheBound) {
   runOnThreads(4, [&](unsigned Thread) {
-    for (unsigned I = 0; I < 100; ++I)
+    for (unsigned I = 0; I < 500; ++I)
       CacheDirectory(Options.Cache.Directory)
-          .store(makeHash(Thread * 100 + I), "12345", 250);
+          .store(makeHash(Thread * 500 + I), "12345", 9000);
   });
-  EXPECT_EQ(sumSizes(listEntries()), 250U);
+  EXPECT_EQ(sumSizes(listEntries()), 9000U);
 }
 
 } // namespace
