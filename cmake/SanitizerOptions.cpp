@@ -20,7 +20,8 @@ extern "C" const char *__tsan_default_options() {
 
 /// These are others' leaks.
 extern "C" const char *__lsan_default_suppressions() {
-  return "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\nleak:libnvrtc\n";
+  return "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\nleak:libnvrtc\n"
+         "leak:libnvJitLink\n";
 }
 
 // NOLINTEND(bugprone-reserved-identifier)
