@@ -36,6 +36,11 @@ get_property(Programs GLOBAL PROPERTY SE_PROGRAM_TARGETS)
 get_property(Plugins GLOBAL PROPERTY SE_PLUGIN_TARGETS)
 install(TARGETS StreamExecutorHeaders StreamExecutorC ${Programs} EXPORT StreamExecutorTargets)
 install(FILES ${SE_LIBRARY_DIR}/libStreamExecutor.a ${Archives} TYPE LIB)
+# In 1.0 the CUDA compiler was an archive, which a link line may name.
+if(SE_HAS_CUDA)
+  install(FILES ${SE_LIBRARY_DIR}/libStreamExecutor.a TYPE LIB
+          RENAME libStreamExecutorCUDACompiler.a)
+endif()
 # Flags that were written for 1.0 put only the plugins' directory on the run path.
 file(CREATE_LINK ../libstreamexecutor.so.1 ${Made}/libstreamexecutor.so.1 SYMBOLIC)
 install(FILES ${Made}/libstreamexecutor.so.1 DESTINATION ${SE_PLUGIN_SUBDIR})

@@ -35,14 +35,18 @@ endfunction()
 
 # streamexecutor_embed(<target> SOURCE <file> [HEADER <name>] [NAMESPACE <name>]
 #                      [KERNELS <signature>...] [INCLUDES <header>...]
-#                      [ARCHITECTURE <number>] [NVCC_FLAGS <flag>...])
+#                      [TYPES <struct>...] [OPENCL_FLAGS <flag>...]
+#                      [ARCHITECTURE <number>] [NVCC_FLAGS <flag>...]
+#                      [PTX_VERSION <x.y>])
 #
 # Has se-bindgen make a header from a .cu, .ptx or .cl file, and puts it on the
 # target's include path. By default the header of x.cu is x.cu.h. A .cu file is
-# compiled to PTX by nvcc, by default for architecture 75.
+# compiled to PTX by nvcc, by default for architecture 75. PTX_VERSION lowers the
+# PTX's version, for drivers older than the toolkit. OPENCL_FLAGS are -I, -D and
+# -cl-std=.
 function(streamexecutor_embed Target)
-  cmake_parse_arguments(PARSE_ARGV 1 Arg "" "SOURCE;HEADER;NAMESPACE;ARCHITECTURE"
-                        "KERNELS;INCLUDES;NVCC_FLAGS")
+  cmake_parse_arguments(PARSE_ARGV 1 Arg "" "SOURCE;HEADER;NAMESPACE;ARCHITECTURE;PTX_VERSION"
+                        "KERNELS;INCLUDES;TYPES;OPENCL_FLAGS;NVCC_FLAGS")
   if(NOT Arg_SOURCE OR Arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "streamexecutor_embed needs SOURCE, and got: ${ARGN}")
   endif()
@@ -55,10 +59,18 @@ function(streamexecutor_embed Target)
   get_filename_component(Parent "${Header}" DIRECTORY)
   file(MAKE_DIRECTORY "${Parent}")
 
-  if(Code MATCHES "\\.cu$")
-    if(NOT CUDAToolkit_NVCC_EXECUTABLE)
-      find_package(CUDAToolkit REQUIRED)
-    endif()
+  if((Code MATCHES "\\.cu$" OR Arg_PTX_VERSION) AND NOT CUDAToolkit_NVCC_EXECUTABLE)
+    find_package(CUDAToolkit REQUIRED)
+  endif()
+  set(Flags ${Arg_OPENCL_FLAGS})
+  if(Arg_PTX_VERSION)
+    list(APPEND Flags --ptx-version=${Arg_PTX_VERSION} "--ptxas=${CUDAToolkit_BIN_DIR}/ptxas")
+  endif()
+  set(Dependencies)
+  if(Code MATCHES "\\.cl$")
+    list(APPEND Flags "--depfile=${Header}.d")
+    set(Dependencies DEPFILE "${Header}.d")
+  elseif(Code MATCHES "\\.cu$")
     if(NOT Arg_ARCHITECTURE)
       set(Arg_ARCHITECTURE 75)
     endif()
@@ -71,10 +83,12 @@ function(streamexecutor_embed Target)
 
   list(TRANSFORM Arg_KERNELS PREPEND --kernel=)
   list(TRANSFORM Arg_INCLUDES PREPEND --include=)
+  list(TRANSFORM Arg_TYPES PREPEND --type=)
   list(TRANSFORM Arg_NAMESPACE PREPEND --namespace=)
   add_custom_command(OUTPUT "${Header}" DEPENDS "${Code}" StreamExecutor::se-bindgen
+    ${Dependencies}
     COMMAND StreamExecutor::se-bindgen "${Code}" -o "${Header}" ${Arg_NAMESPACE}
-            ${Arg_KERNELS} ${Arg_INCLUDES}
+            ${Arg_KERNELS} ${Arg_INCLUDES} ${Arg_TYPES} ${Flags}
     VERBATIM)
   string(MAKE_C_IDENTIFIER "${Target}_${Arg_HEADER}" Maker)
   add_custom_target(${Maker} DEPENDS "${Header}")

@@ -52,6 +52,13 @@ SE_API se_error *se_kernel_check_signature(se_kernel *kernel,
                                            const se_argument_type *types,
                                            size_t count);
 
+/// The same, and also fails if a buffer cannot be a view of the elements that
+/// the code states. There is one entry of `elements` for each of `types`.
+SE_API se_error *se_kernel_check_elements(se_kernel *kernel,
+                                          const se_argument_type *types,
+                                          const SE_ElementType *elements,
+                                          size_t count);
+
 /// Checks the arguments' types, and queues a launch. Shared memory is among the
 /// arguments, so the config's `shared_bytes` is not read.
 SE_API se_error *se_launch_typed(se_stream *stream, se_kernel *kernel,
@@ -80,6 +87,12 @@ se_argument_list_create(const se_argument_list *original_or_null,
 SE_API se_error *se_argument_list_set(se_argument_list *list, size_t index,
                                       se_argument_type type, const void *data,
                                       size_t bytes);
+
+/// States what an argument points to, until it is next set. Launches then check
+/// that as se_kernel_check_elements() does. A failure stays on the list.
+SE_API se_error *se_argument_list_set_elements(se_argument_list *list,
+                                               size_t index,
+                                               SE_ElementType elements);
 
 /// What this points to is valid until the list is next set. A value may be
 /// changed in place.

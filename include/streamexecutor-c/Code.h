@@ -11,17 +11,40 @@
 
 SE_BEGIN_C
 
+/// The struct may end after `flags`. From there on, zero is unset. An option
+/// for another format than the image's is ignored.
 typedef struct se_load_options {
   size_t struct_size;
   /// If set, what errors call the image.
   const char *name;
   /// SE_LOAD_* bits.
   uint32_t flags;
+
+  /// \name For OpenCL C
+  /// @{
+
+  /// The source's own folder, which is searched first. A file has one unasked.
+  const char *directory;
+  const char *const *include_paths;
+  size_t include_path_count;
+  /// Each is as after `-D`: "NAME", "NAME=VALUE" or "NAME(x)=VALUE".
+  const char *const *definitions;
+  size_t definition_count;
+  /// Such as "CL2.0", or just "2.0".
+  const char *language_version;
+  /// @}
+
+  /// \name For PTX
+  /// @{
+  SE_Optimization optimization;
+  /// The most registers that a thread may have.
+  uint32_t max_registers;
+  /// @}
 } se_load_options;
 
 /// Loads PTX, a cubin, a fatbin, OpenCL C, or what se_module_export() gave. The
 /// format is told from the contents, which are copied. A device loads the same
-/// contents with the same flags once.
+/// contents with the same options once, unless they include a file.
 SE_API se_error *se_module_load(se_device *device, const void *image,
                                 size_t bytes,
                                 const se_load_options *options_or_null,
@@ -34,8 +57,12 @@ se_module_load_file_with_options(se_device *device, const char *path,
                                  const se_load_options *options_or_null,
                                  se_module **out);
 
-/// Finds a kernel by its symbol, or by as much of its demangled name as tells
-/// it apart.
+/// What the compiler said of the module. It lives as long as the module, and
+/// may be empty.
+SE_API se_error *se_module_get_log(se_module *module, const char **out);
+
+/// Finds a kernel by its symbol, or by as much of its name in the source as
+/// tells it apart.
 SE_API se_error *se_module_get_kernel(se_module *module, const char *name,
                                       se_kernel **out);
 
@@ -44,11 +71,13 @@ SE_API se_error *se_module_get_kernel_names(se_module *module,
                                             const char *const **names,
                                             size_t *count);
 
-/// The kernel at an index in that list.
+/// The kernel at an index in that list. One that the device cannot compile is
+/// given too, and its launches fail with the reason.
 SE_API se_error *se_module_get_kernel_at(se_module *module, size_t index,
                                          se_kernel **out);
 
-/// A global or constant variable, which must hold whole elements of `size`.
+/// A global or constant variable, which is found as a kernel is. It must hold
+/// whole elements of `size`.
 SE_API se_error *se_module_get_variable(se_module *module, const char *name,
                                         size_t size, se_memory *out);
 
@@ -104,6 +133,10 @@ typedef struct se_kernel_info {
 } se_kernel_info;
 
 SE_API se_error *se_kernel_get_info(se_kernel *kernel, se_kernel_info *out);
+
+/// What the code says that one of its parameters points to.
+SE_API se_error *se_kernel_get_element_type(se_kernel *kernel, size_t index,
+                                            SE_ElementType *out);
 
 /// What a kernel does with the memory that one of its parameters leads to.
 typedef uint32_t se_use;

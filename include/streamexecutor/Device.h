@@ -129,14 +129,14 @@ public:
   Expected<KernelT>
   createKernel(const MultiKernelLoaderSpec &Spec, const LoadOptions &Options,
                SourceLocation Where = SourceLocation::current()) const {
-    return detail::createKernel<KernelT>("createKernel", Where,
-                                         MultiKernelLoaderSpec::load,
-                                         Impl.get(), &Spec, &Options.Described);
+    return detail::createKernel<KernelT>(
+        "createKernel", Where, MultiKernelLoaderSpec::load, Impl.get(), &Spec,
+        LoadOptions::Described(Options).get());
   }
 
   /// Loads PTX, a cubin, a fatbin, OpenCL C, or what Module::exportImage gave.
   /// The format is told from the contents, which are copied. A device loads
-  /// the same contents with the same options once.
+  /// the same contents with the same options once, unless they include a file.
   Expected<Module>
   loadModule(llvm::StringRef Image,
              SourceLocation Where = SourceLocation::current()) const {
@@ -147,7 +147,7 @@ public:
              SourceLocation Where = SourceLocation::current()) const {
     return detail::create<Module, se_module>(
         "loadModule", Where, se_module_load, Impl.get(), Image.data(),
-        Image.size(), &Options.Described);
+        Image.size(), LoadOptions::Described(Options).get());
   }
 
   Expected<Module>
@@ -160,7 +160,8 @@ public:
                      SourceLocation Where = SourceLocation::current()) const {
     return detail::create<Module, se_module>(
         "loadModuleFromFile", Where, se_module_load_file_with_options,
-        Impl.get(), detail::toCString(Path).c_str(), &Options.Described);
+        Impl.get(), detail::toCString(Path).c_str(),
+        LoadOptions::Described(Options).get());
   }
 
   /// The memory is not initialized.

@@ -7,6 +7,7 @@
 #ifndef STREAMEXECUTOR_DEVICEMEMORY_H
 #define STREAMEXECUTOR_DEVICEMEMORY_H
 
+#include "streamexecutor/BitwiseCopyable.h"
 #include "streamexecutor/Error.h"
 #include "streamexecutor/detail/MemoryRange.h"
 
@@ -33,8 +34,9 @@ public:
   template <typename U>
   Expected<GlobalDeviceMemorySlice<U>>
   viewAs(SourceLocation Where = SourceLocation::current()) const {
-    static_assert(std::is_trivially_copyable_v<U>,
-                  "device memory holds only trivially copyable types");
+    static_assert(detail::CopiesBitwise<U>,
+                  "device memory holds only trivially copyable types; see "
+                  "IsBitwiseCopyable");
     static_assert(std::is_const_v<U> || !std::is_const_v<T>,
                   "a view of const memory must be const");
     if (Error E = importError(
@@ -49,10 +51,12 @@ protected:
   explicit DeviceRange(OwnedMemory Range) : TypedRange<T>(std::move(Range)) {}
 };
 
-/// Whether elements of type From may be seen as To: the same, or made const.
+/// Whether elements of type From may be seen as To: the same, made const, or
+/// void.
 template <typename From, typename To>
-using EnableIfViewable = std::enable_if_t<std::is_same_v<From, To> ||
-                                          std::is_same_v<const From, To>>;
+using EnableIfViewable = std::enable_if_t<
+    std::is_same_v<From, To> || std::is_same_v<const From, To> ||
+    (std::is_void_v<To> && std::is_convertible_v<From *, To *>)>;
 
 } // namespace detail
 
@@ -81,10 +85,12 @@ public:
 };
 
 /// An array in a device's memory. The memory is freed once this object, its
-/// slices and the work queued on it are all gone.
+/// slices and the work queued on it are all gone. In a kernel's signature, T
+/// may be void, for a buffer of any type.
 template <typename T> class GlobalDeviceMemory : public detail::DeviceRange<T> {
-  static_assert(std::is_trivially_copyable_v<T>,
-                "device memory holds only trivially copyable types");
+  static_assert(std::is_void_v<T> || detail::CopiesBitwise<T>,
+                "device memory holds only trivially copyable types; see "
+                "IsBitwiseCopyable");
 
 public:
   GlobalDeviceMemory() = default;

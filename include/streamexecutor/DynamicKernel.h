@@ -18,7 +18,18 @@ namespace streamexecutor {
 class DynamicKernel : public KernelBase {
 public:
   using KernelBase::KernelBase;
+  DynamicKernel() = default;
+  /// Forgets a kernel's type.
+  template <typename... Ts>
+  DynamicKernel(Kernel<Ts...> &&Typed) : KernelBase(std::move(Typed)) {}
 };
+
+namespace detail {
+/// A typed kernel converts only as an rvalue, and so does not pass.
+template <typename KernelT>
+using EnableIfDynamic = std::enable_if_t<
+    std::is_convertible_v<const KernelT &, const DynamicKernel &>, int>;
+} // namespace detail
 
 /// A launch's arguments, put together at run time. The list keeps a copy of
 /// each value and a reference to each buffer. It may be changed as soon as a

@@ -177,6 +177,17 @@ private:
 template <typename... Ts> class Kernel : public KernelBase {
 public:
   using KernelBase::KernelBase;
+
+  /// Fails if a buffer of numbers among Ts cannot be a view of the elements
+  /// that the code states. Loading does not check this.
+  Error checkElements(SourceLocation Where = SourceLocation::current()) const {
+    const SE_ElementType Elements[sizeof...(Ts) + 1] = {detail::getElementType<
+        typename detail::ArgumentTraits<Ts>::Element>()...};
+    return detail::importError(
+        se_kernel_check_elements(toC(*this), detail::SignatureOf<Ts...>,
+                                 Elements, sizeof...(Ts)),
+        "checkElements", Where);
+  }
 };
 
 namespace detail {

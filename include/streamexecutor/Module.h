@@ -9,30 +9,15 @@
 
 #include "streamexecutor/DeviceMemory.h"
 #include "streamexecutor/DynamicKernel.h"
+#include "streamexecutor/LoadOptions.h"
 
 #include <string>
 #include <vector>
 
 namespace streamexecutor {
 
-/// How code is to be loaded.
-class LoadOptions {
-public:
-  /// Lets each kernel start while the one before it ends, with the same
-  /// results. This applies to PTX on cuda, from compute capability 9.0.
-  LoadOptions &setOverlap(bool Enable = true) {
-    Described.flags = Enable ? Described.flags | SE_LOAD_OVERLAP
-                             : Described.flags & ~SE_LOAD_OVERLAP;
-    return *this;
-  }
-
-private:
-  friend class Device;
-  se_load_options Described = {sizeof(se_load_options), nullptr, 0};
-};
-
-/// Loaded code. Copies stand for the same module, which is unloaded when they,
-/// its kernels, its variables and its queued launches are all gone.
+/// Loaded code. Copies stand for the same module, which lasts until they, its
+/// kernels, its variables and its queued launches are all gone.
 class Module {
 public:
   Module() = default;
@@ -46,7 +31,15 @@ public:
     return {Names, Names + Count};
   }
 
-  /// All the kernels, each of which tells its parameters.
+  /// What the compiler said, such as warnings. It may be empty.
+  std::string getLog() const {
+    const char *Log = nullptr;
+    detail::ignore(se_module_get_log(Impl.get(), &Log));
+    return Log ? Log : "";
+  }
+
+  /// All the kernels, each of which tells its parameters. One that the device
+  /// cannot compile is among them, and its launches fail with the reason.
   Expected<std::vector<DynamicKernel>>
   listKernels(SourceLocation Where = SourceLocation::current()) const {
     const char *const *Names = nullptr;
@@ -64,8 +57,8 @@ public:
     return Kernels;
   }
 
-  /// Finds a kernel by its symbol or by as much of its demangled name as tells
-  /// it apart, such as `scale<float>`. KernelT's signature is checked.
+  /// Finds a kernel by its symbol or by as much of its name in the source as
+  /// tells it apart, such as `scale<float>`. KernelT's signature is checked.
   template <typename KernelT = DynamicKernel>
   Expected<KernelT>
   getKernel(llvm::StringRef Name,
@@ -75,8 +68,8 @@ public:
                                          detail::toCString(Name).c_str());
   }
 
-  /// A global or constant variable, as a buffer. A synchronous copy of it waits
-  /// for the module's queued launches.
+  /// A global or constant variable, which is found as a kernel is. A
+  /// synchronous copy of it waits for the module's queued launches.
   template <typename T>
   Expected<GlobalDeviceMemory<T>>
   getVariable(llvm::StringRef Name,

@@ -68,7 +68,8 @@ public:
   /// which makes the core try the kernel's next form.
   virtual Error loadModule(const SE_Image &Image, SE_ModuleInfo &Info) = 0;
 
-  /// Calls for one module do not overlap, and succeed once for each name.
+  /// Calls for one module do not overlap, and succeed once for each name. For a
+  /// kernel that cannot be compiled, \p Info may still tell the parameters.
   virtual Error getKernel(void *Module, const char *Name,
                           SE_KernelInfo &Info) = 0;
 
@@ -198,11 +199,13 @@ public:
   /// \name Since ABI 1.3
   /// @{
 
-  /// By default the options are ignored, since none changes a result.
+  /// By default the options are ignored; see SE_MODULE_TOOK_OPTIONS.
   virtual Error loadModuleWithOptions(const SE_Image &Image,
                                       const SE_LoadOptions & /*Options*/,
                                       SE_ModuleInfo &Info) {
-    return loadModule(Image, Info);
+    Error Result = loadModule(Image, Info);
+    Info.Flags &= ~SE_MODULE_TOOK_OPTIONS;
+    return Result;
   }
   /// With SE_CAPABILITY_GRAPHS: builds a graph for updateGraph() and
   /// launchGraph(). If this fails as unsupported, the core tries createGraph(),
@@ -234,6 +237,17 @@ public:
   /// runs it on what lend() gives.
   virtual Error runNative(void * /*Stream*/, const SE_NativeCall & /*Call*/) {
     return detail::refuse("run a native call");
+  }
+  /// @}
+
+  /// \name Since ABI 1.4
+  /// @{
+
+  /// Makes a module with SE_MODULE_REUSABLE as it was when it was loaded: its
+  /// variables have their first values when this returns. No work uses it, and
+  /// its kernels stay valid. After a failure the core loads the image again.
+  virtual Error resetModule(void * /*Module*/) {
+    return detail::refuse("reset a module");
   }
   /// @}
 

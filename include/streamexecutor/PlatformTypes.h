@@ -185,6 +185,24 @@ typedef struct SE_Parameter {
   const char *TypeName;
 } SE_Parameter;
 
+enum {
+  /// Nothing is stated, as by `void *`.
+  SE_ELEMENT_UNKNOWN = 0,
+  SE_ELEMENT_INTEGER = 1,
+  SE_ELEMENT_FLOAT = 2,
+  SE_ELEMENT_BFLOAT = 3,
+  SE_ELEMENT_STRUCT = 4
+};
+
+/// What a buffer holds. A vector, such as float4, counts as its lanes. It never
+/// grows.
+typedef struct SE_ElementType {
+  /// An SE_ELEMENT_* value.
+  uint32_t Kind;
+  /// The size of one, or zero for a struct whose size is not known.
+  uint32_t Bytes;
+} SE_ElementType;
+
 /// A block's place in its launch.
 typedef struct SE_Block {
   size_t StructSize;
@@ -216,14 +234,51 @@ typedef struct SE_Image {
 
 enum {
   /// Each kernel may start while the one before it ends. Results are the same.
-  SE_LOAD_OVERLAP = 1 << 0
+  SE_LOAD_OVERLAP = 1 << 0,
+  /// PTX keeps its line information, for profilers and debuggers.
+  SE_LOAD_LINE_INFO = 1 << 1,
+  /// The module and its variables are shared with no other load. A platform is
+  /// never given this.
+  SE_LOAD_PRIVATE = 1 << 2
 };
 
+/// How hard PTX is optimized.
+typedef uint32_t SE_Optimization;
+enum {
+  SE_OPTIMIZE_DEFAULT = 0,
+  SE_OPTIMIZE_O0 = 1,
+  SE_OPTIMIZE_O1 = 2,
+  SE_OPTIMIZE_O2 = 3,
+  SE_OPTIMIZE_O3 = 4,
+  SE_OPTIMIZE_O4 = 5
+};
+
+/// What this points to is valid only during the call.
 typedef struct SE_LoadOptions {
   size_t StructSize;
   /// SE_LOAD_* bits.
   uint32_t Flags;
+
+  // Since ABI 1.4. Zero is unset.
+
+  /// For OpenCL C: absolute paths, in the order in which they are searched.
+  const char *const *IncludePaths;
+  size_t IncludePathCount;
+  /// For OpenCL C: a value of `-cl-std=`, such as "CL2.0".
+  const char *LanguageVersion;
+  /// For PTX. A platform with no use for these two may ignore them.
+  SE_Optimization Optimization;
+  uint32_t MaxRegisters;
 } SE_LoadOptions;
+
+enum {
+  /// The load heeded IncludePaths and LanguageVersion. Without this, the core
+  /// refuses a load for which the program set either.
+  SE_MODULE_TOOK_OPTIONS = 1 << 0,
+  /// The module holds little memory, and ResetModule can be tried on it. The
+  /// core may keep it after its last use, for another load of the same image.
+  SE_MODULE_REUSABLE = 1 << 1
+};
 
 /// A loaded module. What it points to lives as long as the module.
 typedef struct SE_ModuleInfo {
@@ -232,6 +287,13 @@ typedef struct SE_ModuleInfo {
   /// Null if the platform cannot list the kernels.
   const char *const *KernelNames;
   size_t KernelCount;
+
+  // Since ABI 1.4.
+
+  /// What the compiler said, or null.
+  const char *Log;
+  /// SE_MODULE_* bits.
+  uint32_t Flags;
 } SE_ModuleInfo;
 
 enum {
@@ -260,6 +322,9 @@ typedef struct SE_KernelInfo {
   uint32_t RequiredCluster[3];
   /// Since ABI 1.2: each thread's stack and spills.
   uint64_t LocalBytesPerThread;
+  /// Since ABI 1.4: what each parameter points to, or null if the code does not
+  /// tell. The core reads mangled names itself.
+  const SE_ElementType *Elements;
 } SE_KernelInfo;
 
 //===----------------------------------------------------------------------===//

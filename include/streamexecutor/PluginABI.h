@@ -24,7 +24,7 @@ extern "C" {
 #endif
 
 #define SE_ABI_MAJOR 1
-#define SE_ABI_MINOR 3
+#define SE_ABI_MINOR 4
 
 /// The plugin defines this. A function returns null for success, or an error
 /// that the runtime reads and then gives to DestroyError.
@@ -128,6 +128,9 @@ typedef struct SE_Plugin {
   void (*BeginWatch)(void *Device, void *Stream);
   int (*EndWatch)(void *Device, void *Stream);
   SE_Error *(*RunNative)(void *Device, void *Stream, const SE_NativeCall *Call);
+
+  // Since 1.4.
+  SE_Error *(*ResetModule)(void *Device, void *Module);
 } SE_Plugin;
 
 /// Returns the same table on every call, and starts nothing.

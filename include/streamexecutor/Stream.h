@@ -71,16 +71,28 @@ public:
   /// These take a KernelArgumentList, or arguments of exactly the parameters'
   /// types.
   /// @{
-  template <typename... Ts>
+  template <typename KernelT, typename... Ts,
+            detail::EnableIfDynamic<KernelT> = 0>
   Stream &thenLaunch(const detail::LocatedBlock &Block, GridDimensions Grid,
-                     const DynamicKernel &K, const Ts &...Arguments) {
+                     const KernelT &K, const Ts &...Arguments) {
     return launchDynamic(detail::makeConfig(Block, Grid), K, Arguments...);
   }
 
-  template <typename... Ts>
-  Stream &thenLaunch(const detail::LocatedConfig &Config,
-                     const DynamicKernel &K, const Ts &...Arguments) {
+  template <typename KernelT, typename... Ts,
+            detail::EnableIfDynamic<KernelT> = 0>
+  Stream &thenLaunch(const detail::LocatedConfig &Config, const KernelT &K,
+                     const Ts &...Arguments) {
     return launchDynamic(detail::makeConfig(Config), K, Arguments...);
+  }
+
+  /// A kernel with a type takes a list too.
+  Stream &thenLaunch(const detail::LocatedBlock &Block, GridDimensions Grid,
+                     const KernelBase &K, const KernelArgumentList &Arguments) {
+    return launchDynamic(detail::makeConfig(Block, Grid), K, Arguments);
+  }
+  Stream &thenLaunch(const detail::LocatedConfig &Config, const KernelBase &K,
+                     const KernelArgumentList &Arguments) {
+    return launchDynamic(detail::makeConfig(Config), K, Arguments);
   }
   /// @}
 
@@ -403,7 +415,7 @@ private:
     return *this;
   }
 
-  Stream &launchDynamic(const se_launch_config &Config, const DynamicKernel &K,
+  Stream &launchDynamic(const se_launch_config &Config, const KernelBase &K,
                         const KernelArgumentList &Arguments) {
     if (!Arguments.Impl.get())
       return launch(se_launch_typed, Config, K, Arguments);
@@ -413,7 +425,7 @@ private:
   }
 
   template <typename... Ts>
-  Stream &launchDynamic(const se_launch_config &Config, const DynamicKernel &K,
+  Stream &launchDynamic(const se_launch_config &Config, const KernelBase &K,
                         const Ts &...Arguments) {
     return launch(se_launch_typed, Config, K,
                   PackedKernelArgumentArray<Ts...>(Arguments...));

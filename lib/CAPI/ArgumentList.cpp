@@ -29,6 +29,12 @@ se_error *se_argument_list_set(se_argument_list *List, size_t Index,
       [&] { return unwrap(List).set(Index, Type, Data, Bytes); });
 }
 
+se_error *se_argument_list_set_elements(se_argument_list *List, size_t Index,
+                                        SE_ElementType Elements) {
+  return Call(__func__).handle(List).run(
+      [&] { return unwrap(List).setElements(Index, Elements); });
+}
+
 se_error *se_argument_list_describe(const se_argument_list *List,
                                     se_arguments *Out) {
   return Call(__func__).handle(List).result(Out).run([&]() -> Error {

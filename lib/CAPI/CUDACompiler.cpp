@@ -10,15 +10,6 @@
 using namespace streamexecutor;
 using namespace streamexecutor::detail;
 
-static Call &checkStrings(Call &C, const char *const *First, size_t Count,
-                          const char *Name) {
-  return C.require(
-      !Count ||
-          (First && !llvm::is_contained(
-                        llvm::ArrayRef<const char *>(First, Count), nullptr)),
-      Name);
-}
-
 static Call &checkInputs(Call &C, const se_cuda_input *First, size_t Count,
                          bool AreNamed) {
   if (C.array(First, Count, "the array of inputs").isOK())
@@ -37,7 +28,7 @@ template <typename OptionsT, typename F>
 static se_error *runTool(Call &C, const se_cuda_options *Given,
                          se_cuda_results *Results, [[maybe_unused]] F Tool) {
   if (C.input(Given, "the options").isOK())
-    checkStrings(C, Given->flags, Given->flag_count, "a flag is null");
+    C.strings(Given->flags, Given->flag_count, "a flag is null");
   return C.input(Results, "the results").run([&]() -> Error {
 #ifdef SE_HAS_CUDA
     OptionsT Options;
@@ -78,8 +69,8 @@ se_error *se_cuda_compile(const se_cuda_input *Source,
     checkInputs(C, Given->headers, Given->header_count, /*AreNamed=*/true)
         .require(Given->output <= SE_CODE_LTO_IR,
                  "the output's format is not known");
-    checkStrings(C, Given->instantiations, Given->instantiation_count,
-                 "an instantiation is null");
+    C.strings(Given->instantiations, Given->instantiation_count,
+              "an instantiation is null");
   }
   return runTool<cuda::CompileOptions>(C, Given, Results, [&](auto &Options) {
     Options.FileName = Source->name;

@@ -72,6 +72,30 @@ Call &Call::checkSize(const void *Struct, const char *Name, size_t MinBytes,
   return *this;
 }
 
+Call &Call::strings(const char *const *First, size_t Count,
+                    const char *Otherwise) {
+  return require(!Count || (First && std::find(First, First + Count, nullptr) ==
+                                         First + Count),
+                 Otherwise);
+}
+
+Call &Call::options(const se_load_options *Given, se_load_options &Whole) {
+  Whole = {};
+  if (!Given ||
+      !input(Given, "the options", offsetof(se_load_options, directory)).isOK())
+    return *this;
+  std::memcpy(&Whole, Given, std::min(Given->struct_size, sizeof(Whole)));
+  constexpr uint32_t Known =
+      SE_LOAD_OVERLAP | SE_LOAD_LINE_INFO | SE_LOAD_PRIVATE;
+  return require(!(Whole.flags & ~Known), "a flag of the options is not known")
+      .require(Whole.optimization <= SE_OPTIMIZE_O4,
+               "the level of optimization is not known")
+      .strings(Whole.include_paths, Whole.include_path_count,
+               "an include path is null")
+      .strings(Whole.definitions, Whole.definition_count,
+               "a definition is null");
+}
+
 se_error *Call::enqueue(se_stream *Stream,
                         llvm::function_ref<Error(StreamImpl &)> Body) {
   if (!isValid(Stream))

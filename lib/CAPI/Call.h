@@ -153,13 +153,12 @@ public:
                                   : pointer(Range, "the memory");
   }
 
-  /// They may be null.
-  Call &options(const se_load_options *Options) {
-    return Options && input(Options, "the options").isOK()
-               ? require(!(Options->flags & ~SE_LOAD_OVERLAP),
-                         "a flag of the options is not known")
-               : *this;
-  }
+  /// An array in which no string is null.
+  Call &strings(const char *const *First, size_t Count, const char *Otherwise);
+
+  /// \p Given may be null, or of an earlier version. \p Whole gets all its
+  /// fields.
+  Call &options(const se_load_options *Given, se_load_options &Whole);
 
   Call &require(bool Condition, const char *Otherwise) {
     return LLVM_LIKELY(Condition) ? *this : refuse(Otherwise);

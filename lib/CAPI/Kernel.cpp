@@ -44,6 +44,36 @@ se_error *se_kernel_check_signature(se_kernel *Kernel,
       });
 }
 
+se_error *se_kernel_check_elements(se_kernel *Kernel,
+                                   const se_argument_type *Types,
+                                   const SE_ElementType *Elements,
+                                   size_t Count) {
+  return Call(__func__)
+      .kernel(Kernel)
+      .array(Types, Count, "the array of types")
+      .array(Elements, Count, "the array of elements")
+      .run([&] {
+        const ParameterList &Parameters = unwrap(Kernel).getParameters();
+        if (Error E = Parameters.check({Types, Count}))
+          return E;
+        return Parameters.checkElements({Types, Count}, {Elements, Count});
+      });
+}
+
+se_error *se_kernel_get_element_type(se_kernel *Kernel, size_t Index,
+                                     SE_ElementType *Out) {
+  return Call(__func__).kernel(Kernel).result(Out).run([&]() -> Error {
+    const ParameterList &Parameters = unwrap(Kernel).getParameters();
+    if (Parameters.isKnown() && Index >= Parameters.get().size())
+      return invalidArgument("there is no parameter {0}, as the code has {1}",
+                             Index, Parameters.get().size());
+    if (const auto Elements = Parameters.findElements();
+        Index < Elements.size())
+      *Out = Elements[Index];
+    return Error::success();
+  });
+}
+
 se_error *se_kernel_declare_uses(se_kernel *Kernel, const se_use *Uses,
                                  size_t Count) {
   return Call(__func__)

@@ -15,6 +15,7 @@ namespace {
 struct OwnedForm {
   const se_kernel_form &Form;
   UserContext Context;
+  se_load_options Options = {};
 };
 } // namespace
 
@@ -28,7 +29,7 @@ static Expected<Ref<KernelImpl>> loadForm(DeviceImpl &Device,
           ? ModuleImpl::load(Device, Form, std::move(Candidate.Context))
           : ModuleImpl::load(Device, Form.format,
                              static_cast<const char *>(Form.data), Form.bytes,
-                             Form.options ? Form.options->flags : 0);
+                             Candidate.Options);
   return Module ? KernelImpl::find(**Module, Form.name) : Module.takeError();
 }
 
@@ -72,7 +73,7 @@ se_error *se_kernel_create(se_device *Device, const se_kernel_form *Forms,
           reinterpret_cast<const char *>(Forms) + I * Forms->struct_size);
       Owned.push_back({Form, {Form.context, Form.release}});
       C.pointer(Form.name, "a form's name")
-          .options(Form.options)
+          .options(Form.options, Owned.back().Options)
           .require(isFormFormat(Form.format), "a form's format is not known")
           .array(Form.parameters, Form.parameter_count,
                  "a form's array of parameters");

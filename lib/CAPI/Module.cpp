@@ -38,9 +38,8 @@ private:
 
 } // namespace
 
-/// \p Name is null, or what errors call the image.
 static Error loadAnyImage(DeviceImpl &Device, llvm::StringRef Image,
-                          const char *Name, uint32_t Flags, se_module **Out) {
+                          const se_load_options &Options, se_module **Out) {
   auto Load = [&]() -> Expected<Ref<ModuleImpl>> {
     Expected<SE_ImageFormat> Format = identifyImage(Image);
     if (!Format)
@@ -48,31 +47,34 @@ static Error loadAnyImage(DeviceImpl &Device, llvm::StringRef Image,
     if (const uint32_t Loadable = Device.getProperties().ImageFormats;
         !(*Format & Loadable))
       return unsupported("the image is {0}, but {1} takes {2}",
-                         describeFormats(*Format), Device.describe(),
+                         describeImage(Image, *Format), Device.describe(),
                          describeFormats(Loadable));
-    return ModuleImpl::load(Device, *Format, Image.data(), Image.size(), Flags);
+    return ModuleImpl::load(Device, *Format, Image.data(), Image.size(),
+                            Options);
   };
-  return Name ? addContext(Name, give(Load(), Out)) : give(Load(), Out);
+  return Options.name ? addContext(Options.name, give(Load(), Out))
+                      : give(Load(), Out);
 }
 
 se_error *se_module_load(se_device *Device, const void *Image, size_t Bytes,
-                         const se_load_options *Options, se_module **Out) {
+                         const se_load_options *Given, se_module **Out) {
+  se_load_options Options;
   return Call(__func__)
-      .options(Options)
+      .options(Given, Options)
       .handle(Device)
       .array(Image, Bytes, "the image")
       .result(Out)
       .perform([&] {
         return loadAnyImage(unwrap(Device),
-                            {static_cast<const char *>(Image), Bytes},
-                            Options ? Options->name : nullptr,
-                            Options ? Options->flags : 0, Out);
+                            {static_cast<const char *>(Image), Bytes}, Options,
+                            Out);
       });
 }
 
 static se_error *loadFile(Call C, se_device *Device, const char *Path,
-                          const se_load_options *Options, se_module **Out) {
-  return C.options(Options)
+                          const se_load_options *Given, se_module **Out) {
+  se_load_options Options;
+  return C.options(Given, Options)
       .handle(Device)
       .pointer(Path, "the path")
       .result(Out)
@@ -80,9 +82,12 @@ static se_error *loadFile(Call C, se_device *Device, const char *Path,
         auto File = readFile(Path);
         if (!File)
           return File.takeError();
-        return loadAnyImage(unwrap(Device), (*File)->getBuffer(),
-                            Options && Options->name ? Options->name : Path,
-                            Options ? Options->flags : 0, Out);
+        const std::string Directory = getDirectoryOf(Path);
+        if (!Options.name)
+          Options.name = Path;
+        if (!Options.directory || !*Options.directory)
+          Options.directory = Directory.c_str();
+        return loadAnyImage(unwrap(Device), (*File)->getBuffer(), Options, Out);
       });
 }
 
@@ -95,6 +100,13 @@ se_error *se_module_load_file_with_options(se_device *Device, const char *Path,
                                            const se_load_options *Options,
                                            se_module **Out) {
   return loadFile(Call(__func__), Device, Path, Options, Out);
+}
+
+se_error *se_module_get_log(se_module *Module, const char **Out) {
+  return Call(__func__).handle(Module).result(Out).run([&]() -> Error {
+    *Out = unwrap(Module).getLog();
+    return Error::success();
+  });
 }
 
 se_error *se_module_get_kernel(se_module *Module, const char *Name,
@@ -134,7 +146,7 @@ se_error *se_module_get_kernel_at(se_module *Module, size_t Index,
                              Index, Names.size());
     return addContext(
         Names[Index],
-        give(KernelImpl::findBySymbol(unwrap(Module), Names[Index]), Out));
+        give(KernelImpl::getListed(unwrap(Module), Names[Index]), Out));
   });
 }
 
@@ -147,12 +159,11 @@ se_error *se_module_get_variable(se_module *Module, const char *Name,
       .result(Out)
       .perform([&]() -> Error {
         ModuleImpl &Owner = unwrap(Module);
-        PlatformDevice &Backend = Owner.getDevice().getBackend();
         SE_Memory View = {};
-        if (Error E = Backend.getVariable(Owner.getHandle(), Name, View))
+        if (Error E = Owner.findVariable(Name).moveInto(View))
           return E;
-        Owner.noteExposed();
-        Handle Memory(Backend, SE_OBJECT_BORROWED_MEMORY, View.Handle);
+        Handle Memory(Owner.getDevice().getBackend(), SE_OBJECT_BORROWED_MEMORY,
+                      View.Handle);
         if (View.Bytes % Size != 0)
           return invalidArgument("variable '{0}' has {1} bytes, which is not a "
                                  "whole number of {2}-byte elements",

@@ -108,9 +108,8 @@ se_error *se_kernel_borrow(const char *Platform, se_device *Device,
         if (!Module)
           return Module.takeError();
         const llvm::ArrayRef<const char *> Names = (*Module)->getKernelNames();
-        return give(
-            KernelImpl::findBySymbol(**Module, Names.empty() ? "" : Names[0]),
-            Out);
+        return give(KernelImpl::find(**Module, Names.empty() ? "" : Names[0]),
+                    Out);
       });
 }
 
@@ -209,6 +208,8 @@ static Expected<void *> lendObject(const char *Platform, void *Lender,
   }
   case SE_OBJECT_KERNEL: {
     const KernelImpl &Kernel = unwrap(static_cast<se_kernel *>(Lender));
+    if (Error E = Kernel.checkUsable())
+      return E;
     return LendCode(Kernel, Kernel.getModule());
   }
   case SE_OBJECT_EVENT: {

@@ -9,6 +9,7 @@
 #include "CUDACompiler/ToolkitSearch.h"
 #include "CUDACompiler/Tools.h"
 #include "Image/Image.h"
+#include "Image/Spellings.h"
 #include "Support/Errors.h"
 
 #include <nvrtc.h>
@@ -269,6 +270,10 @@ Expected<CompiledCode> compileCached(llvm::StringRef Text,
                       [&](auto *Files) { return Job.run(Files); });
   if (!Result)
     return explainFailure(Result.takeError(), *Library);
+  if (Options.Output != CodeFormat::LTOIR)
+    for (const auto &[Symbol, Name] :
+         llvm::zip(Result->Symbols, Options.Instantiations))
+      appendSpelling(Result->Code, {Symbol, Name});
   return Result;
 }
 

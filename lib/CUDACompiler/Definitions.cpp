@@ -5,10 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "CUDACompiler/Definitions.h"
+#include "Image/Cubin.h"
 #include "PTX/Module.h"
 #include "llvm/ADT/StringSet.h"
-
-#include <elf.h>
 
 using llvm::StringRef;
 
@@ -59,35 +58,15 @@ StrongDefinitions listPTXDefinitions(StringRef Text) {
   return Names;
 }
 
-/// What lies past the end reads as zeros.
-template <typename T>
-static T readELFRecord(StringRef Bytes, uint64_t Start, uint64_t Index = 0) {
-  T Value = {};
-  llvm::copy(Bytes.substr(Start).substr(Index * sizeof(T), sizeof(T)),
-             reinterpret_cast<char *>(&Value));
-  return Value;
-}
-
 StrongDefinitions listCubinDefinitions(StringRef Cubin) {
-  const auto Header = readELFRecord<Elf64_Ehdr>(Cubin, 0);
-  auto GetSection = [&](uint64_t Index) {
-    return readELFRecord<Elf64_Shdr>(Cubin, Header.e_shoff, Index);
-  };
-  for (unsigned I = 0; I < Header.e_shnum; ++I) {
-    const Elf64_Shdr Table = GetSection(I);
-    if (Table.sh_type != SHT_SYMTAB)
-      continue;
-    const StringRef Symbols = Cubin.substr(Table.sh_offset, Table.sh_size),
-                    Strings = Cubin.substr(GetSection(Table.sh_link).sh_offset);
-    std::vector<std::string> Names;
-    for (size_t J = 0; J < Symbols.size() / sizeof(Elf64_Sym); ++J)
-      if (const auto Symbol = readELFRecord<Elf64_Sym>(Symbols, 0, J);
-          ELF64_ST_BIND(Symbol.st_info) == STB_GLOBAL &&
-          Symbol.st_shndx != SHN_UNDEF && Symbol.st_shndx != SHN_COMMON)
-        Names.push_back(Strings.substr(Symbol.st_name).split('\0').first.str());
-    return Names;
-  }
-  return std::nullopt;
+  const auto Symbols = listCubinSymbols(Cubin);
+  if (!Symbols)
+    return std::nullopt;
+  std::vector<std::string> Names;
+  for (const CubinSymbol &Each : *Symbols)
+    if (Each.IsStrongDefinition)
+      Names.push_back(Each.Name.str());
+  return Names;
 }
 
 } // namespace streamexecutor::cuda

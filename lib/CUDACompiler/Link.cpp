@@ -8,6 +8,7 @@
 #include "CUDACompiler/ToolInputs.h"
 #include "CUDACompiler/ToolkitLibrary.h"
 #include "CUDACompiler/Tools.h"
+#include "Image/Spellings.h"
 #include "Support/Errors.h"
 
 namespace streamexecutor::cuda {
@@ -27,7 +28,13 @@ static Expected<CompiledCode> runLinker(const ToolkitLibrary &Library,
     return IsChecked.takeError();
   if (Files && *IsChecked && IsSteady && Library.isFileOf(*Opened))
     Files->emplace();
-  return Tool.link(Inputs, Options.Architecture, Options.Flags);
+  Expected<CompiledCode> Linked =
+      Tool.link(Inputs, Options.Architecture, Options.Flags);
+  if (Linked)
+    for (const LinkInput &Input : Inputs)
+      for (const Spelling &Each : readSpellings(Input.Code))
+        appendSpelling(Linked->Code, Each);
+  return Linked;
 }
 
 Expected<CompiledCode> linkCached(llvm::ArrayRef<LinkInput> Inputs,

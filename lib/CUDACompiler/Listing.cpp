@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CUDACompiler/Listing.h"
+#include "Support/Words.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -22,8 +23,6 @@ namespace {
 
 /// NVRTC includes this after the source.
 constexpr llvm::StringLiteral LastHeader = "__nv_name_map";
-
-bool isNameCharacter(char C) { return llvm::isAlnum(C) || C == '_'; }
 
 /// Takes `<name>` or `"name"` from the start of \p Text.
 std::optional<HeaderQuery> takeHeaderName(StringRef &Text, StringRef Includer) {

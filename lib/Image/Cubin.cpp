@@ -6,6 +6,7 @@
 
 #include "Image/Cubin.h"
 #include "Support/Structs.h"
+#include "llvm/ADT/StringSwitch.h"
 #include <cstring>
 #include <elf.h>
 
@@ -43,11 +44,11 @@ public:
     for (unsigned I = 0; I < Header.e_shnum; ++I) {
       const Elf64_Shdr Section = GetSection(I);
       const StringRef Name = Strings.substr(Section.sh_name).split('\0').first;
-      if (Sections.try_emplace(Name, Section).second)
-        Names.push_back(Name);
+      Names.push_back(Sections.try_emplace(Name, Section).second ? Name : "");
     }
   }
 
+  /// By index. A name that is repeated is empty from its second time on.
   llvm::ArrayRef<StringRef> getNames() const { return Names; }
   bool has(StringRef Name) const { return Sections.count(Name); }
   /// A section that is missing has no size and no contents.
@@ -142,6 +143,33 @@ bool describeCubin(StringRef Cubin, KernelTable &Table) {
     Kernel.StaticSharedBytes = Shared - std::min(Shared, Reserved);
   }
   return HasKernels;
+}
+
+std::optional<std::vector<CubinSymbol>> listCubinSymbols(StringRef Cubin) {
+  const SectionTable Sections(Cubin);
+  if (!Sections.has(".symtab"))
+    return std::nullopt;
+  const StringRef Strings = Sections.getContents(".strtab");
+  std::vector<CubinSymbol> Symbols;
+  for (StringRef Rest = Sections.getContents(".symtab"); !Rest.empty();
+       Rest = Rest.substr(sizeof(Elf64_Sym))) {
+    const auto Symbol = readAt<Elf64_Sym>(Rest, 0);
+    const bool HasContents = ELF64_ST_TYPE(Symbol.st_info) != STT_SECTION &&
+                             Symbol.st_size &&
+                             Symbol.st_shndx < Sections.getNames().size();
+    const StringRef Section =
+        HasContents ? Sections.getNames()[Symbol.st_shndx] : "";
+    Symbols.push_back({Strings.substr(Symbol.st_name).split('\0').first,
+                       llvm::StringSwitch<CubinSymbol::KindTy>(Section)
+                           .Case(".nv.global", CubinSymbol::GlobalVariable)
+                           .Case(".nv.global.init", CubinSymbol::GlobalVariable)
+                           .Case(".nv.constant3", CubinSymbol::ConstantVariable)
+                           .Default(CubinSymbol::Other),
+                       ELF64_ST_BIND(Symbol.st_info) == STB_GLOBAL &&
+                           Symbol.st_shndx != SHN_UNDEF &&
+                           Symbol.st_shndx != SHN_COMMON});
+  }
+  return Symbols;
 }
 
 } // namespace streamexecutor

@@ -10,6 +10,8 @@
 #include "Image/Forms.h"
 #include "Support/KernelTable.h"
 
+#include <optional>
+
 namespace streamexecutor {
 
 /// A cubin for a family is not told from a plain one, and runs on the same
@@ -21,6 +23,16 @@ CUDAArchitecture getCubinArchitecture(llvm::StringRef Cubin);
 /// nothing. NVIDIA does not document these sections, so nothing here is an
 /// error.
 bool describeCubin(llvm::StringRef Cubin, KernelTable &Table);
+
+struct CubinSymbol {
+  llvm::StringRef Name;
+  enum KindTy { GlobalVariable, ConstantVariable, Other } Kind;
+  /// Whether no other input of a link may define it too.
+  bool IsStrongDefinition;
+};
+
+/// Nothing if the cubin has no table of symbols.
+std::optional<std::vector<CubinSymbol>> listCubinSymbols(llvm::StringRef Cubin);
 
 } // namespace streamexecutor
 

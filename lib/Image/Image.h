@@ -30,10 +30,9 @@ Expected<llvm::StringRef> measureCUDABinary(const void *Data, size_t Limit);
 Expected<llvm::StringRef> findCUDACode(llvm::StringRef Binary, unsigned Major,
                                        unsigned Minor);
 
-/// An OpenCL driver's binary has no mark of its own, and a driver may not
-/// survive a damaged one. So it is exported after these eight bytes and its
-/// xxHash64, in little-endian order.
-constexpr llvm::StringLiteral OpenCLBinaryMagic = "\x7FSECLB01";
+/// An OpenCL driver's binary has no mark of its own, so it is exported after
+/// these bytes.
+constexpr llvm::StringLiteral OpenCLBinaryMagic = "\x7FSECLB0";
 
 /// Tells PTX, OpenCL C and the binary formats apart by their contents. Any text
 /// that an OpenCL compiler might accept counts as OpenCL C.

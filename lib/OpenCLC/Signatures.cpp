@@ -1,240 +1,133 @@
-//===- Signatures.cpp - The kernels in OpenCL C text ----------------------===//
+//===- Signatures.cpp - What a compiler tells of OpenCL kernels -----------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
 
 #include "OpenCLC/Signatures.h"
-#include "OpenCLC/Preprocessor.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
-#include "llvm/ADT/StringSwitch.h"
-#include "llvm/Support/Regex.h"
+#include "Support/Errors.h"
+#include "llvm/Support/JSON.h"
 
 using llvm::StringRef;
+namespace json = llvm::json;
 
 namespace streamexecutor::openclc {
-namespace {
 
-class Reader {
-public:
-  explicit Reader(StringRef Text) : Source(Text) {}
-
-  Program read() {
-    while (const std::optional<Words> Tokens = Source.next())
-      for (StringRef Token : *Tokens)
-        readToken(Token);
-    Result.MayHaveMore |= Source.mayHideKernels() || Depth != 0;
-    return std::move(Result);
-  }
-
-private:
-  void readToken(StringRef Token) {
-    if (Token == "#if" || Token == "#else" || Token == "#endif") {
-      readCondition(Token);
-    } else if (Token == "{") {
-      if (Depth++ == 0)
-        readDefinition();
-    } else if (Token == "}") {
-      Depth -= Depth != 0;
-    } else if (Depth == 0 && Token == ";") {
-      readTypedef();
-      Declaration.clear();
-    } else if (Depth == 0) {
-      IsDivided &= !Declaration.empty();
-      Declaration.push_back(Token);
-    }
-  }
-
-  /// Each branch starts within the same braces.
-  void readCondition(StringRef Token) {
-    IsDivided = true;
-    if (Token == "#if")
-      BranchDepths.push_back(Depth);
-    else if (Token == "#else")
-      Depth = BranchDepths.back();
-    else
-      BranchDepths.pop_back();
-  }
-
-  void readTypedef() {
-    if (Declaration.size() <= 2 || Declaration[0] != "typedef")
-      return;
-    if (isTag(Declaration[1]) && !llvm::is_contained(Declaration, "*"))
-      Records.insert(Declaration.back());
-    else
-      Source.define(Declaration.back(),
-                    Words(Declaration.begin() + 1, Declaration.end() - 1));
-  }
-
-  static bool isTag(StringRef Token) {
-    return Token == "struct" || Token == "union" || Token == "enum";
-  }
-
-  /// Takes the attributes out of a declaration, and notes the one that matters.
-  static Words dropAttributes(llvm::ArrayRef<StringRef> Tokens, Kernel &K) {
-    Words Kept;
-    for (size_t I = 0; I < Tokens.size(); ++I) {
-      if (Tokens[I] != "__attribute__" && Tokens[I] != "__attribute") {
-        Kept.push_back(Tokens[I]);
-        continue;
-      }
-      for (int Depth = 0; ++I < Tokens.size();) {
-        uint32_t Block[3] = {};
-        if (Tokens[I] == "reqd_work_group_size" && I + 7 < Tokens.size() &&
-            !Tokens[I + 2].getAsInteger(0, Block[0]) &&
-            !Tokens[I + 4].getAsInteger(0, Block[1]) &&
-            !Tokens[I + 6].getAsInteger(0, Block[2]) && Tokens[I + 7] == ")")
-          std::copy_n(Block, 3, K.RequiredBlock);
-        Depth += (Tokens[I] == "(") - (Tokens[I] == ")");
-        if (Depth <= 0)
-          break;
-      }
-    }
-    return Kept;
-  }
-
-  Parameter readParameter(llvm::ArrayRef<StringRef> Tokens) const {
-    const bool IsPointer =
-        llvm::is_contained(Tokens, "*") || llvm::is_contained(Tokens, "[");
-    Parameter P;
-    Words Type;
-    bool IsUnsigned = false, IsPastStar = false;
-    Tokens =
-        Tokens.take_until([](StringRef T) { return T == "[" || T == ")"; });
-    for (StringRef Token : Tokens.drop_back(!Tokens.empty())) {
-      IsPastStar |= Token == "*" || Token == "(";
-      StringRef Keyword = Token;
-      Keyword.consume_front("__");
-      if (IsPastStar || Keyword == "volatile" || Keyword == "private" ||
-          Keyword == "signed")
-        continue;
-      if (Keyword == "global")
-        P.Space = AddressSpace::Global;
-      else if (Keyword == "constant")
-        P.Space = AddressSpace::Constant;
-      else if (Keyword == "local")
-        P.Space = AddressSpace::Local;
-      else if (Keyword == "const")
-        P.IsConst = true;
-      else if (Keyword == "unsigned")
-        IsUnsigned = true;
-      else
-        Type.push_back(Token);
-    }
-    if (Type.size() == 2 && Type.back() == "int")
-      Type.pop_back();
-    P.TypeName = (IsUnsigned ? "u" : "") +
-                 (Type.empty() ? "int" : llvm::join(Type, " "));
-    const bool IsValue = !IsPointer && (parseBuiltinType(P.TypeName) ||
-                                        Records.count(P.TypeName) ||
-                                        (!Type.empty() && isTag(Type[0])));
-    if (P.Space == AddressSpace::Private && !IsValue)
-      P.Space = AddressSpace::Unknown;
-    return P;
-  }
-
-  /// Reads what came before a `{`.
-  void readDefinition() {
-    Kernel K;
-    const Words Tokens = dropAttributes(Declaration, K);
-    if (Tokens.empty() || Tokens.back() != ")")
-      return;
-    Declaration.clear();
-    int Nesting = 0;
-    const auto Open = llvm::find_if(llvm::reverse(Tokens), [&](StringRef T) {
-                        return (Nesting += (T == ")") - (T == "(")) == 0;
-                      }).base();
-    if (!isKernel(Tokens) || Open - Tokens.begin() < 2)
-      return;
-    K.Name = Open[-2].str();
-    K.HasOneSignature = !IsDivided;
-    llvm::ArrayRef<StringRef> List(Open, Tokens.end() - 1);
-    while (List.size() > 1) {
-      const auto One = List.take_until([](StringRef T) { return T == ","; });
-      K.Parameters.push_back(readParameter(One));
-      List = List.drop_front(std::min(One.size() + 1, List.size()));
-    }
-
-    auto [Index, IsNew] = Indices.try_emplace(K.Name, Result.Kernels.size());
-    if (IsNew)
-      Result.Kernels.push_back(std::move(K));
-    else if (Result.Kernels[Index->second].Parameters != K.Parameters)
-      Result.Kernels[Index->second].HasOneSignature = false;
-  }
-
-  Preprocessor Source;
-  Program Result;
-  /// The braces that are open, now and where each undecided condition began.
-  size_t Depth = 0;
-  llvm::SmallVector<size_t> BranchDepths;
-  /// What has been read of one at the top level, and whether a condition lies
-  /// within it.
-  Words Declaration;
-  bool IsDivided = false;
-  /// The typedefs of structs, unions and enums.
-  llvm::StringSet<> Records;
-  llvm::StringMap<size_t> Indices;
-};
-
-} // namespace
-
-Program readProgram(StringRef Source) { return Reader(Source).read(); }
-
-std::optional<BuiltinType> parseBuiltinType(StringRef Name) {
-  const bool IsUnsigned =
-      Name.consume_front("unsigned ") || Name.consume_front("u");
-  const StringRef Scalar = Name.take_while(llvm::isAlpha);
-  const auto LaneBytes = llvm::StringSwitch<uint32_t>(Scalar)
-                             .Case("char", 1)
-                             .Case("short", 2)
-                             .Case("half", 2)
-                             .Case("int", 4)
-                             .Case("float", 4)
-                             .Case("long", 8)
-                             .Case("double", 8)
-                             .Default(0);
-  const auto Lanes = llvm::StringSwitch<uint32_t>(Name.substr(Scalar.size()))
-                         .Case("", 1)
-                         .Case("2", 2)
-                         .Case("3", 4)
-                         .Case("4", 4)
-                         .Case("8", 8)
-                         .Case("16", 16)
-                         .Default(0);
-  const bool IsFloat =
-      Scalar == "half" || Scalar == "float" || Scalar == "double";
-  if (!LaneBytes || !Lanes || (IsFloat && IsUnsigned))
-    return std::nullopt;
-  return BuiltinType{IsFloat, !IsUnsigned, LaneBytes, Lanes};
+Parameter makeParameter(AddressSpace Space, StringRef Type, bool IsConst,
+                        bool HasAccess) {
+  Parameter P;
+  Type = Type.trim();
+  const bool IsPointer = Type.consume_back("*");
+  P.Space = Space;
+  P.TypeName = Type.trim().str();
+  P.IsConst = IsConst;
+  P.IsOpaque =
+      !IsPointer && (HasAccess || Type == "sampler_t" || Type == "queue_t");
+  if (findOpenCLNumber(P.TypeName))
+    P.Builtin = P.TypeName;
+  return P;
 }
 
-/// Whether the type is a handle that no argument of ours can stand for.
-static bool isOpaque(StringRef Type) {
-  static const llvm::Regex Handles(
-      "(^| )(image[123]d[a-z_]*_t|sampler_t|queue_t|pipe)( |$)");
-  return Handles.match(Type);
-}
-
-SE_Parameter describeParameter(const Parameter &P, KernelTable &Table) {
-  if (isOpaque(P.TypeName))
+static SE_Parameter describeParameter(const Parameter &P, KernelTable &Table) {
+  if (P.TypeName.empty())
+    return Table.makeParameter(UINT32_MAX, 0, "unknown");
+  if (P.IsOpaque)
     return Table.makeParameter(0, 0, P.TypeName);
-  if (P.Space == AddressSpace::Unknown)
-    return Table.makeParameter(getUntypedKinds(0) | SE_KIND_GLOBAL_MEMORY |
-                                   SE_KIND_SHARED_MEMORY,
-                               0, P.TypeName);
   if (P.Space == AddressSpace::Local)
     return Table.makeParameter(SE_KIND_SHARED_MEMORY, 0,
                                "local " + P.TypeName + "*");
   if (P.Space != AddressSpace::Private)
     return Table.makeParameter(SE_KIND_GLOBAL_MEMORY, sizeof(void *),
                                "global " + P.TypeName + "*");
-  const std::optional<BuiltinType> Type = parseBuiltinType(P.TypeName);
-  if (!Type)
-    return Table.makeParameter(getUntypedKinds(0), 0, P.TypeName);
-  const uint32_t Scalar = Type->IsFloat ? SE_KIND_FLOAT : SE_KIND_INTEGER;
-  return Table.makeParameter(SE_KIND_BYTES | (Type->Lanes == 1 ? Scalar : 0),
-                             Type->LaneBytes * Type->Lanes, P.TypeName);
+  const std::optional<NumberType> Number = findOpenCLNumber(P.Builtin);
+  if (!Number)
+    return Table.makeParameter(
+        getUntypedKinds(0), P.Bytes,
+        P.Bytes ? llvm::formatv("{0} ({1} bytes)", P.TypeName, P.Bytes).str()
+                : P.TypeName);
+  uint32_t Accepts = SE_KIND_BYTES;
+  if (Number->Lanes == 1 && Number->Lane.Kind == SE_ELEMENT_FLOAT)
+    Accepts |= SE_KIND_FLOAT;
+  // On the host, a half is the integer cl_half.
+  if (Number->Lanes == 1 &&
+      (Number->Lane.Kind == SE_ELEMENT_INTEGER || Number->Lane.Bytes == 2))
+    Accepts |= SE_KIND_INTEGER;
+  return Table.makeParameter(Accepts, Number->getBytes(), P.Builtin);
+}
+
+static SE_ElementType getElements(const Parameter &P) {
+  if (P.Space == AddressSpace::Private || P.IsOpaque)
+    return {};
+  if (const std::optional<NumberType> Number = findOpenCLNumber(P.Builtin))
+    return Number->Lane;
+  return P.Bytes ? SE_ElementType{SE_ELEMENT_STRUCT, P.Bytes}
+                 : SE_ElementType{};
+}
+
+SE_KernelInfo &describeKernel(const Kernel &K, KernelTable &Table) {
+  llvm::SmallVector<SE_Parameter> Parameters;
+  llvm::SmallVector<SE_ElementType> Elements;
+  for (const Parameter &P : K.Parameters) {
+    Parameters.push_back(describeParameter(P, Table));
+    Elements.push_back(getElements(P));
+  }
+  SE_KernelInfo &Info = Table.add(K.Name);
+  Table.setSignature(Info, Parameters);
+  Table.setElements(Info, Elements);
+  Info.Flags |= SE_KERNEL_SHARED_IN_PLACE;
+  std::copy_n(K.RequiredBlock, 3, Info.RequiredBlock);
+  return Info;
+}
+
+static json::Value toJSON(const Parameter &P) {
+  return json::Object{{"space", static_cast<int>(P.Space)},
+                      {"type", json::fixUTF8(P.TypeName)},
+                      {"const", P.IsConst},
+                      {"opaque", P.IsOpaque},
+                      {"builtin", P.Builtin},
+                      {"bytes", P.Bytes}};
+}
+
+static json::Value toJSON(const Kernel &K) {
+  return json::Object{{"name", json::fixUTF8(K.Name)},
+                      {"parameters", K.Parameters},
+                      {"block", json::Array(K.RequiredBlock)}};
+}
+
+static bool fromJSON(const json::Value &Value, Parameter &P, json::Path At) {
+  json::ObjectMapper Fields(Value, At);
+  int Space = 0, Bytes = 0;
+  if (!Fields || !Fields.map("space", Space) ||
+      !Fields.map("type", P.TypeName) || !Fields.map("const", P.IsConst) ||
+      !Fields.map("opaque", P.IsOpaque) || !Fields.map("builtin", P.Builtin) ||
+      !Fields.map("bytes", Bytes))
+    return false;
+  P.Space = static_cast<AddressSpace>(Space);
+  P.Bytes = Bytes;
+  return true;
+}
+
+static bool fromJSON(const json::Value &Value, Kernel &K, json::Path At) {
+  json::ObjectMapper Fields(Value, At);
+  std::vector<int> Block;
+  if (!Fields || !Fields.map("name", K.Name) ||
+      !Fields.map("parameters", K.Parameters) || !Fields.map("block", Block))
+    return false;
+  Block.resize(3);
+  llvm::copy(Block, K.RequiredBlock);
+  return true;
+}
+
+std::string encodeKernels(const KernelList &Kernels) {
+  return llvm::formatv("{0}", json::Value(Kernels));
+}
+
+Expected<KernelList> decodeKernels(StringRef Text) {
+  auto Kernels = json::parse<KernelList>(Text);
+  if (!Kernels)
+    return invalidArgument("its signatures are damaged: {0}",
+                           llvm::toString(Kernels.takeError()));
+  return std::move(*Kernels);
 }
 
 } // namespace streamexecutor::openclc

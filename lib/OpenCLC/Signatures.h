@@ -1,65 +1,58 @@
-//===- Signatures.h - The kernels in OpenCL C text --------------*- C++ -*-===//
+//===- Signatures.h - What a compiler tells of OpenCL kernels -------------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// This is no compiler. It reads the declarations of kernels, through typedefs
-/// and macros without parameters, where no OpenCL driver tells enough.
+/// Nothing here reads OpenCL C. The facts come from a driver's compiler or,
+/// where there is none, from Clang.
 ///
 //===----------------------------------------------------------------------===//
 
 #ifndef STREAMEXECUTOR_LIB_OPENCLC_SIGNATURES_H
 #define STREAMEXECUTOR_LIB_OPENCLC_SIGNATURES_H
 
+#include "Image/SourceTypes.h"
 #include "Support/KernelTable.h"
-#include <optional>
 
 namespace streamexecutor::openclc {
 
-/// It is unknown where an included file or a conditional macro may decide it.
-enum class AddressSpace { Private, Global, Constant, Local, Unknown };
+/// In the order of SPIR's numbers.
+enum class AddressSpace { Private, Global, Constant, Local };
 
 struct Parameter {
   AddressSpace Space = AddressSpace::Private;
-  /// As OpenCL spells it, such as "uint" or "float4", without any `*`.
+  /// A value's type, or what a pointer points to, as the compiler spells it. It
+  /// is empty if the compiler does not tell.
   std::string TypeName;
   bool IsConst = false;
+  /// Whether it is a handle, such as an image, that no argument can stand for.
+  bool IsOpaque = false;
 
-  friend bool operator==(const Parameter &A, const Parameter &B) {
-    return A.Space == B.Space && A.TypeName == B.TypeName;
-  }
+  /// The language's own name for the type, such as "float4", if it has one.
+  std::string Builtin;
+  /// The size of any other type, or zero if that is not known.
+  uint32_t Bytes = 0;
 };
 
 struct Kernel {
   std::string Name;
   std::vector<Parameter> Parameters;
-  /// False if the preprocessor chooses among several definitions.
-  bool HasOneSignature = true;
   uint32_t RequiredBlock[3] = {};
 };
+using KernelList = std::vector<Kernel>;
 
-struct Program {
-  std::vector<Kernel> Kernels;
-  /// Whether a macro or an included file may define more kernels.
-  bool MayHaveMore = false;
-};
+/// Takes what clGetKernelArgInfo tells. Only an image or a pipe \p HasAccess.
+Parameter makeParameter(AddressSpace Space, llvm::StringRef Type, bool IsConst,
+                        bool HasAccess);
 
-Program readProgram(llvm::StringRef Source);
+/// Adds the kernel, and the arguments that it takes, to \p Table.
+SE_KernelInfo &describeKernel(const Kernel &K, KernelTable &Table);
 
-/// A scalar or vector type of the language.
-struct BuiltinType {
-  bool IsFloat;
-  bool IsSigned;
-  uint32_t LaneBytes;
-  /// A vector of three has room for four.
-  uint32_t Lanes;
-};
-std::optional<BuiltinType> parseBuiltinType(llvm::StringRef Name);
-
-/// The arguments that \p P takes.
-SE_Parameter describeParameter(const Parameter &P, KernelTable &Table);
+/// The form in which an exported binary keeps its signatures.
+std::string encodeKernels(const KernelList &Kernels);
+Expected<KernelList> decodeKernels(llvm::StringRef Text);
 
 } // namespace streamexecutor::openclc
 

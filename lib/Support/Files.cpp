@@ -6,6 +6,7 @@
 
 #include "Support/Files.h"
 #include "Support/Errors.h"
+#include "llvm/Support/Path.h"
 
 namespace streamexecutor {
 
@@ -31,6 +32,11 @@ Error writeFile(const Twine &Path, llvm::StringRef Contents) {
     return invalidArgument("cannot write {0}: {1}", Path.str(),
                            Failure.message());
   return Error::success();
+}
+
+std::string getDirectoryOf(llvm::StringRef Path) {
+  const llvm::StringRef Parent = llvm::sys::path::parent_path(Path);
+  return Parent.empty() ? "." : Parent.str();
 }
 
 } // namespace streamexecutor

@@ -16,6 +16,9 @@ namespace streamexecutor {
 Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(const Twine &Path);
 Error writeFile(const Twine &Path, llvm::StringRef Contents);
 
+/// The folder in which \p Path names a file. It is never empty.
+std::string getDirectoryOf(llvm::StringRef Path);
+
 } // namespace streamexecutor
 
 #endif // STREAMEXECUTOR_LIB_SUPPORT_FILES_H

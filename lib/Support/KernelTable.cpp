@@ -36,6 +36,11 @@ void KernelTable::setSignature(SE_KernelInfo &Kernel,
   Kernel.Flags |= SE_KERNEL_HAS_SIGNATURE;
 }
 
+void KernelTable::setElements(SE_KernelInfo &Kernel,
+                              llvm::ArrayRef<SE_ElementType> Elements) {
+  Kernel.Elements = Elements.empty() ? nullptr : Elements.copy(Arena).data();
+}
+
 void KernelTable::list(SE_ModuleInfo &Info) {
   // A null list would say that the names are unknown, not that there are none.
   Names.reserve(1);

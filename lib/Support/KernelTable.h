@@ -28,6 +28,9 @@ public:
                              const Twine &TypeName);
   void setSignature(SE_KernelInfo &Kernel,
                     llvm::ArrayRef<SE_Parameter> Parameters);
+  /// \p Elements has one entry for each parameter.
+  void setElements(SE_KernelInfo &Kernel,
+                   llvm::ArrayRef<SE_ElementType> Elements);
 
   /// Lists the kernels added so far, after which no more may be added.
   void list(SE_ModuleInfo &Info);

@@ -37,7 +37,7 @@ if(SE_HAS_CUDA AND SE_HAS_OPENCL AND SE_HAS_PTX_CPU)
   se_add_benchmarks(ptx-cpu)
   configure_file(ptx-cpu/Kernels.cu Kernels.cl COPYONLY)
   foreach(Name stream stencil reduction product divergent histogram)
-    list(APPEND Signatures "${Name}(const float *, float *, int)")
+    list(APPEND Signatures "${Name}(const float *, void *, int)")
   endforeach()
   streamexecutor_embed(se-bench SOURCE ptx-cpu/Kernels.cu HEADER KernelsPTX.h
     NAMESPACE streamexecutor::bench::ptx KERNELS ${Signatures})

@@ -7,23 +7,9 @@
 #ifndef STREAMEXECUTOR_TOOLS_SE_BINDGEN_BINDING_H
 #define STREAMEXECUTOR_TOOLS_SE_BINDGEN_BINDING_H
 
-#include "streamexecutor/Error.h"
-#include "streamexecutor/PlatformTypes.h"
-#include "llvm/ADT/ArrayRef.h"
-
-#include <string>
-#include <vector>
+#include "Types.h"
 
 namespace streamexecutor::bindgen {
-
-struct ParameterType {
-  /// One SE_KIND_* bit.
-  uint32_t Kind = SE_KIND_BYTES;
-  /// A value's size, if it is known.
-  uint32_t Bytes = 0;
-  /// The value's or the elements' type in C++. Empty if the code does not tell.
-  std::string Name;
-};
 
 struct Binding {
   std::string Symbol;
@@ -37,11 +23,23 @@ struct Bindings {
   SE_ImageFormat Format;
   unsigned TargetMajor = 0, TargetMinor = 0;
   std::vector<Binding> Kernels;
+  /// If not empty, why only the declared kernels are bound, and not checked.
+  std::string Doubt = {};
 };
 
-/// Each of \p Declared is such as "saxpy(float, const float *, shared int)".
-Expected<Bindings> readBindings(llvm::StringRef Code,
-                                llvm::ArrayRef<std::string> Declared);
+struct ReadOptions {
+  /// Each is such as "saxpy(float, const float *, shared int)".
+  llvm::ArrayRef<std::string> Declared;
+  /// The program's own types that the header may name.
+  llvm::ArrayRef<std::string> Nameable;
+  /// For OpenCL C. The first may be null.
+  const SE_LoadOptions *Compiling = nullptr;
+  std::vector<std::string> ClangFlags = {};
+};
+
+/// \p Format is SE_IMAGE_PTX or SE_IMAGE_OPENCL_C.
+Expected<Bindings> readBindings(SE_ImageFormat Format, llvm::StringRef Code,
+                                const ReadOptions &Options);
 
 } // namespace streamexecutor::bindgen
 

@@ -4,8 +4,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../SourceFlags.h"
 #include "Binding.h"
 #include "Image/Image.h"
+#include "Image/LoadRequest.h"
+#include "PTXVersion.h"
 #include "Support/Errors.h"
 #include "Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
@@ -13,9 +16,12 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/xxhash.h"
+
+#include <set>
 
 using namespace streamexecutor;
 using namespace streamexecutor::bindgen;
@@ -42,6 +48,23 @@ cl::list<std::string>
     Includes("include", cl::value_desc("HEADER"),
              cl::desc("Declares types that a signature names"),
              cl::cat(Category));
+cl::list<std::string> Nameable(
+    "type", cl::value_desc("NAME"),
+    cl::desc("A struct that an included header declares, to be bound by name"),
+    cl::cat(Category));
+SourceFlags Source(Category);
+cl::opt<std::string> DependencyFile(
+    "depfile", cl::value_desc("FILE"),
+    cl::desc("List there the files that OpenCL C includes, for make"),
+    cl::cat(Category));
+cl::opt<std::string>
+    PTXVersion("ptx-version", cl::value_desc("X.Y"),
+               cl::desc("Lower PTX's version to this, for older drivers"),
+               cl::cat(Category));
+cl::opt<std::string> Ptxas("ptxas", cl::init("ptxas"),
+                           cl::value_desc("PROGRAM"),
+                           cl::desc("Checks the code at that version"),
+                           cl::cat(Category));
 
 /// Keeps the runs of letters and digits, joined by underscores.
 std::string makeIdentifier(StringRef Text) {
@@ -124,6 +147,14 @@ Expected<std::string> writeHeader(StringRef Code, const Bindings &All) {
       return invalidArgument("'{0}' cannot be named by an #include", Header);
     Directives += "#include \"" + Header + "\"\n";
   }
+  std::set<std::string> VendorStructs;
+  for (const Binding &B : All.Kernels)
+    for (const ParameterType &P : B.Parameters)
+      if (B.Doubt.empty() && !P.VendorStruct.empty())
+        VendorStructs.insert("struct " + P.VendorStruct + "; // NOLINT\n");
+  // Only a program that launches those kernels needs CUDA's headers.
+  if (!VendorStructs.empty())
+    Directives += '\n' + llvm::join(VendorStructs, "");
 
   // The hash keeps apart two headers that share a namespace and a kernel's
   // name.
@@ -138,14 +169,63 @@ Expected<std::string> writeHeader(StringRef Code, const Bindings &All) {
       Declarations);
 }
 
+std::vector<const char *> listStrings(llvm::ArrayRef<std::string> Strings) {
+  std::vector<const char *> List;
+  for (const std::string &Each : Strings)
+    List.push_back(Each.c_str());
+  return List;
+}
+
+/// Sets \p Code to the text that the header is to embed.
+Expected<Bindings> readCode(StringRef Image, std::string &Code) {
+  Expected<SE_ImageFormat> Format = identifyImage(Image);
+  if (!Format)
+    return Format.takeError();
+  if (*Format != SE_IMAGE_PTX && *Format != SE_IMAGE_OPENCL_C)
+    return unsupported("it is a binary, not PTX or OpenCL C");
+
+  const std::string Directory = getDirectoryOf(InputPath);
+  const std::vector<const char *> Paths = listStrings(Source.IncludePaths),
+                                  Definitions = listStrings(Source.Definitions);
+  se_load_options Given = {};
+  Given.directory = Directory.c_str();
+  Given.include_paths = Paths.data();
+  Given.include_path_count = Paths.size();
+  Given.definitions = Definitions.data();
+  Given.definition_count = Definitions.size();
+  Given.language_version = Source.LanguageVersion.c_str();
+  Expected<LoadRequest> Request =
+      LoadRequest::make(*Format, Image.data(), Image.size(), Given);
+  if (!Request)
+    return Request.takeError();
+  Code = Request->getBytes().str();
+  if (*Format == SE_IMAGE_PTX && !PTXVersion.empty())
+    if (Error E = lowerPTXVersion(Request->getBytes(), PTXVersion, Ptxas)
+                      .moveInto(Code))
+      return E;
+
+  ReadOptions Options = {Declared, Nameable, Request->describeOptions()};
+  if (!DependencyFile.empty())
+    Options.ClangFlags = {"-MMD", "-MF", DependencyFile, "-MQ", OutputPath};
+  return readBindings(*Format, Code, Options);
+}
+
 Error generate() {
   auto File = readFile(InputPath);
   if (!File)
     return File.takeError();
-  const StringRef Code = trimText((*File)->getBuffer());
-  Expected<Bindings> All = readBindings(Code, Declared);
+  std::string Code;
+  Expected<Bindings> All = readCode((*File)->getBuffer(), Code);
   if (!All)
     return addContext(InputPath, All.takeError());
+  if (!All->Doubt.empty())
+    llvm::errs() << "se-bindgen: warning: only the kernels of --kernel are "
+                    "bound, and they are not checked: "
+                 << All->Doubt << '\n';
+  // Clang has written it, unless it has failed or had nothing to read.
+  if (!DependencyFile.empty() && !llvm::sys::fs::exists(DependencyFile))
+    if (Error E = writeFile(DependencyFile, ""))
+      return E;
   for (const Binding &B : All->Kernels)
     if (!B.Doubt.empty())
       llvm::errs() << "se-bindgen: warning: " << B.Symbol

@@ -33,7 +33,9 @@ template <typename T> static T read(const char *Bytes) {
 
 template <typename T>
 static constexpr ElementType describeType(const char *Name) {
-  return {Name, sizeof(T),
+  return {Name,
+          sizeof(T),
+          detail::getElementType<T>(),
           [](StringRef Text, std::string &Bytes) {
             T Value = 0;
             const bool IsNumber = parseNumber(Text, Value);

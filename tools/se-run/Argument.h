@@ -16,6 +16,7 @@ namespace streamexecutor::run {
 struct ElementType {
   const char *Name;
   size_t Bytes;
+  SE_ElementType Elements;
   /// Appends the value's bytes. False if \p Text is not one of this type.
   bool (*Parse)(llvm::StringRef Text, std::string &Bytes);
   std::string (*Format)(const char *Value);

@@ -4,8 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../SourceFlags.h"
 #include "Argument.h"
 #include "Image/Image.h"
+#include "Image/SourceTypes.h"
 #include "Support/Errors.h"
 #include "Support/Files.h"
 #include "streamexecutor/StreamExecutor.h"
@@ -50,6 +52,26 @@ cl::opt<std::string>
     OutputDirectory("output-dir", cl::value_desc("DIR"),
                     cl::desc("Write each buffer there, as argN.bin"),
                     cl::cat(Category));
+SourceFlags Source(Category);
+cl::opt<Optimization> Level(
+    cl::desc("How hard PTX is optimized:"), cl::init(Optimization::Default),
+    cl::values(clEnumValN(Optimization::O0, "O0", "Not at all"),
+               clEnumValN(Optimization::O1, "O1", ""),
+               clEnumValN(Optimization::O2, "O2", ""),
+               clEnumValN(Optimization::O3, "O3", ""),
+               clEnumValN(Optimization::O4, "O4", "The most, as by default")),
+    cl::cat(Category));
+cl::opt<unsigned>
+    MaxRegisters("max-registers", cl::value_desc("N"),
+                 cl::desc("The most that a thread of PTX may have"),
+                 cl::cat(Category));
+cl::opt<bool> LineInfo("line-info", cl::desc("Keep PTX's line information"),
+                       cl::cat(Category));
+cl::opt<bool> IsPrivate("private",
+                        cl::desc("Share the module with no other load"),
+                        cl::cat(Category));
+cl::opt<bool> ShowsLog("log", cl::desc("Print what the compiler said"),
+                       cl::cat(Category));
 
 constexpr const char *Overview =
     R"(Launches a kernel from PTX, a cubin, a fatbin or OpenCL C.
@@ -83,6 +105,20 @@ void explainCrash(int) {
   _exit(1);
 }
 
+LoadOptions makeLoadOptions() {
+  LoadOptions Options;
+  for (const std::string &Directory : Source.IncludePaths)
+    Options.addIncludePath(Directory);
+  for (const std::string &Definition : Source.Definitions)
+    Options.addDefinition(Definition);
+  return Options.setDirectory(getDirectoryOf(Path))
+      .setLanguageVersion(Source.LanguageVersion)
+      .setOptimization(Level)
+      .setMaxRegisters(MaxRegisters)
+      .setLineInfo(LineInfo)
+      .setPrivate(IsPrivate);
+}
+
 class Run {
 public:
   Error execute() {
@@ -96,6 +132,7 @@ public:
     for (size_t I = 0; I < Parsed.size(); ++I)
       if (Error E = addArgument(I))
         return addContext("argument " + Twine(I), std::move(E));
+    warnOfElements();
     Expected<double> Milliseconds = launch();
     if (Error E = Milliseconds ? reportBuffers() : Milliseconds.takeError())
       return E;
@@ -135,7 +172,11 @@ private:
     if (Error E = Found ? (*Found)->getDevice(Ordinal).moveInto(Dev)
                         : Found.takeError())
       return E;
-    Expected<Module> Loaded = within(Path, Dev->loadModule(Image->getBuffer()));
+    Expected<Module> Loaded =
+        within(Path, Dev->loadModule(Image->getBuffer(), makeLoadOptions()));
+    if (const std::string Log = Loaded && ShowsLog ? Loaded->getLog() : "";
+        !Log.empty())
+      llvm::outs() << Log << '\n';
     if (Error E = Loaded ? Loaded->getKernel(KernelName).moveInto(K)
                          : Loaded.takeError())
       return E;
@@ -198,6 +239,26 @@ private:
     Arguments.add(Memory);
     return IsZeros ? S.thenFill(Memory, 0).getStatus()
                    : Dev->synchronousCopyH2D(A.Data, Memory);
+  }
+
+  /// A buffer of another type may be meant, as a way to see the bits.
+  void warnOfElements() const {
+    for (const size_t Index : llvm::make_first_range(Buffers)) {
+      // Shared memory is a parameter in OpenCL C alone.
+      const size_t Parameter =
+          K.getParameters().size() == Parsed.size()
+              ? Index
+              : std::count_if(Parsed.begin(), Parsed.begin() + Index,
+                              [](const run::Argument &A) {
+                                return A.Kind != run::Argument::Shared;
+                              });
+      SE_ElementType Stated = {};
+      se_error_release(se_kernel_get_element_type(toC(K), Parameter, &Stated));
+      if (!canBeViewOf(Parsed[Index].Type->Elements, Stated))
+        llvm::errs() << llvm::formatv(
+            "se-run: warning: argument {0} holds {1}, but the code has {2}\n",
+            Index, Parsed[Index].Type->Name, describeElements(Stated));
+    }
   }
 
   /// Returns the milliseconds for each launch. The first may have to compile

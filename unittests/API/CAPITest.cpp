@@ -236,7 +236,9 @@ TEST_F(CAPI, AFailureStaysUntilItIsTaken) {
 
 TEST_F(CAPI, ResultsAreZeroAfterAFailure) {
   se_module *Module = reinterpret_cast<se_module *>(this);
-  const se_load_options Options = {sizeof(Options), "layer 3", 0};
+  se_load_options Options = {};
+  Options.struct_size = sizeof(Options);
+  Options.name = "layer 3";
   EXPECT_FAILURE(se_module_load(toC(Dev), KernelsPTX, std::strlen(KernelsPTX),
                                 &Options, &Module),
                  Unsupported, "se_module_load", "layer 3: ");

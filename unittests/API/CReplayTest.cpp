@@ -162,7 +162,9 @@ TEST_F(CReplay, DeclaredUsesAreChecked) {
 
 TEST_F(CReplay, UnknownLoadFlagsAreRefused) {
   se_module *Loaded = nullptr;
-  const se_load_options Options = {sizeof(Options), nullptr, 1U << 20};
+  se_load_options Options = {};
+  Options.struct_size = sizeof(Options);
+  Options.flags = 1U << 20;
   EXPECT_FAILURE(se_module_load(toC(Dev), KernelsPTX, std::strlen(KernelsPTX),
                                 &Options, &Loaded),
                  InvalidArgument, "flag");

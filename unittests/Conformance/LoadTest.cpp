@@ -95,6 +95,21 @@ TEST_P(Load, SyntaxErrorHasTheLog) {
         CompileFailure, "first_unknown", "second_unknown");
 }
 
+TEST_P(Load, AKernelThatIsRefusedIsStillListed) {
+  // NVIDIA's compiler refuses the whole module.
+  SKIP_UNLESS(GetParam().PlatformName == "ptx-cpu" || !runsWork());
+  const std::vector<DynamicKernel> All =
+      must(must(Dev->loadModule(
+                    makePTX(".entry bad(.param .u32 n) { mov.u32 %r1 %r2; }\n"
+                            ".entry good() { ret; }")))
+               .listKernels());
+  ASSERT_EQ(All.size(), 2U);
+  EXPECT_EQ(All[0].getParameters().size(), 1U);
+  EXPECT_FAILURE(S.thenLaunch(1, 1, All[0], 1), CompileFailure, "line 4");
+  EXPECT_FAILURE(All[0].getOccupancy(32), CompileFailure, "line 4");
+  EXPECT_OK(S.thenLaunch(1, 1, All[1]).blockHostUntilDone());
+}
+
 TEST_P(Load, TooNewAVersionIsNamed) {
   SKIP_UNLESS(takes(SE_IMAGE_PTX));
   EXPECT_FAILURE(Dev->loadModule(makePTX("", "sm_50", "99.9")), Unsupported,

@@ -106,6 +106,7 @@ std::shared_ptr<char> allocateVariable(size_t Bytes) {
   void *Address = nullptr;
   if (addRange(Address, Bytes, RangeKind::Device))
     return nullptr;
+  std::memset(Address, 0, Bytes);
   return {static_cast<char *>(Address),
           [](char *Begin) { removeRange(Begin, RangeKind::Device); }};
 }

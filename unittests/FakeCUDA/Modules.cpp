@@ -161,6 +161,10 @@ void run(const Function &F, SE_Block Block, size_t SharedBytes,
   if (F.Name == "se_store_table")
     std::memcpy(readAs<char *>(Values[1]), Values[0].data(),
                 readAs<uint32_t>(Values[2]));
+  for (size_t I = 0; F.Name == "se_scatter" && I < Block.Grid[0]; ++I) {
+    const std::string Piece = Values[0].substr(16 * I, 16);
+    std::memcpy(readAs<char *>(Piece), &Piece[9], Piece[8]);
+  }
   if (F.Name == "se_set_condition")
     *readAs<unsigned *>(Values[0]) = *readAs<unsigned *>(Values[1]);
   if (F.Name == "fault")

@@ -12,7 +12,8 @@
 #include "Argument.h"
 #include "Image/Cubin.h"
 #include "Image/Image.h"
-#include "OpenCLC/Signatures.h"
+#include "Image/SourceTypes.h"
+#include "Image/SymbolIndex.h"
 #include "PTX/Interface.h"
 #include "Support/Environment.h"
 #include "platforms/ptx-cpu/Flattener.h"
@@ -79,7 +80,12 @@ extern "C" int LLVMFuzzerTestOneInput(const char *Data, size_t Bytes) {
       {"image", fuzzImage},
       {"cache", fuzzCacheEntry},
       {"argument", fuzzArgument},
-      {"opencl", [](StringRef Text) { openclc::readProgram(Text); }}};
+      {"name", [](StringRef Text) {
+         readParameterList(Text);
+         consumeError(SymbolIndex("kernel", {"_Z1kIiLi4EEvPT_"}, Text)
+                          .find(Text)
+                          .takeError());
+       }}};
   Targets.at(getSetting("SE_FUZZ_TARGET"))({Data, Bytes});
   return 0;
 }

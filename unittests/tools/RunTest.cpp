@@ -56,6 +56,39 @@ TEST_F(RunTool, RunsPTX) {
       << Output;
 }
 
+TEST_F(RunTool, TakesTheOptionsOfALoad) {
+  const TemporaryDirectory Other;
+  Other.write("far.h", "#define FAR 20");
+  Directory.write("near.h", "#define NEAR 1\n#warning careful");
+  const int Status =
+      run("se-run",
+          {Directory.write("k.cl", "#include \"near.h\"\n#include <far.h>\n"
+                                   "kernel void k(global int *o) { *o = NEAR + "
+                                   "FAR + N + __OPENCL_C_VERSION__; }"),
+           "k", "--grid=1", "--block=1", "-I", Other.getPath(), "-DN=3000",
+           "-cl-std=CL1.1", "--log", "-O0", "--max-registers=32", "--line-info",
+           "--private", "zeros:i32:1"});
+  if (llvm::StringRef(Errors).contains("no platform here"))
+    GTEST_SKIP() << Errors;
+  EXPECT_EQ(Status, 0) << Errors;
+  for (const char *Phrase : {"careful", "i32[1]: 3131\n"})
+    EXPECT_TRUE(llvm::StringRef(Output).contains(Phrase)) << Output;
+}
+
+TEST_F(RunTool, WarnsOfABufferOfAnotherType) {
+  const std::string File = Directory.write(
+      "k.ptx", makePTX(".entry _Z1kPf(.param .u64 p) { ret; }"));
+  for (const auto &[Buffer, Warning] :
+       {std::pair("zeros:f32:1", ""),
+        std::pair("zeros:f64:1", "se-run: warning: argument 1 holds f64, but "
+                                 "the code has float32\n")}) {
+    EXPECT_EQ(run("se-run", {File, "k", "--platform=dry-run", "--grid=1",
+                             "--block=1", "shared:4", Buffer}),
+              0);
+    EXPECT_EQ(Errors, Warning);
+  }
+}
+
 TEST_F(RunTool, RunsOpenCL) {
   if (!checkSaxpy(Directory.write("k.cl", KernelsOpenCL)))
     GTEST_SKIP() << Errors;

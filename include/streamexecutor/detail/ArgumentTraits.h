@@ -62,10 +62,24 @@ template <typename T> constexpr uint32_t getValueKind() {
   return SE_KIND_BYTES;
 }
 
+/// A class may be a vector or a number, as float4 and __half are, so nothing is
+/// stated of it.
+template <typename T> constexpr SE_ElementType getElementType() {
+  if constexpr (std::is_floating_point_v<T>)
+    return {SE_ELEMENT_FLOAT, sizeof(T)};
+  else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>)
+    return {SE_ELEMENT_INTEGER, sizeof(T)};
+  else
+    return {};
+}
+
 template <typename T> struct ValueTraits {
-  static_assert(std::is_trivially_copyable_v<T>,
-                "a kernel's value parameters must be trivially copyable");
+  static_assert(CopiesBitwise<T>,
+                "a kernel's value parameters must be trivially copyable; "
+                "see IsBitwiseCopyable");
   using Parameter = const T &;
+  using Element =
+      std::conditional_t<std::is_pointer_v<T>, std::remove_pointer_t<T>, void>;
   static constexpr uint8_t Type = SE_ARGUMENT_VALUE;
   static constexpr se_argument_type Info = {getValueKind<T>(), sizeof(T),
                                             false};
@@ -73,6 +87,7 @@ template <typename T> struct ValueTraits {
 
 template <typename T> struct GlobalTraits {
   using Parameter = GlobalArgument<T>;
+  using Element = T;
   static constexpr uint8_t Type = SE_ARGUMENT_GLOBAL_MEMORY;
   static constexpr se_argument_type Info = {SE_KIND_GLOBAL_MEMORY,
                                             sizeof(void *), std::is_const_v<T>};
@@ -80,6 +95,7 @@ template <typename T> struct GlobalTraits {
 
 template <typename T> struct SharedTraits {
   using Parameter = SharedArgument<T>;
+  using Element = T;
   static constexpr uint8_t Type = SE_ARGUMENT_SHARED_MEMORY;
   static constexpr se_argument_type Info = {SE_KIND_SHARED_MEMORY, 0, false};
 };

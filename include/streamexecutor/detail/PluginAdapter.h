@@ -124,9 +124,15 @@ inline void addObjects(SE_Plugin &P) {
   P.LoadModuleWithOptions = [](void *D, const SE_Image *Image,
                                const SE_LoadOptions *Options,
                                SE_ModuleInfo *Out) {
+    auto Whole = makeStruct<SE_LoadOptions>();
+    std::memcpy(&Whole, Options, std::min(Options->StructSize, sizeof(Whole)));
+    Whole.StructSize = sizeof(Whole);
     return fillStruct(Out, [&](auto &Info) {
-      return device(D).loadModuleWithOptions(*Image, *Options, Info);
+      return device(D).loadModuleWithOptions(*Image, Whole, Info);
     });
+  };
+  P.ResetModule = [](void *D, void *M) {
+    return report(device(D).resetModule(M));
   };
   P.GetKernel = [](void *D, void *M, const char *Name, SE_KernelInfo *Out) {
     return fillStruct(

@@ -273,6 +273,10 @@ public:
     return PluginTable.RunNative ? callPlugin(PluginTable.RunNative, S, &Call)
                                  : PlatformDevice::runNative(S, Call);
   }
+  Error resetModule(void *M) override {
+    return PluginTable.ResetModule ? callPlugin(PluginTable.ResetModule, M)
+                                   : PlatformDevice::resetModule(M);
+  }
 
 protected:
   /// A subclass's constructor may change these.

@@ -20,8 +20,15 @@ DeviceImpl::DeviceImpl(std::unique_ptr<PlatformDevice> Owned,
       PlatformName(PlatformName), ContextId(ContextId) {}
 
 DeviceImpl::~DeviceImpl() {
+  llvm::SmallVector<DevicePart *, MaxParts> Made;
   for (const std::atomic<DevicePart *> &Part : Parts)
-    delete Part.load();
+    if (Part)
+      Made.push_back(Part);
+  llvm::sort(Made, [](const DevicePart *A, const DevicePart *B) {
+    return A->Serial > B->Serial;
+  });
+  for (const DevicePart *Part : Made)
+    delete Part;
 }
 
 std::string DeviceImpl::describe() const {
@@ -40,6 +47,7 @@ Error DeviceImpl::checkOwns(const DeviceImpl &Other, const Twine &What) const {
 }
 
 DevicePart &DeviceImpl::addPart(size_t Slot, std::unique_ptr<DevicePart> Part) {
+  Part->Serial = drawId<DeviceImpl>();
   DevicePart *Earlier = nullptr;
   return Parts[Slot].compare_exchange_strong(Earlier, Part.get())
              ? *Part.release()

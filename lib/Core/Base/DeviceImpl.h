@@ -19,13 +19,19 @@ namespace streamexecutor::detail {
 class DeviceImpl;
 
 /// State that a higher layer keeps for each device, such as its collector. A
-/// subclass is constructed from the DeviceImpl, and destroyed with it.
+/// subclass is constructed from the DeviceImpl, and destroyed with it, before
+/// any part that its constructor used.
 class DevicePart {
 public:
   DevicePart() = default;
   DevicePart(const DevicePart &) = delete;
   DevicePart &operator=(const DevicePart &) = delete;
   virtual ~DevicePart() = default;
+
+private:
+  friend DeviceImpl;
+  /// Higher for a part that was finished later.
+  uint64_t Serial = 0;
 };
 
 /// There is one for each PlatformDevice, so two objects are of the same device

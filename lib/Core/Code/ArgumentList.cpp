@@ -33,14 +33,32 @@ static std::string findMisuse(size_t Index, size_t Count, uint32_t Kind,
   return "";
 }
 
+Error ArgumentList::refuse(std::string Cause) {
+  Misuse = std::move(Cause);
+  Fits = 0;
+  return make_error(ErrorKind::InvalidArgument, Misuse);
+}
+
+Error ArgumentList::setElements(size_t Index, SE_ElementType Type) {
+  if (Index >= Slots.size())
+    return refuse(llvm::formatv(
+        "the elements of argument {0} were stated in a list of {1}", Index,
+        Slots.size()));
+  Elements.resize(Slots.size());
+  Elements[Index] = Type;
+  Fits = 0;
+  return Error::success();
+}
+
 Error ArgumentList::set(size_t Index, se_argument_type Type, const void *Data,
                         size_t Bytes) {
   const size_t Count = Slots.size();
   if (std::string Found = findMisuse(Index, Count, Type.kind, Data, Bytes);
-      !Found.empty()) {
-    Misuse = std::move(Found);
-    Fits = 0;
-    return make_error(ErrorKind::InvalidArgument, Misuse);
+      !Found.empty())
+    return refuse(std::move(Found));
+  if (!Elements.empty()) {
+    Elements.resize(std::max(Count, Index + 1));
+    Elements[Index] = {};
   }
   if (Index == Count) {
     Slots.emplace_back();
@@ -113,10 +131,14 @@ void ArgumentList::repack() {
 Error ArgumentList::checkAnew(const KernelImpl &Kernel) const {
   if (!Misuse.empty())
     return make_error(ErrorKind::InvalidArgument, Misuse);
-  Error Mismatch = Kernel.getParameters().check(Signature);
-  if (!Mismatch)
-    Fits.store(Kernel.getId(), std::memory_order_relaxed);
-  return Mismatch;
+  const ParameterList &Parameters = Kernel.getParameters();
+  if (Error E = Parameters.check(Signature))
+    return E;
+  if (!Elements.empty())
+    if (Error E = Parameters.checkElements(Signature, Elements))
+      return E;
+  Fits.store(Kernel.getId(), std::memory_order_relaxed);
+  return Error::success();
 }
 
 } // namespace streamexecutor::detail

@@ -19,13 +19,16 @@ public:
   ArgumentList() : Object(HandleKind::ArgumentList) { repack(); }
   ArgumentList(const ArgumentList &Other)
       : Object(HandleKind::ArgumentList), Slots(Other.Slots),
-        Signature(Other.Signature), Misuse(Other.Misuse) {
+        Signature(Other.Signature), Elements(Other.Elements),
+        Misuse(Other.Misuse) {
     repack();
   }
 
   /// A failure stays on the list.
   Error set(size_t Index, se_argument_type Type, const void *Data,
             size_t Bytes);
+
+  Error setElements(size_t Index, SE_ElementType Type);
 
   const se_arguments &get() const { return Described; }
 
@@ -44,6 +47,7 @@ private:
     size_t SharedBytes = 0;
   };
 
+  Error refuse(std::string Cause);
   Error checkAnew(const KernelImpl &Kernel) const;
   /// Adds to the arrays the slots that they lack.
   void pack();
@@ -55,6 +59,8 @@ private:
   /// Slots never move, since the arrays point into them.
   std::deque<Slot> Slots;
   std::vector<se_argument_type> Signature;
+  /// Empty until one is stated.
+  std::vector<SE_ElementType> Elements;
   /// Why an argument could not be set, or empty.
   std::string Misuse;
 

@@ -14,15 +14,33 @@ namespace streamexecutor::detail {
 Expected<Ref<KernelImpl>> KernelImpl::find(ModuleImpl &Module,
                                            llvm::StringRef Name) {
   Expected<std::string> Symbol = Module.findSymbol(Name);
-  return Symbol ? findBySymbol(Module, std::move(*Symbol)) : Symbol.takeError();
+  if (!Symbol)
+    return Symbol.takeError();
+  SE_KernelInfo Info;
+  if (Error E = Module.describeKernel(*Symbol, Info))
+    return E;
+  return makeRef<KernelImpl>(&Module, std::move(*Symbol), Info);
 }
 
-Expected<Ref<KernelImpl>> KernelImpl::findBySymbol(ModuleImpl &Module,
-                                                   std::string Symbol) {
-  Expected<SE_KernelInfo> Info = Module.describeKernel(Symbol);
-  if (!Info)
-    return Info.takeError();
-  return makeRef<KernelImpl>(&Module, std::move(Symbol), *Info);
+Expected<Ref<KernelImpl>> KernelImpl::getListed(ModuleImpl &Module,
+                                                std::string Symbol) {
+  SE_KernelInfo Info;
+  Error E = Module.describeKernel(Symbol, Info);
+  if (!E)
+    return makeRef<KernelImpl>(&Module, std::move(Symbol), Info);
+  if (!hasKind(E, ErrorKind::Unsupported) &&
+      !hasKind(E, ErrorKind::CompileFailure))
+    return E;
+  // A platform that fails may leave anything else half set.
+  auto Told = makeStruct<SE_KernelInfo>();
+  if (Info.Flags & SE_KERNEL_HAS_SIGNATURE)
+    Told = Info;
+  Told.Handle = nullptr;
+  auto Kernel = makeRef<KernelImpl>(&Module, std::move(Symbol), Told);
+  Kernel->Limits.admitNothing();
+  Kernel->Refusal =
+      std::make_unique<ErrorDetails>(consumeAndGetDetails(std::move(E)));
+  return Kernel;
 }
 
 KernelImpl::KernelImpl(Ref<ModuleImpl> Module, std::string Name,
@@ -31,7 +49,7 @@ KernelImpl::KernelImpl(Ref<ModuleImpl> Module, std::string Name,
       Module(std::move(Module)), Info(Info),
       Limits(getDevice().getProperties(), this->Info), Name(std::move(Name)),
       DemangledName(llvm::demangle(this->Name)),
-      Parameters(getDevice().getProperties(), Info) {
+      Parameters(getDevice().getProperties(), Info, this->Name) {
   this->Module->addMember(*this);
 }
 
@@ -42,6 +60,8 @@ KernelImpl::~KernelImpl() {
 }
 
 Error KernelImpl::checkLaunch(const SE_Launch &Launch) const {
+  if (Error E = checkUsable())
+    return E;
   if (Error E = Limits.checkDimensions(Launch))
     return E;
   return checkAttributes(Launch);
@@ -69,6 +89,8 @@ Error KernelImpl::checkAttributes(const SE_Launch &Launch) const {
 
 Expected<uint32_t> KernelImpl::getOccupancy(const uint32_t (&Block)[3],
                                             size_t SharedBytes) const {
+  if (Error E = checkUsable())
+    return E;
   if (Error E = Limits.checkBlock(Block, SharedBytes))
     return E;
   return getDevice().getBackend().getOccupancy(Info.Handle, getVolume(Block),

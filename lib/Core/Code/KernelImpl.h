@@ -18,11 +18,12 @@ namespace streamexecutor::detail {
 
 class KernelImpl final : public Resource {
 public:
-  /// Finds a kernel by its mangled or demangled name.
+  /// Finds a kernel by its symbol, or by its name in the source.
   static Expected<Ref<KernelImpl>> find(ModuleImpl &Module,
                                         llvm::StringRef Name);
-  static Expected<Ref<KernelImpl>> findBySymbol(ModuleImpl &Module,
-                                                std::string Symbol);
+  /// Gives a kernel of the module's list, even one that cannot be compiled.
+  static Expected<Ref<KernelImpl>> getListed(ModuleImpl &Module,
+                                             std::string Symbol);
 
   KernelImpl(Ref<ModuleImpl> Module, std::string Name,
              const SE_KernelInfo &Info);
@@ -41,6 +42,11 @@ public:
   const ParameterList &getParameters() const { return Parameters; }
   KernelUses &getUses() { return Uses; }
   ModuleImpl &getModule() const { return *Module; }
+
+  /// Fails if it could not be compiled, and so has no handle.
+  Error checkUsable() const override {
+    return Refusal ? make_error(*Refusal) : Error::success();
+  }
 
   /// Checks a launch's dimensions and attributes.
   Error checkLaunch(const SE_Launch &Launch) const;
@@ -73,12 +79,13 @@ private:
       Module->isHostCode() ? &getDevice().DroppedByKernels.getCallCount()
                            : nullptr;
   const SE_KernelInfo Info;
-  const LaunchLimits Limits;
+  LaunchLimits Limits;
   mutable ResidentGrid Resident;
   const std::string Name;
   const std::string DemangledName;
   const ParameterList Parameters;
   KernelUses Uses{*Module, Name, Parameters};
+  std::unique_ptr<ErrorDetails> Refusal;
 };
 
 } // namespace streamexecutor::detail

@@ -32,6 +32,9 @@ public:
            Grid[2] - 1 < MaxGrid[2] && SharedBytes <= MaxDynamicSharedBytes;
   }
 
+  /// Sends every launch to the checks.
+  void admitNothing() { ThreadChoices = 0; }
+
   /// Leaves out the hints that the device takes, since those cannot fail.
   uint64_t getFlagsToCheck(const SE_LaunchAttributes &Attributes) const {
     return Attributes.Flags & ~Hints;

@@ -6,58 +6,13 @@
 
 #include "Core/Code/ModuleImpl.h"
 #include "Core/Base/UserCode.h"
-#include "Image/Image.h"
-#include "Image/KernelNames.h"
+#include "Effects/ImageVariables.h"
+#include "Support/Errors.h"
 #include "Support/Structs.h"
 
 using llvm::StringRef;
 
 namespace streamexecutor::detail {
-
-namespace {
-
-/// Finds a device's live modules by their contents. It keeps none alive.
-class ModuleCache final : public DevicePart {
-public:
-  explicit ModuleCache(DeviceImpl &Device) : Device(Device) {}
-
-  /// The result may not be loaded yet. Loading happens outside the cache's
-  /// lock, so that different images compile side by side.
-  Ref<ModuleImpl> getOrCreate(SE_ImageFormat Format, StringRef Bytes,
-                              uint32_t Flags) {
-    std::lock_guard Lock(Mutex);
-    if (auto Found = Modules.find({Format, Flags, Bytes});
-        Found != Modules.end()) {
-      if (Found->second->tryRetain())
-        return Ref<ModuleImpl>::adopt(Found->second);
-      Modules.erase(Found);
-    }
-    Ref<ModuleImpl> Module = makeRef<ModuleImpl>(&Device, Format, Bytes, Flags);
-    Modules[getKey(*Module)] = Module.get();
-    return Module;
-  }
-
-  void remove(const ModuleImpl &Module) {
-    std::lock_guard Lock(Mutex);
-    auto Found = Modules.find(getKey(Module));
-    if (Found != Modules.end() && Found->second == &Module)
-      Modules.erase(Found);
-  }
-
-private:
-  using Key = std::tuple<SE_ImageFormat, uint32_t, StringRef>;
-
-  static Key getKey(const ModuleImpl &Module) {
-    return {Module.getFormat(), Module.getFlags(), Module.getBytes()};
-  }
-
-  DeviceImpl &Device;
-  LeafMutex Mutex;
-  /// Each key points into its module. Guarded by Mutex.
-  llvm::DenseMap<Key, ModuleImpl *> Modules;
-};
-
-} // namespace
 
 /// The user's code, behind the description that a platform takes.
 struct ModuleImpl::HostImage {
@@ -80,31 +35,45 @@ struct ModuleImpl::HostImage {
   }
 };
 
-ModuleImpl::ModuleImpl(Ref<DeviceImpl> Device, SE_ImageFormat Format,
+ModuleImpl::ModuleImpl(DeviceImpl &Device, SE_ImageFormat Format,
                        StringRef Bytes, uint32_t Flags)
-    : Object(HandleKind::Module), Device(std::move(Device)), Format(Format),
-      Flags(Flags), Bytes(Bytes), Info(makeStruct<SE_ModuleInfo>()) {}
+    : Entry(Device, Format, Bytes), Flags(Flags) {}
 
-ModuleImpl::~ModuleImpl() { Device->get<ModuleCache>().remove(*this); }
+ModuleImpl::~ModuleImpl() = default;
 
 Expected<Ref<ModuleImpl>> ModuleImpl::load(DeviceImpl &Device,
                                            SE_ImageFormat Format,
                                            const char *Data, size_t Bytes,
-                                           uint32_t Flags) {
-  Expected<StringRef> Image = delimitImage(Format, Data, Bytes);
-  if (!Image)
-    return Image.takeError();
-  Ref<ModuleImpl> Module =
-      Device.get<ModuleCache>().getOrCreate(Format, *Image, Flags);
-  if (Error E = Module->loadOnce(Module->Bytes.c_str(), Module->Bytes.size()))
+                                           const se_load_options &Options) {
+  Expected<LoadRequest> Request =
+      LoadRequest::make(Format, Data, Bytes, Options);
+  if (!Request)
+    return Request.takeError();
+  // A module that only finished work keeps must count as dropped, not as live.
+  Device.get<Collector>().collect();
+  auto Module = Ref<ModuleImpl>::adopt(static_cast<ModuleImpl *>(
+      Device.get<ModuleCache>()
+          .getOrCreate(*Request,
+                       [&] {
+                         return new ModuleImpl(Device, Format,
+                                               Request->getBytes(),
+                                               Request->getFlags());
+                       })
+          .take()));
+  const StringRef Image = Module->getBytes();
+  if (Error E = Module->loadOnce(Image.data(), Image.size(),
+                                 Request->describeOptions()))
     return E;
+  if (Request->needsOptions() && !(Module->Info.Flags & SE_MODULE_TOOK_OPTIONS))
+    return unsupported("{0} takes no include paths and no language version",
+                       Device.describe());
   return Module;
 }
 
 Expected<Ref<ModuleImpl>> ModuleImpl::load(DeviceImpl &Device,
                                            const se_kernel_form &Form,
                                            UserContext Context) {
-  Ref<ModuleImpl> Module = makeRef<ModuleImpl>(&Device, Form.format, "");
+  Ref<ModuleImpl> Module = makeRef<ModuleImpl>(Device, Form.format);
   Module->Host = std::make_unique<HostImage>(
       HostImage{Device, Form.name, Form.run, std::move(Context)});
   HostImage &Host = *Module->Host;
@@ -123,69 +92,115 @@ Expected<Ref<ModuleImpl>> ModuleImpl::load(DeviceImpl &Device,
 
 Expected<Ref<ModuleImpl>> ModuleImpl::load(DeviceImpl &Device,
                                            const SE_Native &Kernel) {
-  Ref<ModuleImpl> Module =
-      makeRef<ModuleImpl>(&Device, SE_IMAGE_NATIVE_KERNEL, "");
+  Ref<ModuleImpl> Module = makeRef<ModuleImpl>(Device, SE_IMAGE_NATIVE_KERNEL);
   Module->Borrowed = Kernel;
   if (Error E = Module->loadOnce(&Module->Borrowed, sizeof(SE_Native)))
     return E;
   return Module;
 }
 
-Error ModuleImpl::loadOnce(const void *Data, size_t Size) {
-  auto &Garbage = Device->get<Collector>();
+Error ModuleImpl::loadOnce(const void *Data, size_t Size,
+                           const SE_LoadOptions *Options) {
+  auto &Garbage = getDevice().get<Collector>();
   Garbage.collect();
   return Garbage.retryIfOutOfMemory([&]() -> Error {
     std::lock_guard Mine(PlatformCalls);
+    PlatformDevice &Backend = getDevice().getBackend();
+    if (std::exchange(NeedsReset, false) &&
+        llvm::errorToBool(Backend.resetModule(Loaded.get()))) {
+      Kernels.clear();
+      Loaded.reset();
+    }
     if (Loaded.get())
       return Error::success();
-    PlatformDevice &Backend = Device->getBackend();
-    const SE_Image Image = {sizeof(Image), Format, Data, Size};
-    if (Error E = Flags ? Backend.loadModuleWithOptions(
-                              Image, {sizeof(SE_LoadOptions), Flags}, Info)
-                        : Backend.loadModule(Image, Info))
+    const SE_Image Image = {sizeof(Image), getFormat(), Data, Size};
+    Info = makeStruct<SE_ModuleInfo>();
+    if (Error E = Options ? Backend.loadModuleWithOptions(Image, *Options, Info)
+                          : Backend.loadModule(Image, Info))
       return E;
     Loaded = Handle(Backend, SE_OBJECT_MODULE, Info.Handle);
     return Error::success();
   });
 }
 
-Expected<std::string> ModuleImpl::findSymbol(StringRef Name) const {
-  return canListKernels() ? resolveKernelName(Name, getKernelNames())
-                          : Name.str();
+bool ModuleImpl::prepareForReuse() {
+  NeedsReset = Loaded.get() && (Info.Flags & SE_MODULE_REUSABLE);
+  return NeedsReset;
 }
 
-Expected<SE_KernelInfo> ModuleImpl::describeKernel(const std::string &Symbol) {
-  SE_KernelInfo Kernel;
-  if (Error E = Device->get<Collector>().retryIfOutOfMemory([&]() -> Error {
-        std::lock_guard Mine(PlatformCalls);
-        if (const auto Found = Kernels.find(Symbol); Found != Kernels.end()) {
-          Kernel = Found->second;
-          return Error::success();
-        }
-        Kernel = makeStruct<SE_KernelInfo>();
-        if (Error E = Device->getBackend().getKernel(Loaded.get(),
+Expected<std::string> ModuleImpl::findSymbol(StringRef Name) {
+  std::lock_guard Mine(PlatformCalls);
+  if (!KernelNames && canListKernels())
+    KernelNames.emplace("kernel", getKernelNames(), getBytes());
+  if (!KernelNames)
+    return Name.str();
+  Expected<StringRef> Symbol = KernelNames->find(Name);
+  if (!Symbol)
+    return Symbol.takeError();
+  return Symbol->str();
+}
+
+Error ModuleImpl::describeKernel(const std::string &Symbol,
+                                 SE_KernelInfo &Kernel) {
+  return getDevice().get<Collector>().retryIfOutOfMemory([&]() -> Error {
+    std::lock_guard Mine(PlatformCalls);
+    if (const auto Found = Kernels.find(Symbol); Found != Kernels.end()) {
+      Kernel = Found->second;
+      return Error::success();
+    }
+    Kernel = makeStruct<SE_KernelInfo>();
+    if (Error E = getDevice().getBackend().getKernel(Loaded.get(),
                                                      Symbol.c_str(), Kernel))
-          return E;
-        Kernels[Symbol] = Kernel;
-        return Error::success();
-      }))
+      return E;
+    Kernels[Symbol] = Kernel;
+    return Error::success();
+  });
+}
+
+Expected<SE_Memory> ModuleImpl::findVariable(const char *Name) {
+  std::unique_lock Mine(PlatformCalls);
+  if (!VariableNames) {
+    const ImageVariables Found =
+        findVariables(getFormat(), getBytes(), getDevice().getProperties());
+    std::vector<const char *> Symbols;
+    for (const ImageVariables::Entry &Each : Found.Named)
+      Symbols.push_back(Each.Name.c_str());
+    VariableNames.emplace("variable", Symbols, getBytes());
+    KnowsAllVariables = Found.IsComplete;
+  }
+  Expected<StringRef> Symbol = VariableNames->find(Name);
+  Mine.unlock();
+
+  // The platform may know of variables that the image did not show.
+  SE_Memory View = {};
+  Error E = getDevice().getBackend().getVariable(
+      Loaded.get(), Symbol ? Symbol->data() : Name, View);
+  if (!Symbol && KnowsAllVariables && hasKind(E, ErrorKind::InvalidArgument)) {
+    consumeError(std::move(E));
+    return Symbol.takeError();
+  }
+  consumeError(Symbol.takeError());
+  if (E)
     return E;
-  return Kernel;
+  noteExposed();
+  return View;
 }
 
 Expected<std::string> ModuleImpl::exportImage() {
   std::lock_guard Mine(PlatformCalls);
   auto Image = makeStruct<SE_Image>();
-  if (Error E = Device->getBackend().exportModule(Loaded.get(), Image))
+  if (Error E = getDevice().getBackend().exportModule(Loaded.get(), Image))
     return E;
-  return std::string(static_cast<const char *>(Image.Data), Image.Bytes);
+  std::string Code(static_cast<const char *>(Image.Data), Image.Bytes);
+  copySpellings(getBytes(), Code);
+  return Code;
 }
 
 KernelEffects ModuleImpl::findEffects(StringRef Symbol,
                                       const llvm::SmallBitVector &IsBuffer) {
   std::lock_guard Mine(PlatformCalls);
   if (!Effects)
-    Effects.emplace(Format, Bytes, Device->getProperties());
+    Effects.emplace(getFormat(), getBytes(), getDevice().getProperties());
   return Effects->find(Symbol, IsBuffer);
 }
 

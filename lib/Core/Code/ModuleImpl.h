@@ -8,8 +8,10 @@
 #define STREAMEXECUTOR_LIB_CORE_CODE_MODULEIMPL_H
 
 #include "Core/Base/UserContext.h"
+#include "Core/Code/ModuleCache.h"
 #include "Core/Lifetime/Resource.h"
 #include "Effects/ImageEffects.h"
+#include "Image/SymbolIndex.h"
 #include "streamexecutor-c/Code.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/ADT/StringMap.h"
@@ -19,14 +21,14 @@
 namespace streamexecutor::detail {
 
 /// Its kernels keep it loaded, and queued launches keep them.
-class ModuleImpl final : public Object {
+class ModuleImpl final : public ModuleCache::Entry {
 public:
   /// Loads text or a binary, unless the device already has the same contents.
-  /// A binary's size may be SIZE_MAX, for unknown. \p Flags holds SE_LOAD_*
-  /// bits.
+  /// A binary's size may be SIZE_MAX, for unknown.
   static Expected<Ref<ModuleImpl>> load(DeviceImpl &Device,
                                         SE_ImageFormat Format, const char *Data,
-                                        size_t Bytes, uint32_t Flags);
+                                        size_t Bytes,
+                                        const se_load_options &Options);
 
   /// Loads a host kernel or a host function, whose context is \p Context.
   static Expected<Ref<ModuleImpl>>
@@ -36,20 +38,22 @@ public:
   static Expected<Ref<ModuleImpl>> load(DeviceImpl &Device,
                                         const SE_Native &Kernel);
 
-  ModuleImpl(Ref<DeviceImpl> Device, SE_ImageFormat Format,
-             llvm::StringRef Bytes, uint32_t Flags = 0);
+  ModuleImpl(DeviceImpl &Device, SE_ImageFormat Format,
+             llvm::StringRef Bytes = {}, uint32_t Flags = 0);
   ~ModuleImpl() override;
 
-  DeviceImpl &getDevice() const { return *Device; }
-  SE_ImageFormat getFormat() const { return Format; }
-  llvm::StringRef getBytes() const { return Bytes; }
+  /// SE_LOAD_* bits.
   uint32_t getFlags() const { return Flags; }
+  const char *getLog() const { return Info.Log ? Info.Log : ""; }
 
   bool isHostCode() const { return Host != nullptr; }
 
-  /// The symbol of the kernel that has this mangled or demangled name.
-  Expected<std::string> findSymbol(llvm::StringRef Name) const;
-  Expected<SE_KernelInfo> describeKernel(const std::string &Symbol);
+  /// The symbol of the kernel that has this name, as SymbolIndex reads it.
+  Expected<std::string> findSymbol(llvm::StringRef Name);
+  /// After a failure, \p Kernel holds whatever the platform could tell.
+  Error describeKernel(const std::string &Symbol, SE_KernelInfo &Kernel);
+  /// The caller owns the handle, an SE_OBJECT_BORROWED_MEMORY.
+  Expected<SE_Memory> findVariable(const char *Name);
 
   void *getHandle() const { return Loaded.get(); }
   bool canListKernels() const { return Info.KernelNames; }
@@ -66,7 +70,7 @@ public:
   void noteChange() {
     // Whoever sees the device's new epoch must see this module as changed.
     ChangedAt = UINT64_MAX;
-    ChangedAt = ++Device->CodeEpoch;
+    ChangedAt = ++getDevice().CodeEpoch;
   }
   bool hasChangedSince(uint64_t Epoch) const { return ChangedAt > Epoch; }
   /// Follows each call that lets the user reach the module's variables.
@@ -84,12 +88,11 @@ public:
 private:
   struct HostImage;
 
-  Error loadOnce(const void *Data, size_t Size);
+  Error loadOnce(const void *Data, size_t Size,
+                 const SE_LoadOptions *Options = nullptr);
+  bool prepareForReuse() override;
 
-  const Ref<DeviceImpl> Device;
-  const SE_ImageFormat Format;
   const uint32_t Flags;
-  const std::string Bytes;
   std::atomic<uint64_t> ChangedAt{0};
   std::once_flag Exposure;
   std::unique_ptr<HostImage> Host;
@@ -97,11 +100,13 @@ private:
 
   /// A platform's calls for one module may not overlap.
   Turn PlatformCalls;
-  /// Set once, in that turn.
+  /// Set in that turn, before any load returns the module.
   Handle Loaded;
-  SE_ModuleInfo Info;
-  /// Guarded by PlatformCalls.
+  SE_ModuleInfo Info = {};
+  /// These are guarded by PlatformCalls.
+  bool NeedsReset = false, KnowsAllVariables = false;
   llvm::StringMap<SE_KernelInfo> Kernels;
+  std::optional<SymbolIndex> KernelNames, VariableNames;
   std::optional<ImageEffects> Effects;
 
   RankedLock<LockRank::ModuleMembers> MembersMutex;

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Core/Code/ParameterList.h"
+#include "Image/SourceTypes.h"
 #include "Support/Errors.h"
 #include "Support/Structs.h"
 #include "llvm/ADT/StringExtras.h"
@@ -96,9 +97,41 @@ Error ParameterList::check(llvm::ArrayRef<se_argument_type> Signature) const {
   return Error::success();
 }
 
+std::vector<SE_ElementType> ParameterList::findElements() const {
+  if (ToldElements)
+    return {ToldElements, ToldElements + Parameters.size()};
+  std::vector<SE_ElementType> Elements;
+  if (const auto Mangled = readMangledParameters(Symbol);
+      Mangled && (!isKnown() || Mangled->size() == Parameters.size()))
+    for (const ParameterSpelling &Each : *Mangled)
+      Elements.push_back(Each.getElements());
+  return Elements;
+}
+
+Error ParameterList::checkElements(
+    llvm::ArrayRef<se_argument_type> Signature,
+    llvm::ArrayRef<SE_ElementType> Elements) const {
+  const std::vector<SE_ElementType> Stated = findElements();
+  for (size_t I = 0, Next = 0; I < Signature.size(); ++I) {
+    if (!isValid(Elements[I]))
+      return invalidArgument(
+          "the elements of argument {0} are of no known type", I);
+    if (Signature[I].kind == SE_KIND_SHARED_MEMORY && !hasSharedInPlace())
+      continue;
+    if (Next < Stated.size() && !canBeViewOf(Elements[I], Stated[Next]))
+      return invalidArgument(
+          "argument {0} holds {1}, but parameter {2} points to {3}", I,
+          describeElements(Elements[I]), Next, describeElements(Stated[Next]));
+    ++Next;
+  }
+  return Error::success();
+}
+
 ParameterList::ParameterList(const SE_DeviceProperties &Device,
-                             const SE_KernelInfo &Kernel)
+                             const SE_KernelInfo &Kernel,
+                             const std::string &Symbol)
     : Flags(Kernel.Flags), MaxBytes(Device.MaxParameterBytes),
+      ToldElements(Kernel.Elements), Symbol(Symbol),
       TakesBareAddresses(Device.Capabilities & SE_CAPABILITY_FLAT_ADDRESSES) {
   bool AreAllValues = isKnown();
   TypeNames.reserve(Kernel.ParameterCount);

@@ -18,7 +18,9 @@ namespace streamexecutor::detail {
 /// The code's signature, and what a launch needs to know of it.
 class ParameterList {
 public:
-  ParameterList(const SE_DeviceProperties &Device, const SE_KernelInfo &Kernel);
+  /// \p Symbol, and what \p Kernel points to, outlive this.
+  ParameterList(const SE_DeviceProperties &Device, const SE_KernelInfo &Kernel,
+                const std::string &Symbol);
   ParameterList(const ParameterList &) = delete;
   ParameterList &operator=(const ParameterList &) = delete;
 
@@ -29,6 +31,14 @@ public:
 
   /// Compares the caller's signature with this, and with the device's limit.
   Error check(llvm::ArrayRef<se_argument_type> Signature) const;
+
+  /// What each parameter points to. It may be shorter than the parameters, or,
+  /// if those are not known, longer.
+  std::vector<SE_ElementType> findElements() const;
+  /// Fails if what an argument points to cannot be a view of what its parameter
+  /// does. \p Signature has passed check(), and is as long as \p Elements.
+  Error checkElements(llvm::ArrayRef<se_argument_type> Signature,
+                      llvm::ArrayRef<SE_ElementType> Elements) const;
 
   /// Whether an address is all that any parameter needs to know of its memory.
   bool takesBareAddresses() const { return TakesBareAddresses; }
@@ -47,6 +57,8 @@ public:
 
 private:
   const uint32_t Flags, MaxBytes;
+  const SE_ElementType *const ToldElements;
+  const std::string &Symbol;
   bool TakesBareAddresses;
   AsValues Values;
   std::vector<std::string> TypeNames;

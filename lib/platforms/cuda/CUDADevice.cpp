@@ -86,6 +86,7 @@ CUDADevice::~CUDADevice() {
   IdleStreams.close();
   ForCaptures.close();
   Conditions.close();
+  Scatter.close();
   ManagedHeap.reset();
   HostHeap.reset();
   DeviceHeap.reset();
@@ -192,9 +193,15 @@ Error CUDADevice::loadModuleWithOptions(const SE_Image &Image,
     ManagedHeap->trim();
   }
   return create<Module>(
-             Context, [&](Module &M) { return M.load(Options.Flags, Info); },
-             Context, Properties, Image)
+             Context, [&](Module &M) { return M.load(IdleStreams, Info); },
+             Context, Properties, Image, Options)
       .moveInto(Info.Handle);
+}
+
+Error CUDADevice::resetModule(void *Handle) {
+  return inContext(Context, [&] {
+    return unwrap<Module>(Handle).reset(IdleStreams, Scatter);
+  });
 }
 
 Error CUDADevice::getKernel(void *Handle, const char *Name,
@@ -546,7 +553,7 @@ Expected<void *> CUDADevice::lend(SE_ObjectKind Kind, void *Handle) {
     // The driver tells a kernel's module.
     if (Variants *Others = unwrap<Function>(Handle).getVariants())
       Others->noteExposed();
-    return unwrap<Function>(Handle).get();
+    return unwrap<Function>(Handle).lend();
   case SE_OBJECT_GRAPH:
     return inContext(Context, [&] { return unwrap<Graph>(Handle).lend(); });
   default:

@@ -15,6 +15,7 @@
 #include "platforms/cuda/Function.h"
 #include "platforms/cuda/Heap.h"
 #include "platforms/cuda/Peers.h"
+#include "platforms/cuda/ScatterKernel.h"
 #include "platforms/cuda/Stream.h"
 #include "platforms/cuda/StreamPool.h"
 #include "platforms/cuda/StreamSet.h"
@@ -80,6 +81,7 @@ public:
   void beginWatch(void *Stream) override;
   bool endWatch(void *Stream) override;
   Error runNative(void *Stream, const SE_NativeCall &Call) override;
+  Error resetModule(void *Module) override;
 
 private:
   CUDADevice() = default;
@@ -117,6 +119,7 @@ private:
   std::optional<Unloader> Unloads;
   CaptureStreams ForCaptures;
   ConditionKernel Conditions;
+  ScatterKernel Scatter;
 };
 
 // An explicit stream knows its context, so the common launch is one driver

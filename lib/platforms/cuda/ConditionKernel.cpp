@@ -36,17 +36,8 @@ Expected<CUfunction> ConditionKernel::get(bool Waits) {
   if (Driver.Version < 12040 || !Driver.cuGraphAddNode ||
       !Driver.cuGraphConditionalHandleCreate)
     return unsupported("conditional nodes need a driver for CUDA 12.4");
-  std::lock_guard Lock(Mutex);
-  if (!Loaded)
-    if (Error E = Loaded.create(Driver.cuModuleLoadDataEx,
-                                makeConditionPTX(Waits).c_str(), 0U, nullptr,
-                                nullptr))
-      return E;
-  if (!Handle)
-    if (Error E = Driver.cuModuleGetFunction(&Handle, Loaded.get(),
-                                             "se_set_condition"))
-      return E;
-  return Handle;
+  return Kernel.get("se_set_condition",
+                    [&] { return makeConditionPTX(Waits); });
 }
 
 } // namespace streamexecutor::cuda

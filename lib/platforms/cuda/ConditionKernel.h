@@ -7,9 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_CUDA_CONDITIONKERNEL_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_CUDA_CONDITIONKERNEL_H
 
-#include "platforms/cuda/Driver.h"
-
-#include <mutex>
+#include "platforms/cuda/OwnKernel.h"
 
 namespace streamexecutor::cuda {
 
@@ -20,13 +18,10 @@ public:
   /// Loads it the first time, which waits for the context. That must be
   /// current. If \p Waits, it may be launched programmatically.
   Expected<CUfunction> get(bool Waits);
-  void close() { Loaded.reset(); }
+  void close() { Kernel.close(); }
 
 private:
-  std::mutex Mutex;
-  /// Both guarded by Mutex.
-  OwnedModule Loaded;
-  CUfunction Handle = nullptr;
+  OwnKernel Kernel;
 };
 
 } // namespace streamexecutor::cuda

@@ -36,6 +36,11 @@ public:
         Name(std::move(Name)) {}
 
   CUfunction get() const { return Handle; }
+  CUfunction lend() {
+    IsLent = true;
+    return Handle;
+  }
+  bool isLent() const { return IsLent; }
   Waiting getWaiting() const { return Waits; }
   Variants *getVariants() const { return Others; }
   const std::string &getName() const { return Name; }
@@ -72,7 +77,7 @@ private:
   const CUcontext Context;
   const CUfunction Handle;
   std::atomic<size_t> SharedLimit{0};
-  std::atomic<bool> AllowsLargeClusters{false};
+  std::atomic<bool> AllowsLargeClusters{false}, IsLent{false};
   const Waiting Waits;
   Variants *const Others;
   const std::string Name;

@@ -19,18 +19,28 @@ Error Module::loadImage(const void *Data) {
   // The driver cuts a log short without saying so. If it fills the buffer,
   // compile again with a larger one.
   for (size_t Capacity = size_t(64) << 10;; Capacity *= 16) {
-    llvm::SmallVector<char, 0> Log;
-    Log.resize_for_overwrite(Capacity);
-    Log.front() = Log.back() = '\0';
-    CUjit_option Options[] = {CU_JIT_ERROR_LOG_BUFFER,
-                              CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-    void *Values[] = {Log.data(), toHandle(Capacity - 1)};
-    Error E =
-        Loaded.create(Driver.cuModuleLoadDataEx, Data, 2U, Options, Values);
-    if (!E)
+    llvm::SmallVector<char, 0> Errors, Remarks;
+    JITOptions Options = Compiling;
+    auto AddLog = [&](llvm::SmallVectorImpl<char> &Into, CUjit_option Buffer,
+                      CUjit_option Size) {
+      Into.resize_for_overwrite(Capacity);
+      Into.front() = Into.back() = '\0';
+      Options.add(Buffer, toDevicePointer(Into.data()));
+      Options.add(Size, Capacity - 1);
+    };
+    AddLog(Errors, CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
+    AddLog(Remarks, CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES);
+    Options.add(CU_JIT_LOG_VERBOSE, 1);
+    Error E = loadWith(Options, Data, Loaded);
+    if (!E) {
+      Log =
+          llvm::StringRef((Twine(Errors.data()) + "\n" + Remarks.data()).str())
+              .trim()
+              .str();
       return E;
+    }
     ErrorDetails Failure = consumeAndGetDetails(std::move(E));
-    const llvm::StringRef Text = Log.data();
+    const llvm::StringRef Text = Errors.data();
     if (Text.size() + 1024 >= Capacity && Capacity < size_t(1) << 28)
       continue;
     if (!Text.empty())
@@ -51,7 +61,7 @@ bool Module::tryLoadWithWaits(const ptx::Module &Parsed) {
   return Rewritten && !llvm::errorToBool(loadImage(Rewritten->Text.c_str()));
 }
 
-Error Module::loadPTX(uint32_t Flags, SE_ModuleInfo &Info) {
+Error Module::loadPTX(SE_ModuleInfo &Info, ImageVariables &Variables) {
   const std::string Text = ptx::toASCII(getBytes());
   Expected<ptx::Module> Parsed = ptx::parseModule(Text);
   if (!Parsed) {
@@ -73,7 +83,7 @@ Error Module::loadPTX(uint32_t Flags, SE_ModuleInfo &Info) {
                                               Device.ComputeCapabilityMinor))
     return E;
   if (Device.Capabilities & SE_CAPABILITY_PROGRAMMATIC_LAUNCH)
-    Others.emplace(Context, getBytes(),
+    Others.emplace(Context, getBytes(), Compiling,
                    OverlapRule(Device).getMaxTriggeringBlocks());
   const bool HasWaits =
       Others && (Flags & SE_LOAD_OVERLAP) && tryLoadWithWaits(*Parsed);
@@ -87,10 +97,7 @@ Error Module::loadPTX(uint32_t Flags, SE_ModuleInfo &Info) {
                                 describeDriverVersion(),
                             std::move(E))
                : std::move(E);
-  MayHaveVariables =
-      llvm::any_of(Parsed->Variables, [](const ptx::Variable &V) {
-        return V.Where == ptx::Space::Global;
-      });
+  Variables = findVariables(*Parsed);
   ptx::describeKernels(*Parsed, Kernels);
   Kernels.list(Info);
   return Error::success();
@@ -134,23 +141,44 @@ Error Module::borrowKernel(SE_ModuleInfo &Info) {
   return Error::success();
 }
 
-Error Module::load(uint32_t Flags, SE_ModuleInfo &Info) {
+Error Module::load(StreamPool &Streams, SE_ModuleInfo &Info) {
   if (Image.Format == SE_IMAGE_NATIVE_KERNEL)
     return borrowKernel(Info);
-  if (Image.Format == SE_IMAGE_PTX)
-    return loadPTX(Flags, Info);
+  const bool IsPTX = Image.Format == SE_IMAGE_PTX;
+  ImageVariables Variables =
+      IsPTX ? ImageVariables()
+            : findVariables(Image.Format, getBytes(), Device);
+  if (Error E = IsPTX ? loadPTX(Info, Variables) : loadBinary(Info))
+    return E;
+  MayHaveVariables = Variables.MayHaveGlobals;
+  AtFirst = FirstValues::read(get(), Variables, Streams);
+  Info.Flags = AtFirst ? SE_MODULE_REUSABLE : 0;
+  Info.Log = Log.c_str();
+  return Error::success();
+}
+
+Error Module::reset(StreamPool &Streams, ScatterKernel &Scatter) {
+  if (IsLent ||
+      llvm::any_of(Functions, [](const Function &F) { return F.isLent(); }))
+    return unsupported("a module that was lent cannot be reset");
+  return AtFirst->restore(/*WithConstants=*/IsExposed.exchange(false), Streams,
+                          Scatter);
+}
+
+Error Module::loadBinary(SE_ModuleInfo &Info) {
+  bool IsPTX = false;
   // Whether the binary runs here is for the driver to say.
   if (const auto Code = llvm::expectedToOptional(
           findCUDACode(getBytes(), Device.ComputeCapabilityMajor,
                        Device.ComputeCapabilityMinor))) {
     describeCubin(*Code, InBinary);
-    if (!Code->empty() && !isCUDABinary(*Code))
+    IsPTX = !Code->empty() && !isCUDABinary(*Code);
+    if (IsPTX)
       DefaultWaiting = guessWaiting(*Code);
   }
   // Asking for a log makes the driver start its compiler, which a cubin does
   // not need.
-  if (!llvm::errorToBool(Loaded.create(Driver.cuModuleLoadDataEx, Image.Data,
-                                       0U, nullptr, nullptr)))
+  if (!IsPTX && !llvm::errorToBool(loadWith(Compiling, Image.Data, Loaded)))
     return listBinary(Info);
   if (Error E = loadImage(Image.Data))
     return addContext(llvm::formatv("a binary on compute capability {0}.{1}",
@@ -227,7 +255,8 @@ Error Module::getKernel(const char *Name, SE_KernelInfo &Info) {
 
 Error Module::getVariable(const char *Name, SE_Memory &Memory) {
   CUdeviceptr Address = 0;
-  if (Error E = Driver.cuModuleGetGlobal(&Address, &Memory.Bytes, lend(), Name))
+  if (Error E =
+          Driver.cuModuleGetGlobal(&Address, &Memory.Bytes, expose(), Name))
     return addContext(Twine("cannot get variable '") + Name + "'",
                       std::move(E));
   Memory.Handle = toHandle(Address);
@@ -242,7 +271,9 @@ Error Module::exportBinary(SE_Image &Binary) {
   // The driver does not give back the code of a module, only that of a link.
   if (Cubin.empty()) {
     CUlinkState State = nullptr;
-    if (Error E = Driver.cuLinkCreate(0, nullptr, nullptr, &State))
+    JITOptions Options = Compiling;
+    if (Error E = Driver.cuLinkCreate(Options.size(), Options.Keys.data(),
+                                      Options.Values.data(), &State))
       return E;
     Owned<CUlinkState, &DriverAPI::cuLinkDestroy> Link;
     Link.reset(State);

@@ -8,6 +8,7 @@
 #define STREAMEXECUTOR_LIB_PLATFORMS_CUDA_MODULE_H
 
 #include "Support/KernelTable.h"
+#include "platforms/cuda/FirstValues.h"
 #include "platforms/cuda/Variants.h"
 #include <deque>
 #include <string>
@@ -18,19 +19,20 @@ namespace streamexecutor::cuda {
 class Module {
 public:
   Module(CUcontext Context, const SE_DeviceProperties &Device,
-         const SE_Image &Image)
-      : Context(Context), Device(Device), Image(Image) {}
+         const SE_Image &Image, const SE_LoadOptions &Options)
+      : Context(Context), Device(Device), Image(Image), Flags(Options.Flags),
+        Compiling(Options) {}
 
-  /// \p Flags holds SE_LOAD_* bits.
-  Error load(uint32_t Flags, SE_ModuleInfo &Info);
+  Error load(StreamPool &Streams, SE_ModuleInfo &Info);
+  /// Gives the variables their first values again.
+  Error reset(StreamPool &Streams, ScatterKernel &Scatter);
   Error getKernel(const char *Name, SE_KernelInfo &Info);
   Error getVariable(const char *Name, SE_Memory &Memory);
   Error exportBinary(SE_Image &Binary);
   CUmodule get() const { return Loaded.get(); }
   CUmodule lend() {
-    if (Others)
-      Others->noteExposed();
-    return get();
+    IsLent = true;
+    return expose();
   }
 
   /// Hands the driver's module, if there is one, to \p To.
@@ -43,7 +45,15 @@ public:
 
 private:
   Error loadImage(const void *Data);
-  Error loadPTX(uint32_t Flags, SE_ModuleInfo &Info);
+  Error loadPTX(SE_ModuleInfo &Info, ImageVariables &Variables);
+  Error loadBinary(SE_ModuleInfo &Info);
+  /// From now on the user may write the variables.
+  CUmodule expose() {
+    IsExposed = true;
+    if (Others)
+      Others->noteExposed();
+    return get();
+  }
   bool tryLoadWithWaits(const ptx::Module &Parsed);
   Waiting findWaiting(llvm::StringRef Name, uint32_t PTXVersion) const;
   Error listBinary(SE_ModuleInfo &Info);
@@ -56,7 +66,15 @@ private:
   const CUcontext Context;
   const SE_DeviceProperties &Device;
   const SE_Image Image;
+  /// SE_LOAD_* bits.
+  const uint32_t Flags;
+  const JITOptions Compiling;
   OwnedModule Loaded;
+  std::string Log;
+  /// Absent if the module cannot be reset.
+  std::optional<FirstValues> AtFirst;
+  /// The user may have changed anything about a module that was lent.
+  std::atomic<bool> IsLent{false}, IsExposed{false};
   bool MayHaveVariables = true;
   CUfunction Borrowed = nullptr;
   KernelTable Kernels;

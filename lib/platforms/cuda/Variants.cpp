@@ -82,9 +82,8 @@ Function *Variants::find(Form &In, const Function &Original,
     return nullptr;
 
   if (!In.Text.empty())
-    consumeError(In.Loaded.create(Driver.cuModuleLoadDataEx,
-                                  std::exchange(In.Text, {}).c_str(), 0U,
-                                  nullptr, nullptr));
+    consumeError(
+        loadWith(Compiling, std::exchange(In.Text, {}).c_str(), In.Loaded));
   std::unique_ptr<Function> &Made = In.Kernels[Name];
   if (CUfunction Handle = nullptr;
       In.Loaded &&

@@ -10,6 +10,7 @@
 #include "PTX/ArgumentTable.h"
 #include "PTX/Overlap.h"
 #include "platforms/cuda/Function.h"
+#include "platforms/cuda/JITOptions.h"
 #include "platforms/cuda/Unloader.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
@@ -28,10 +29,10 @@ public:
   /// Asked before each call to the driver that would wait for the context.
   using MayWaitTy = llvm::function_ref<bool()>;
 
-  /// \p Source outlives this.
+  /// \p Source and \p Compiling outlive this.
   Variants(CUcontext Context, llvm::StringRef Source,
-           unsigned MaxTriggeringBlocks)
-      : Context(Context), Source(Source),
+           const JITOptions &Compiling, unsigned MaxTriggeringBlocks)
+      : Context(Context), Source(Source), Compiling(Compiling),
         MaxTriggeringBlocks(MaxTriggeringBlocks) {}
 
   struct Overlapping {
@@ -79,6 +80,7 @@ private:
 
   const CUcontext Context;
   const llvm::StringRef Source;
+  const JITOptions &Compiling;
   const unsigned MaxTriggeringBlocks;
   std::atomic<bool> IsExposed{false};
 

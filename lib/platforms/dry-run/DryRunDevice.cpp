@@ -124,8 +124,13 @@ public:
   }
 
   Error loadModule(const SE_Image &Image, SE_ModuleInfo &Info) override {
+    return loadModuleWithOptions(Image, makeStruct<SE_LoadOptions>(), Info);
+  }
+  Error loadModuleWithOptions(const SE_Image &Image,
+                              const SE_LoadOptions &Options,
+                              SE_ModuleInfo &Info) override {
     auto Module = std::make_unique<DryRunModule>();
-    if (Error E = Module->load(Image, getProperties(), Info))
+    if (Error E = Module->load(Image, Options, getProperties(), Info))
       return E;
     Info.Handle = Module.release();
     return Error::success();

@@ -7,7 +7,7 @@
 #include "platforms/dry-run/DryRunModule.h"
 #include "Image/Cubin.h"
 #include "Image/Image.h"
-#include "OpenCLC/Signatures.h"
+#include "OpenCLC/Clang.h"
 #include "PTX/Interface.h"
 #include "Support/Errors.h"
 #include "Support/HostKernels.h"
@@ -28,23 +28,22 @@ Error DryRunModule::loadPTX(llvm::StringRef Text,
                                    Device.ComputeCapabilityMinor);
 }
 
-bool DryRunModule::loadOpenCL(llvm::StringRef Text) {
-  const openclc::Program Program = openclc::readProgram(Text);
-  for (const openclc::Kernel &K : Program.Kernels) {
-    SE_KernelInfo &Info = Kernels.add(K.Name);
-    if (!K.HasOneSignature)
-      continue;
-    llvm::SmallVector<SE_Parameter> Parameters;
-    for (const openclc::Parameter &P : K.Parameters)
-      Parameters.push_back(openclc::describeParameter(P, Kernels));
-    Kernels.setSignature(Info, Parameters);
-    Info.Flags |= SE_KERNEL_SHARED_IN_PLACE;
-    std::copy_n(K.RequiredBlock, 3, Info.RequiredBlock);
+bool DryRunModule::loadOpenCL(llvm::StringRef Text,
+                              const SE_LoadOptions &Options) {
+  Expected<openclc::ClangResult> Read = openclc::readWithClang(Text, &Options);
+  // A vendor's compiler may accept what Clang does not.
+  if (!Read) {
+    Log = "no signature is checked: " +
+          consumeAndGetDetails(Read.takeError()).Cause;
+    return false;
   }
-  return !Program.MayHaveMore;
+  Log = std::move(Read->Log);
+  for (const openclc::Kernel &K : Read->Kernels)
+    openclc::describeKernel(K, Kernels);
+  return true;
 }
 
-Error DryRunModule::load(const SE_Image &Image,
+Error DryRunModule::load(const SE_Image &Image, const SE_LoadOptions &Options,
                          const SE_DeviceProperties &Device,
                          SE_ModuleInfo &Info) {
   llvm::StringRef Bytes(static_cast<const char *>(Image.Data), Image.Bytes);
@@ -62,7 +61,7 @@ Error DryRunModule::load(const SE_Image &Image,
     if (Error E = loadPTX(trimText(Bytes), Device))
       return E;
   } else if (Format == SE_IMAGE_OPENCL_C) {
-    IsComplete = loadOpenCL(Bytes);
+    IsComplete = loadOpenCL(Bytes, Options);
   } else if (Format == SE_IMAGE_CUDA_BINARY) {
     IsComplete = describeCubin(Bytes, Kernels);
   } else {
@@ -71,6 +70,8 @@ Error DryRunModule::load(const SE_Image &Image,
   }
   if (IsComplete)
     Kernels.list(Info);
+  Info.Log = Log.c_str();
+  Info.Flags = SE_MODULE_TOOK_OPTIONS;
   return Error::success();
 }
 

@@ -22,8 +22,8 @@ struct DryRunKernel {
 
 class DryRunModule {
 public:
-  Error load(const SE_Image &Image, const SE_DeviceProperties &Device,
-             SE_ModuleInfo &Info);
+  Error load(const SE_Image &Image, const SE_LoadOptions &Options,
+             const SE_DeviceProperties &Device, SE_ModuleInfo &Info);
   /// A kernel's handle points to a DryRunKernel. \p Info has the signature even
   /// if the kernel is refused.
   Error getKernel(const char *Name, const SE_DeviceProperties &Device,
@@ -33,11 +33,12 @@ public:
 private:
   Error loadPTX(llvm::StringRef Text, const SE_DeviceProperties &Device);
   /// Returns whether all kernels are known.
-  bool loadOpenCL(llvm::StringRef Text);
+  bool loadOpenCL(llvm::StringRef Text, const SE_LoadOptions &Options);
 
   ptx::Module PTX;
   ptx::FaultMap Faults;
   KernelTable Kernels;
+  std::string Log;
   std::deque<DryRunKernel> Handles;
 };
 

@@ -63,7 +63,13 @@ public:
     return new Event(Flags);
   }
   Error loadModule(const SE_Image &Image, SE_ModuleInfo &Info) override {
-    return create<Program>([&](Program &P) { return P.load(Image, Info); })
+    return loadModuleWithOptions(Image, makeStruct<SE_LoadOptions>(), Info);
+  }
+  Error loadModuleWithOptions(const SE_Image &Image,
+                              const SE_LoadOptions &Options,
+                              SE_ModuleInfo &Info) override {
+    return create<Program>(
+               [&](Program &P) { return P.load(Image, Options, Info); })
         .moveInto(Info.Handle);
   }
   Error getKernel(void *Module, const char *Name,

@@ -6,7 +6,6 @@
 
 #include "platforms/opencl/Program.h"
 #include "Image/Image.h"
-#include "OpenCLC/Signatures.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/xxhash.h"
 
@@ -14,54 +13,44 @@ using llvm::StringRef;
 
 namespace streamexecutor::opencl {
 
+/// A driver may not survive a damaged binary. So an exported image is
+/// OpenCLBinaryMagic, a digit for its version, the
+/// xxHash64 of the rest in little-endian order, and the driver's binary. In
+/// version 2, the kernels' signatures and a NUL come before the binary.
 constexpr size_t BinaryHeaderBytes =
-    OpenCLBinaryMagic.size() + sizeof(uint64_t);
+    OpenCLBinaryMagic.size() + 1 + sizeof(uint64_t);
 
-Error Program::createFromBinary(StringRef Image) {
-  const StringRef Binary = Image.substr(BinaryHeaderBytes);
-  if (Binary.empty() ||
-      llvm::support::endian::read64le(
-          Image.data() + OpenCLBinaryMagic.size()) != llvm::xxHash64(Binary))
+Error Program::loadBinary(StringRef Image) {
+  StringRef Binary = Image.substr(BinaryHeaderBytes);
+  const StringRef Header = Image.substr(OpenCLBinaryMagic.size());
+  if (Binary.empty() || llvm::support::endian::read64le(Header.data() + 1) !=
+                            llvm::xxHash64(Binary))
     return invalidArgument("the OpenCL binary is truncated or damaged");
-  const size_t Bytes = Binary.size();
-  const unsigned char *Data = Binary.bytes_begin();
-  return Built.create(CL.clCreateProgramWithBinary, Where.Context, 1U,
-                      &Where.Device, &Bytes, &Data, nullptr);
-}
+  if (Header[0] != '1' && Header[0] != '2')
+    return unsupported("the OpenCL binary was exported by a later release");
+  StringRef Signatures;
+  if (Header[0] == '2')
+    std::tie(Signatures, Binary) = Binary.split('\0');
 
-Error Program::build(const SE_Image &Image, std::string &Names) {
-  const auto *Data = static_cast<const char *>(Image.Data);
-  if (Error E = Image.Format == SE_IMAGE_OPENCL_C
-                    ? Built.create(CL.clCreateProgramWithSource, Where.Context,
-                                   1U, &Data, &Image.Bytes)
-                    : createFromBinary({Data, Image.Bytes}))
+  const Compiler Driver(Where);
+  if (Error E = Driver.buildBinary(Binary).moveInto(Built))
     return E;
-  auto Build = [&](const char *Options) {
-    return CL.clBuildProgram(get(), 1, &Where.Device, Options, nullptr,
-                             nullptr);
-  };
-  // With this option, NVIDIA's compiler fails on any kernel that has no
-  // arguments.
-  Error E = Build("-cl-kernel-arg-info");
-  if (Image.Format == SE_IMAGE_OPENCL_C &&
-      hasKind(E, ErrorKind::CompileFailure)) {
-    consumeError(std::move(E));
-    E = Build("");
-  }
-  if (E) {
-    ErrorDetails Failure = consumeAndGetDetails(std::move(E));
-    std::string Log;
-    consumeError(CL.clGetProgramBuildInfo.get(Log, get(), Where.Device,
-                                              CL_PROGRAM_BUILD_LOG));
-    Failure.Cause += ("\n" + StringRef(Log).rtrim()).str();
-    return make_error(std::move(Failure));
-  }
-  if (Image.Format == SE_IMAGE_OPENCL_C)
-    Declared = openclc::readProgram({Data, Image.Bytes}).Kernels;
-  return CL.clGetProgramInfo.get(Names, get(), CL_PROGRAM_KERNEL_NAMES);
+  return (Signatures.empty() ? Driver.describe(get())
+                             : openclc::decodeKernels(Signatures))
+      .moveInto(Declared);
 }
 
-Error Program::borrow(const SE_Native &Native, std::string &Name) {
+Error Program::loadSource(StringRef Source, const SE_LoadOptions &Options) {
+  Compiler Driver(Where);
+  if (Error E = Driver.setOptions(Options))
+    return E;
+  if (Error E = Driver.buildSource(Source).moveInto(Built))
+    return E;
+  Log = Driver.getLog(get());
+  return Driver.describe(get(), Source).moveInto(Declared);
+}
+
+Error Program::borrow(const SE_Native &Native) {
   OwnedKernel &Kernel = Kernels.emplace_back();
   cl_context Context = nullptr;
   if (Error E = Kernel.retain(CL.clRetainKernel, Native.Handle))
@@ -71,66 +60,24 @@ Error Program::borrow(const SE_Native &Native, std::string &Name) {
     return E;
   if (Error E = checkContext(Where, Context, "kernel"))
     return E;
-  return CL.clGetKernelInfo.get(Name, Kernel.get(), CL_KERNEL_FUNCTION_NAME);
+  return Compiler(Where)
+      .describe(Kernel.get())
+      .moveInto(Declared.emplace_back());
 }
 
-Error Program::load(const SE_Image &Image, SE_ModuleInfo &Info) {
-  std::string List;
+Error Program::load(const SE_Image &Image, const SE_LoadOptions &Options,
+                    SE_ModuleInfo &Info) {
+  const StringRef Bytes(static_cast<const char *>(Image.Data), Image.Bytes);
   if (Error E = Image.Format == SE_IMAGE_NATIVE_KERNEL
-                    ? borrow(*static_cast<const SE_Native *>(Image.Data), List)
-                    : build(Image, List))
+                    ? borrow(*static_cast<const SE_Native *>(Image.Data))
+                : Image.Format == SE_IMAGE_OPENCL_C ? loadSource(Bytes, Options)
+                                                    : loadBinary(Bytes))
     return E;
-  llvm::SmallVector<StringRef> Names;
-  StringRef(List).split(Names, ';', -1, /*KeepEmpty=*/false);
-  for (StringRef Name : Names)
-    Table.add(Name);
+  for (const openclc::Kernel &K : Declared)
+    openclc::describeKernel(K, Table);
   Table.list(Info);
-  return Error::success();
-}
-
-Error Program::readSignature(cl_kernel Kernel, const char *Name,
-                             SE_KernelInfo &Info) {
-  cl_uint Count = 0;
-  if (Error E = CL.clGetKernelInfo.get(Count, Kernel, CL_KERNEL_NUM_ARGS))
-    return E;
-  const auto InSource = llvm::find_if(Declared, [&](const openclc::Kernel &K) {
-    return K.Name == Name && K.HasOneSignature && K.Parameters.size() == Count;
-  });
-  llvm::SmallVector<SE_Parameter> Parameters;
-  for (cl_uint I = 0; I < Count; ++I) {
-    cl_kernel_arg_address_qualifier Space = 0;
-    const cl_int Status =
-        CL.clGetKernelArgInfo.Raw(Kernel, I, CL_KERNEL_ARG_ADDRESS_QUALIFIER,
-                                  sizeof(Space), &Space, nullptr);
-    // A binary, or another's program, may tell only how many there are.
-    if (Status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE) {
-      Parameters.push_back(
-          InSource == Declared.end()
-              ? Table.makeParameter(UINT32_MAX, 0, "unknown")
-              : openclc::describeParameter(InSource->Parameters[I], Table));
-      continue;
-    }
-    if (Error E = check(Status, CL.clGetKernelArgInfo.Name))
-      return E;
-    std::string Type;
-    if (Error E =
-            CL.clGetKernelArgInfo.get(Type, Kernel, I, CL_KERNEL_ARG_TYPE_NAME))
-      return E;
-    using openclc::AddressSpace;
-    // A driver gives a typedef's name, which tells no size.
-    if (Space == CL_KERNEL_ARG_ADDRESS_PRIVATE &&
-        !openclc::parseBuiltinType(Type) && InSource != Declared.end() &&
-        InSource->Parameters[I].Space == AddressSpace::Private)
-      Type = InSource->Parameters[I].TypeName;
-    Parameters.push_back(openclc::describeParameter(
-        {Space == CL_KERNEL_ARG_ADDRESS_PRIVATE ? AddressSpace::Private
-         : Space == CL_KERNEL_ARG_ADDRESS_LOCAL ? AddressSpace::Local
-                                                : AddressSpace::Global,
-         StringRef(Type).rtrim("* ").str()},
-        Table));
-  }
-  Table.setSignature(Info, Parameters);
-  Info.Flags |= SE_KERNEL_SHARED_IN_PLACE;
+  Info.Log = Log.c_str();
+  Info.Flags = SE_MODULE_TOOK_OPTIONS;
   return Error::success();
 }
 
@@ -139,14 +86,12 @@ Error Program::getKernel(const char *Name, SE_KernelInfo &Info) {
     if (Error E = Kernels.emplace_back().create(CL.clCreateKernel, get(), Name))
       return E;
   cl_kernel Kernel = Kernels.back().get();
-  size_t MaxThreads = 0, Required[3] = {};
+  size_t MaxThreads = 0;
   cl_ulong LocalBytes = 0, PrivateBytes = 0;
   auto Ask = [&](auto &Value, cl_kernel_work_group_info Key) {
     return CL.clGetKernelWorkGroupInfo.get(Value, Kernel, Where.Device, Key);
   };
   if (Error E = Ask(MaxThreads, CL_KERNEL_WORK_GROUP_SIZE))
-    return E;
-  if (Error E = Ask(Required, CL_KERNEL_COMPILE_WORK_GROUP_SIZE))
     return E;
   if (Error E = Ask(PrivateBytes, CL_KERNEL_PRIVATE_MEM_SIZE))
     return E;
@@ -155,12 +100,12 @@ Error Program::getKernel(const char *Name, SE_KernelInfo &Info) {
   if (Error E =
           Built ? Ask(LocalBytes, CL_KERNEL_LOCAL_MEM_SIZE) : Error::success())
     return E;
+  Info = *Table.find(Name);
   Info.Handle = Kernel;
   Info.MaxThreadsPerBlock = MaxThreads;
   Info.StaticSharedBytes = LocalBytes;
   Info.LocalBytesPerThread = PrivateBytes;
-  std::copy_n(Required, 3, Info.RequiredBlock);
-  return readSignature(Kernel, Name, Info);
+  return Error::success();
 }
 
 Error Program::exportBinary(SE_Image &Image) {
@@ -182,10 +127,12 @@ Error Program::exportBinary(SE_Image &Image) {
                                       Count * sizeof(char *), Targets.data(),
                                       nullptr))
       return E;
+    Binary.insert(0, openclc::encodeKernels(Declared) + '\0');
     char Hash[sizeof(uint64_t)];
     llvm::support::endian::write64le(Hash, llvm::xxHash64(Binary));
     Exported =
-        (OpenCLBinaryMagic + StringRef(Hash, sizeof(Hash)) + Binary).str();
+        (OpenCLBinaryMagic + "2" + StringRef(Hash, sizeof(Hash)) + Binary)
+            .str();
   }
   Image = {sizeof(SE_Image), SE_IMAGE_OPENCL_BINARY, Exported.data(),
            Exported.size()};

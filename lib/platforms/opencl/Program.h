@@ -7,14 +7,10 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_OPENCL_PROGRAM_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_OPENCL_PROGRAM_H
 
-#include "OpenCLC/Signatures.h"
-#include "Support/KernelTable.h"
-#include "platforms/opencl/Loader.h"
+#include "platforms/opencl/Compiler.h"
 #include <deque>
 
 namespace streamexecutor::opencl {
-
-using OwnedKernel = Owned<cl_kernel, &LoaderAPI::clReleaseKernel>;
 
 /// OpenCL C, a binary, or one borrowed kernel. A kernel's handle is its
 /// cl_kernel.
@@ -22,24 +18,23 @@ class Program {
 public:
   explicit Program(const Target &Where) : Where(Where) {}
 
-  Error load(const SE_Image &Image, SE_ModuleInfo &Info);
+  Error load(const SE_Image &Image, const SE_LoadOptions &Options,
+             SE_ModuleInfo &Info);
   Error getKernel(const char *Name, SE_KernelInfo &Info);
   Error exportBinary(SE_Image &Image);
   cl_program get() const { return Built.get(); }
 
 private:
-  Error createFromBinary(llvm::StringRef Image);
-  Error build(const SE_Image &Image, std::string &Names);
-  Error borrow(const SE_Native &Native, std::string &Name);
-  Error readSignature(cl_kernel Kernel, const char *Name, SE_KernelInfo &Info);
+  Error loadSource(llvm::StringRef Source, const SE_LoadOptions &Options);
+  Error loadBinary(llvm::StringRef Image);
+  Error borrow(const SE_Native &Native);
 
   const Target &Where;
-  Owned<cl_program, &LoaderAPI::clReleaseProgram> Built;
+  OwnedProgram Built;
   std::deque<OwnedKernel> Kernels;
+  openclc::KernelList Declared;
   KernelTable Table;
-  /// The source's kernels, for what the driver does not tell of them.
-  std::vector<openclc::Kernel> Declared;
-  std::string Exported;
+  std::string Log, Exported;
 };
 
 } // namespace streamexecutor::opencl

@@ -74,7 +74,13 @@ public:
       return unsupported("ptx-cpu needs .address_size 64");
     ptx::describeKernels(Parsed, M->Table);
     M->Table.list(Info);
+    Info.Flags = M->Names.canReset() ? SE_MODULE_REUSABLE : 0;
     Info.Handle = M.release();
+    return Error::success();
+  }
+
+  Error resetModule(void *Module) override {
+    static_cast<LoadedModule *>(Module)->Names.reset();
     return Error::success();
   }
 

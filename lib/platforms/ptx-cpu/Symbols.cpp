@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/Symbols.h"
+#include "Effects/ImageVariables.h"
 #include "Support/Errors.h"
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/bit.h"
@@ -76,6 +77,7 @@ Error Symbols::load(StringRef Source) {
                                                           D.Owner->Body)
                                              .first->second
                                       : nullptr));
+  keepFirstValues(All);
 
   for (const Function &F : Functions)
     if (F.IsAddressTaken && !F.Declaration->Body.empty() &&
@@ -83,6 +85,26 @@ Error Symbols::load(StringRef Source) {
       Pointees.push_back(&F);
   summarizeFunctions();
   return Error::success();
+}
+
+void Symbols::keepFirstValues(llvm::ArrayRef<Definition> All) {
+  uint64_t Total = 0;
+  for (const Definition &D : All) {
+    Total = llvm::SaturatingAdd(Total, D.Declaration->getTotalBytes());
+    if (Total > MaxReusableVariableBytes || !getMemory(*D.Declaration))
+      return;
+  }
+  FirstValues.emplace();
+  for (const Definition &D : All) {
+    char *Start = getMemory(*D.Declaration);
+    FirstValues->emplace_back(
+        Start, std::string(Start, D.Declaration->getTotalBytes()));
+  }
+}
+
+void Symbols::reset() {
+  for (const auto &[Start, Bytes] : *FirstValues)
+    llvm::copy(Bytes, Start);
 }
 
 const Symbols::Function *Symbols::findFunction(StringRef Name) const {

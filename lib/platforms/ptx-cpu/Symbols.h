@@ -48,6 +48,10 @@ public:
   /// out. A function may declare it.
   char *getMemory(const ptx::Variable &V) const { return Memory.lookup(&V); }
 
+  /// Whether the variables are few enough that their first values were kept.
+  bool canReset() const { return FirstValues.has_value(); }
+  void reset();
+
   /// The functions with a body and no fault that a pointer may hold.
   llvm::ArrayRef<const Function *> getPointees() const { return Pointees; }
   /// Whether any register or local memory belongs to the module.
@@ -76,6 +80,7 @@ private:
   void allocateConstants(std::vector<Definition> All);
   /// \p Locals are those of the variable's owner, if it has one.
   Error initialize(const Definition &D, const ptx::LocalDeclarations *Locals);
+  void keepFirstValues(llvm::ArrayRef<Definition> All);
   /// Notes the function that \p O names, if it names one, and returns it.
   const Function *takeAddress(const ptx::Operand &O);
 
@@ -92,6 +97,7 @@ private:
   uint64_t ConstantBytes = 0;
   /// The address and the size of each constant.
   std::vector<std::pair<uint64_t, uint64_t>> InBank;
+  std::optional<std::vector<std::pair<char *, std::string>>> FirstValues;
 };
 
 /// Before PTX 3.0, registers and local memory may belong to the module.

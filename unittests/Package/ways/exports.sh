@@ -24,7 +24,7 @@ for Archive in "$Libraries"/lib*.a; do
   Name=$(basename "$Archive" .a)
   Name=${Name#libStreamExecutor}
   case $Name in
-  '') continue ;;
+  '' | CUDACompiler) continue ;;
   Static) diff declared <(listGlobals "$Archive") ;;
   *) diff <(printf '%s\n' SE_{getPlatform,link}_"${Name,,}") <(listGlobals "$Archive") ;;
   esac

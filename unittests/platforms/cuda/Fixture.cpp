@@ -114,8 +114,16 @@ void CUDATest::TearDown() {
   }
 }
 
+Nothing CUDATest::loadUnkept() const {
+  // The platform cannot reset a range of variables.
+  return must(must(Dev->loadModule(makePTX(
+                       ".const .u32 range<2>; .entry nothing() { ret; }")))
+                  .getKernel<Nothing>("nothing"));
+}
+
 Step CUDATest::loadStep(bool Overlaps) const {
-  std::string Text = KernelsPTX;
+  static int Count = 0;
+  std::string Text = KernelsPTX + ("// " + std::to_string(++Count));
   Text.replace(0, Text.find(".address_size"), ".version 6.3\n.target sm_75\n");
   return must(must(Dev->loadModule(Text, LoadOptions().setOverlap(Overlaps)))
                   .getKernel<Step>("step"));

@@ -104,7 +104,11 @@ protected:
     return must(Dev->createKernel<KernelT>(getSpec(Name)));
   }
 
-  /// The kernel "step", from a module into which the platform can put waits.
+  /// The kernel "nothing", from a module that is unloaded once it is dropped.
+  Nothing loadUnkept() const;
+
+  /// The kernel "step", from a new module into which the platform can put
+  /// waits.
   Step loadStep(bool Overlaps = false) const;
 
   /// A new function of the current context, which the runtime has not seen.

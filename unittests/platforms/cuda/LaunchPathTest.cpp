@@ -139,9 +139,9 @@ TEST_F(CUDALaunch, ImageIsLoadedOnceAndUnloadedAfterItsLastLaunch) {
   SKIP_WITHOUT_FAKE();
   const Module Previous = must(Dev->loadModule(makePTX("// Previous\n")));
   getFake()->takeCalls();
-  std::optional<Nothing> First = load<Nothing>("nothing");
+  std::optional<Nothing> First = loadUnkept();
   Gate Closed(S);
-  S.thenLaunch(1, 1, *First).thenLaunch(1, 1, load<Nothing>("nothing"));
+  S.thenLaunch(1, 1, *First).thenLaunch(1, 1, loadUnkept());
   First.reset();
   Calls Made = getFake()->takeCalls();
   EXPECT_EQ(Made["cuModuleLoadDataEx"], 1U);

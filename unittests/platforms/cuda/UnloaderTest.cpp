@@ -19,9 +19,9 @@ using CUDAUnloader = CUDATest;
 
 TEST_F(CUDAUnloader, AWaitThatDropsAKernelIgnoresOtherStreams) {
   Stream Other = must(Dev->createStream());
-  std::optional<Step> K = load<Step>("step");
+  std::optional<Nothing> K = loadUnkept();
   const auto Data = upload(*Dev, Words{1});
-  S.thenLaunch(1, 1, *K, Data, 1, 1);
+  S.thenLaunch(1, 1, *K).thenFill(Data, 4);
   const Gate Closed(Other);
   K.reset();
   EXPECT_OK(S.blockHostUntilDone());
@@ -29,7 +29,7 @@ TEST_F(CUDAUnloader, AWaitThatDropsAKernelIgnoresOtherStreams) {
 }
 
 TEST_F(CUDAUnloader, AFailingAllocationDoesNotWaitForMereCode) {
-  std::optional<Nothing> K = load<Nothing>("nothing");
+  std::optional<Nothing> K = loadUnkept();
   const Gate Closed(S);
   K.reset();
   EXPECT_FAILURE(
@@ -60,7 +60,7 @@ TEST_F(CUDAUnloader, VariablesAreGivenBackBeforeAnAllocationFails) {
 TEST_F(CUDAUnloader, TheProcessMayEndDuringAnUnload) {
   testing::GTEST_FLAG(death_test_style) = "threadsafe";
   auto DropAndExit = [&] {
-    std::optional<Nothing> K = load<Nothing>("nothing");
+    std::optional<Nothing> K = loadUnkept();
     // Exit handlers run in reverse, so this one opens the gate before the
     // platform's waits for the unload.
     static std::promise<void> Opener;

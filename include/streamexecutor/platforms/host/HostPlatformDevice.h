@@ -47,6 +47,14 @@ public:
   }
   /// @}
 
+  /// A subclass may have only a loadModule() of its own.
+  Error loadModuleWithOptions(const SE_Image &Image,
+                              const SE_LoadOptions &Options,
+                              SE_ModuleInfo &Info) override {
+    // NOLINTNEXTLINE(bugprone-parent-virtual-call)
+    return PlatformDevice::loadModuleWithOptions(Image, Options, Info);
+  }
+
 protected:
   /// Loses the device, as a fault does a GPU: queued work is skipped, and every
   /// wait fails with the first \p Cause.
