@@ -74,9 +74,11 @@ function(streamexecutor_embed Target)
     if(NOT Arg_ARCHITECTURE)
       set(Arg_ARCHITECTURE 75)
     endif()
+    string(REPLACE " " "\\ " Quoted "${Header}.ptx")
     add_custom_command(OUTPUT "${Header}.ptx" DEPENDS "${Code}" DEPFILE "${Header}.d"
       COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -ptx -arch=compute_${Arg_ARCHITECTURE}
-              ${Arg_NVCC_FLAGS} -MD -MF "${Header}.d" "${Code}" -o "${Header}.ptx"
+              ${Arg_NVCC_FLAGS} -MD -MF "${Header}.d" -MT "${Quoted}"
+              "${Code}" -o "${Header}.ptx"
       VERBATIM)
     set(Code "${Header}.ptx")
   endif()

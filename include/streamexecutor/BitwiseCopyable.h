@@ -33,11 +33,13 @@ constexpr bool CopiesBitwise =
 } // namespace detail
 
 /// In a kernel's signature, a value of which only the size is known, such as a
-/// struct that has another name on the host. It takes any value of that size.
+/// struct that has another name on the host. It takes any value of that size
+/// but a float, whose bits nothing would convert.
 template <size_t Bytes> class AnyValue {
 public:
-  template <typename T, typename = std::enable_if_t<detail::CopiesBitwise<T> &&
-                                                    sizeof(T) == Bytes>>
+  template <typename T, typename = std::enable_if_t<
+                            detail::CopiesBitwise<T> &&
+                            !std::is_floating_point_v<T> && sizeof(T) == Bytes>>
   AnyValue(const T &Value) {
     std::memcpy(Data, &Value, Bytes);
   }

@@ -40,6 +40,12 @@ TokenList splitIntoTokens(StringRef Text) {
   while (!(Text = Text.ltrim()).empty()) {
     if (Text.consume_front("(anonymous namespace)::"))
       continue;
+    // nvcc makes up this scope for what has internal linkage.
+    if (Text.consume_front("_INTERNAL_")) {
+      Text = Text.drop_while(isNameCharacter);
+      Text.consume_front("::");
+      continue;
+    }
     if (Text.consume_front("[abi:")) {
       Text = Text.split(']').second;
       continue;
@@ -116,15 +122,30 @@ private:
       return Levels.back().Keywords.push_back(Token);
     if (!isName(Token) && Token != "::" && Token != "<")
       endType();
-    // A demangler prints an enumerator or a char as a cast of a number.
     if ((Token == "-" || llvm::isDigit(Token[0])) && !Result.empty() &&
         Result.back() == ")")
-      Result.resize(std::min(LastOpened, Result.size()));
+      turnCastIntoScope();
+    if (Token == ")" && Result.size() == Levels.back().Start + 2 &&
+        Result.back() == "void")
+      Result.pop_back();
     if (opens(Token))
       Levels.push_back({Result.size()});
     else if (closes(Token) && Levels.size() > 1)
       LastOpened = Levels.pop_back_val().Start;
     Result.push_back(Token.str());
+  }
+
+  /// A demangler prints an enumerator or a char as a cast of a number. The enum
+  /// is kept as the number's scope, which may be left out but not mistaken.
+  void turnCastIntoScope() {
+    if (LastOpened + 2 >= Result.size())
+      return;
+    const StringRef Type = Result.end()[-2];
+    if (isOneOf(Type.substr(Type.rfind(' ') + 1),
+                {"bool", "char", "short", "int", "long"}))
+      return Result.resize(LastOpened);
+    Result.erase(Result.begin() + LastOpened);
+    Result.back() = "::";
   }
 
   void endType() {
@@ -177,19 +198,34 @@ llvm::hash_code hashWithoutScopes(llvm::hash_code Hash,
   return llvm::hash_combine(Hash, ',');
 }
 
-/// Whether leaving out some scopes of \p Long gives \p Short.
+/// Whether leaving out some scopes of \p Long gives \p Short. A name that
+/// begins with `::` keeps its first.
 bool omitsOnlyScopes(ArrayRef<std::string> Long, ArrayRef<std::string> Short) {
-  for (;;) {
+  for (bool IsInName = false;;) {
+    const bool IsRooted = !IsInName && !Short.empty() && Short[0] == "::";
     for (ArrayRef<std::string> *Rest : {&Long, &Short})
       *Rest = Rest->drop_while([](StringRef Token) { return Token == "::"; });
     if (Long.empty() || Short.empty())
       return Long.empty() && Short.empty();
-    if (Long[0] == Short[0] && isScope(Long, 0) == isScope(Short, 0))
+    if (Long[0] == Short[0] && isScope(Long, 0) == isScope(Short, 0)) {
+      IsInName = isScope(Short, 0);
       Short = Short.drop_front();
-    else if (!isScope(Long, 0))
+    } else if (IsRooted || !isScope(Long, 0)) {
       return false;
+    }
     Long = Long.drop_front();
   }
+}
+
+/// A demangler prints the address of a function as `&(f(int))`, for `f`.
+ArrayRef<std::string> dropAddressOf(ArrayRef<std::string> Argument) {
+  if (Argument.size() < 2 || Argument[0] != "&")
+    return Argument;
+  Argument = Argument.drop_front();
+  if (Argument.size() > 2 && Argument[0] == "(")
+    Argument = Argument.drop_front().drop_back();
+  (void)takeLastBrackets(Argument, ")");
+  return Argument;
 }
 
 } // namespace
@@ -199,12 +235,7 @@ SourceName::SourceName(StringRef Text) {
   ArrayRef<std::string> Rest = Normal;
   if (Rest.size() > 1 && isOneOf(Rest[0], {"&", "void"}))
     Rest = Rest.drop_front();
-  IsRooted = !Rest.empty() && Rest[0] == "::";
-  Rest = Rest.drop_front(IsRooted);
-
   Parameters = takeLastBrackets(Rest, ")");
-  if (Parameters.size() == 3 && Parameters[1] == "void")
-    Parameters.erase(Parameters.begin() + 1);
   const ArrayRef<std::string> List = takeLastBrackets(Rest, ">");
   Base = Rest;
   IsTemplate = !List.empty();
@@ -217,10 +248,14 @@ SourceName::SourceName(StringRef Text) {
       Arguments.back().push_back(List[I]);
     Depth += opens(List[I]) - closes(List[I]);
   }
+  for (Tokens &Argument : Arguments)
+    Argument = dropAddressOf(Argument).vec();
 }
 
 std::string SourceName::getKeyWithoutParameters() const {
-  std::string Key = llvm::join(Base, " ") + (IsTemplate ? " <" : "");
+  const bool IsRooted = !Base.empty() && Base[0] == "::";
+  std::string Key = llvm::join(llvm::drop_begin(Base, IsRooted), " ") +
+                    (IsTemplate ? " <" : "");
   for (const Tokens &Argument : Arguments)
     Key += llvm::join(Argument, " ") + ',';
   return Key;
@@ -233,7 +268,6 @@ std::string SourceName::getKey() const {
 SourceName::Fit SourceName::getFitOf(const SourceName &Short) const {
   if (!omitsOnlyScopes(Base, Short.Base) || Short.IsTemplate > IsTemplate ||
       Short.Arguments.size() > Arguments.size() ||
-      (Short.IsRooted && !Base.empty() && Base[0] != Short.Base[0]) ||
       (!Short.Parameters.empty() &&
        !omitsOnlyScopes(Parameters, Short.Parameters)))
     return Fit::None;
@@ -246,13 +280,20 @@ SourceName::Fit SourceName::getFitOf(const SourceName &Short) const {
                                                     : Fit::SomeArguments;
 }
 
-std::vector<size_t> SourceName::listShortHashes() const {
-  std::vector<size_t> Hashes = {hashWithoutScopes(0, Base)};
+std::vector<size_t> SourceName::listMarks() const {
+  const llvm::hash_code Own = hashWithoutScopes(0, Base);
+  std::vector<size_t> Marks = {Own};
   for (const Tokens &Argument : Arguments)
-    Hashes.push_back(hashWithoutScopes(Hashes.back(), Argument));
-  return Hashes;
+    Marks.push_back(hashWithoutScopes(Marks.back(), Argument));
+  auto AddNames = [&](const Tokens &Part) {
+    for (const std::string &Token : Part)
+      if (isName(Token))
+        Marks.push_back(llvm::hash_combine(Own, Token));
+  };
+  AddNames(Base);
+  llvm::for_each(Arguments, AddNames);
+  AddNames(Parameters);
+  return Marks;
 }
-
-size_t SourceName::getHash() const { return listShortHashes().back(); }
 
 } // namespace streamexecutor

@@ -39,9 +39,8 @@ public:
   };
   Fit getFitOf(const SourceName &Short) const;
 
-  /// Every name that fits this one has its getHash() among these.
-  std::vector<size_t> listShortHashes() const;
-  size_t getHash() const;
+  /// Hashes of its parts. A name that fits this one has only some of them.
+  std::vector<size_t> listMarks() const;
 
 private:
   using Tokens = std::vector<std::string>;
@@ -52,8 +51,6 @@ private:
   /// With the parentheses, or empty.
   Tokens Parameters;
   bool IsTemplate = false;
-  /// Whether it begins with `::`, so that its first scope cannot be left out.
-  bool IsRooted = false;
 };
 
 } // namespace streamexecutor

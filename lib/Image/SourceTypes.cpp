@@ -70,6 +70,8 @@ std::optional<NumberType> findCUDANumber(StringRef Name) {
     Name.consume_front(Prefix);
   for (const StringRef Alignment : {"_16a", "_32a"})
     Name.consume_back(Alignment);
+  if (Name == "half1" || Name == "half3" || Name == "half4")
+    return std::nullopt;
   const StringRef Synonym = Synonyms->lookup(Name);
   return findShortName(Synonym.empty() ? Name : Synonym, 4);
 }
@@ -126,12 +128,22 @@ std::vector<ParameterSpelling> readParameterList(StringRef List) {
   return Parameters;
 }
 
+StringRef dropStaticPrefix(StringRef Symbol) {
+  StringRef Rest = Symbol;
+  size_t Length = 0;
+  if (!Rest.consume_front("__nv_static_") || Rest.consumeInteger(10, Length) ||
+      Length >= Rest.size())
+    return Symbol;
+  Rest = Rest.substr(Length + 1);
+  return Rest.consume_front("_") ? Rest : Symbol;
+}
+
 std::optional<std::vector<ParameterSpelling>>
 readMangledParameters(const std::string &Symbol) {
-  if (StringRef(Symbol).take_front(2) != "_Z")
-    return std::nullopt;
+  const StringRef Mangled = dropStaticPrefix(Symbol);
   llvm::ItaniumPartialDemangler Demangler;
-  if (Demangler.partialDemangle(Symbol.c_str()) || !Demangler.isFunction())
+  if (Mangled.take_front(2) != "_Z" ||
+      Demangler.partialDemangle(Mangled.data()) || !Demangler.isFunction())
     return std::nullopt;
   const std::unique_ptr<char, void (*)(void *)> List(
       Demangler.getFunctionParameters(nullptr, nullptr), std::free);

@@ -47,6 +47,10 @@ struct ParameterSpelling {
 /// Reads a list such as `float const*, Pair<int, int>`.
 std::vector<ParameterSpelling> readParameterList(llvm::StringRef List);
 
+/// In relocatable code, nvcc puts a prefix before each symbol that is private
+/// to its file.
+llvm::StringRef dropStaticPrefix(llvm::StringRef Symbol);
+
 /// The parameters in a mangled name, or nothing for any other symbol.
 std::optional<std::vector<ParameterSpelling>>
 readMangledParameters(const std::string &Symbol);

@@ -5,8 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Image/SymbolIndex.h"
+#include "Image/SourceTypes.h"
 #include "Support/Errors.h"
-#include "llvm/ADT/StringExtras.h"
+#include "Support/Words.h"
 #include "llvm/Demangle/Demangle.h"
 
 #include <cstdlib>
@@ -30,10 +31,28 @@ SymbolIndex::SymbolIndex(const char *What, llvm::ArrayRef<const char *> Given,
       Symbols.push_back(Entry->getKey());
 }
 
+static void addOnce(llvm::SmallVectorImpl<uint32_t> &Sorted, uint32_t Index) {
+  if (Sorted.empty() || Sorted.back() != Index)
+    Sorted.push_back(Index);
+}
+
 void SymbolIndex::add(Reading How, StringRef Key, uint32_t Index) {
-  Candidates &Found = Readings[How][Key];
-  if (Found.empty() || Found.back() != Index)
-    Found.push_back(Index);
+  addOnce(Readings[How][Key], Index);
+}
+
+/// A pack of template arguments is mangled as a J that is part of no name.
+static bool mayHavePack(std::string Symbol, StringRef Demangled) {
+  while (StringRef(Symbol).contains('J') &&
+         !(Demangled = Demangled.drop_until(isNameCharacter)).empty()) {
+    const StringRef Name = Demangled.take_while(isNameCharacter);
+    Demangled = Demangled.drop_front(Name.size());
+    if (!Name.contains('J'))
+      continue;
+    const std::string Mangled = std::to_string(Name.size()) + Name.str();
+    if (const size_t At = Symbol.find(Mangled); At != std::string::npos)
+      Symbol.erase(At, Mangled.size());
+  }
+  return StringRef(Symbol).contains('J');
 }
 
 void SymbolIndex::build() {
@@ -44,11 +63,13 @@ void SymbolIndex::build() {
   llvm::ItaniumPartialDemangler Demangler;
   for (uint32_t I = 0; I < Symbols.size(); ++I) {
     // A symbol such as `f` would be read as a type.
-    const bool IsMangled = Symbols[I].take_front(2) == "_Z" &&
-                           !Demangler.partialDemangle(Symbols[I].data());
-    const std::string Whole =
-        IsMangled ? Take(Demangler.finishDemangle(nullptr, nullptr))
-                  : Symbols[I].str();
+    const StringRef Symbol = dropStaticPrefix(Symbols[I]);
+    const bool IsMangled = Symbol.take_front(2) == "_Z" &&
+                           !Demangler.partialDemangle(Symbol.data());
+    std::string Whole = IsMangled
+                            ? Take(Demangler.finishDemangle(nullptr, nullptr))
+                            : Symbol.str();
+    MayHaveDefaults.push_back(!mayHavePack(Symbol.str(), Whole));
     if (IsMangled && Demangler.isFunction()) {
       const std::string
           Name = Take(Demangler.getFunctionName(nullptr, nullptr)),
@@ -62,33 +83,38 @@ void SymbolIndex::build() {
           removeSpaces(Scope.empty() ? Base
                                      : (Scope + Twine("::") + Base).str()),
           I);
+      Whole = Name + Parameters;
     }
     const SourceName &Name = Names.emplace_back(Whole);
     add(Normalized, Name.getKey(), I);
     add(Normalized, Name.getKeyWithoutParameters(), I);
-    for (const size_t Hash : Name.listShortHashes())
-      ByShortHash[Hash].push_back(I);
+    for (const size_t Mark : Name.listMarks())
+      addOnce(ByMark[Mark], I);
   }
-  IsSpelled.resize(Symbols.size());
   for (const Spelling &Each : readSpellings(Image))
     if (const auto Found = IndexOf.find(Each.Symbol); Found != IndexOf.end()) {
       add(Instantiation, SourceName(Each.Source).getKey(), Found->second);
-      IsSpelled[Found->second] = true;
+      // Arguments that the author wrote out need not be the defaults.
+      MayHaveDefaults[Found->second] = false;
     }
 }
 
 SymbolIndex::Candidates
 SymbolIndex::findShortened(const SourceName &Short) const {
   using Fit = SourceName::Fit;
-  const auto Bucket = ByShortHash.find(Short.getHash());
-  if (Bucket == ByShortHash.end())
-    return {};
+  const Candidates *Fewest = nullptr;
+  for (const size_t Mark : Short.listMarks()) {
+    const auto Marked = ByMark.find(Mark);
+    if (Marked == ByMark.end())
+      return {};
+    if (!Fewest || Marked->second.size() < Fewest->size())
+      Fewest = &Marked->second;
+  }
   Fit Best = Fit::SomeArguments;
   Candidates Found;
-  for (const uint32_t I : Bucket->second) {
+  for (const uint32_t I : *Fewest) {
     const Fit How = Names[I].getFitOf(Short);
-    // Arguments that the author wrote out need not be the defaults.
-    if (How > Best || (How == Fit::SomeArguments && IsSpelled[I]))
+    if (How > Best || (How == Fit::SomeArguments && !MayHaveDefaults[I]))
       continue;
     if (std::exchange(Best, How) != How)
       Found.clear();

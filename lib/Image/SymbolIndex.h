@@ -64,10 +64,11 @@ private:
 
   /// The rest is empty until build().
   llvm::StringMap<Candidates> Readings[ReadingCount];
-  std::unordered_map<size_t, Candidates> ByShortHash;
+  std::unordered_map<size_t, Candidates> ByMark;
   /// These two have an entry for each symbol.
   std::vector<SourceName> Names;
-  std::vector<bool> IsSpelled;
+  /// Whether its last template arguments may be defaults.
+  std::vector<bool> MayHaveDefaults;
 };
 
 } // namespace streamexecutor

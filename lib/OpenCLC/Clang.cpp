@@ -122,11 +122,12 @@ Expected<ClangResult> readWithClang(StringRef Source,
   if (!Clang)
     return Clang.takeError();
   std::vector<std::string> Flags = {
-      "-xcl", "--target=spir64", "-O0", "-S", "-emit-llvm", "-o-", "-"};
+      "-xcl", "--target=spir64", "-O0", "-S", "-emit-llvm", "-o-", ClangInput};
   // Clang leaves this one to a driver.
   Flags.emplace_back("-D__OPENCL_VERSION__=300");
   for (size_t I = 0; Options && I < Options->IncludePathCount; ++I)
     Flags.push_back(std::string("-I") + Options->IncludePaths[I]);
+  Flags.emplace_back("-I.");
   llvm::append_range(Flags, MoreFlags);
   const char *Version = Options ? Options->LanguageVersion : nullptr;
   Flags.push_back(std::string("-cl-std=") + (Version ? Version : "CL1.2"));

@@ -18,6 +18,10 @@
 
 namespace streamexecutor::openclc {
 
+/// What Clang calls the source. As `-`, that would have the working directory
+/// for its own folder, and search it first.
+constexpr const char *ClangInput = "/dev/stdin";
+
 struct ClangResult {
   KernelList Kernels;
   /// Its warnings.

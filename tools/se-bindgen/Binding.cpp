@@ -59,7 +59,7 @@ public:
       if (!F.IsEntry || F.Body.empty())
         continue;
       Binding &B = addKernel(F.Name);
-      if (!bindByName(B, *Table.find(F.Name)))
+      if (!bindByName(B, F, *Table.find(F.Name)))
         for (const ptx::Variable &V : F.Parameters)
           addParameter(B, bindPTX(V), ptx::describeType(V));
       if (llvm::any_of(ptx::findSharedVariables(*M, F),
@@ -135,16 +135,15 @@ private:
   }
 
   /// A C++ kernel's name holds the types that its PTX has lost.
-  bool bindByName(Binding &B, SE_KernelInfo &Code) {
+  bool bindByName(Binding &B, const ptx::Function &F, SE_KernelInfo &Code) {
     const auto Spelled = readMangledParameters(B.Symbol);
-    if (!Spelled || Spelled->size() != Code.ParameterCount)
+    if (!Spelled || Spelled->size() != F.Parameters.size())
       return false;
     std::vector<SE_ElementType> Elements;
     for (const ParameterSpelling &Each : *Spelled) {
-      addParameter(B,
-                   bindMangled(Each, Code.Parameters[Elements.size()].Bytes,
-                               Options.Nameable),
-                   Each.Name);
+      addParameter(
+          B, bindMangled(Each, F.Parameters[Elements.size()], Options.Nameable),
+          Each.Name);
       Elements.push_back(Each.getElements());
     }
     if (Error E = checkAgainstCode(B.Parameters, Code))

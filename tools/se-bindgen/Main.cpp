@@ -8,6 +8,7 @@
 #include "Binding.h"
 #include "Image/Image.h"
 #include "Image/LoadRequest.h"
+#include "OpenCLC/Clang.h"
 #include "PTXVersion.h"
 #include "Support/Errors.h"
 #include "Support/Files.h"
@@ -16,7 +17,6 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/xxhash.h"
@@ -205,9 +205,29 @@ Expected<Bindings> readCode(StringRef Image, std::string &Code) {
       return E;
 
   ReadOptions Options = {Declared, Nameable, Request->describeOptions()};
-  if (!DependencyFile.empty())
+  if (!DependencyFile.empty()) {
     Options.ClangFlags = {"-MMD", "-MF", DependencyFile, "-MQ", OutputPath};
+    std::remove(DependencyFile.c_str());
+  }
   return readBindings(*Format, Code, Options);
+}
+
+std::string quoteForMake(StringRef Path) {
+  std::string Quoted;
+  for (const char C : Path)
+    Quoted.append(C == ' ' || C == '#' ? "\\" : C == '$' ? "$" : "") += C;
+  return Quoted;
+}
+
+/// Puts the input in the list that Clang wrote, if it ran, under its own name.
+Error completeDependencies() {
+  const auto Written = llvm::expectedToOptional(readFile(DependencyFile));
+  return writeFile(
+      DependencyFile,
+      quoteForMake(OutputPath) + ": " + quoteForMake(InputPath) +
+          (Written
+               ? (*Written)->getBuffer().split(openclc::ClangInput).second.str()
+               : "\n"));
 }
 
 Error generate() {
@@ -222,10 +242,9 @@ Error generate() {
     llvm::errs() << "se-bindgen: warning: only the kernels of --kernel are "
                     "bound, and they are not checked: "
                  << All->Doubt << '\n';
-  // Clang has written it, unless it has failed or had nothing to read.
-  if (!DependencyFile.empty() && !llvm::sys::fs::exists(DependencyFile))
-    if (Error E = writeFile(DependencyFile, ""))
-      return E;
+  if (Error E =
+          DependencyFile.empty() ? Error::success() : completeDependencies())
+    return E;
   for (const Binding &B : All->Kernels)
     if (!B.Doubt.empty())
       llvm::errs() << "se-bindgen: warning: " << B.Symbol

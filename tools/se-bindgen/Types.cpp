@@ -84,15 +84,23 @@ static bool isVendorStruct(StringRef Name) {
   return Names.match(Name);
 }
 
-ParameterType bindMangled(const ParameterSpelling &Spelled, uint32_t Bytes,
+ParameterType bindMangled(const ParameterSpelling &Spelled,
+                          const ptx::Variable &InPTX,
                           llvm::ArrayRef<std::string> Nameable) {
   ParameterType Type = describeNamed(Spelled.Name);
+  const bool IsKnown =
+      Type.Kind != SE_KIND_BYTES || llvm::is_contained(Nameable, Spelled.Name);
   if (isVendorStruct(Spelled.Name)) {
     Type.VendorStruct = Type.Name;
     Type.Name.insert(0, "::");
-  } else if (Type.Kind == SE_KIND_BYTES &&
-             !llvm::is_contained(Nameable, Spelled.Name)) {
-    Type = Spelled.IsPointer ? describeNamed("void") : makeUnnamed(Bytes);
+  } else if (!IsKnown && Spelled.IsPointer) {
+    Type = describeNamed("void");
+  } else if (!IsKnown) {
+    // It may be a template's name for a number or a pointer. If the PTX has a
+    // small integer, it may be an enum too.
+    Type = bindPTX(InPTX);
+    if (Type.Kind == SE_KIND_INTEGER)
+      Type = makeUnnamed(Type.Bytes);
   }
   return Spelled.IsPointer ? pointTo(Type, Spelled.IsConst) : Type;
 }

@@ -31,7 +31,8 @@ Expected<std::vector<ParameterType>> parseDeclaredTypes(llvm::StringRef List);
 
 /// A type of the program's own keeps its name only if that is among
 /// \p Nameable. Otherwise its size stands for it, or void behind a pointer.
-ParameterType bindMangled(const ParameterSpelling &Spelled, uint32_t Bytes,
+ParameterType bindMangled(const ParameterSpelling &Spelled,
+                          const ptx::Variable &InPTX,
                           llvm::ArrayRef<std::string> Nameable);
 ParameterType bindOpenCL(const openclc::Parameter &P,
                          llvm::ArrayRef<std::string> Nameable);

@@ -77,7 +77,8 @@ TEST_F(Elements, LooseParametersTakeAnyTypeThatFits) {
   const auto Floats = must(Dev.allocateDeviceMemory<float>(1));
   auto K = must(M.getKernel<Kernel<Global<void>, AnyValue<8>>>("plain"));
   EXPECT_OK(S.thenLaunch(1, 1, K, Floats, std::pair<int, float>()));
-  static_assert(!std::is_convertible_v<int, AnyValue<8>>);
+  static_assert(!std::is_convertible_v<int, AnyValue<8>> &&
+                !std::is_convertible_v<double, AnyValue<8>>);
   static_assert(!std::is_convertible_v<GlobalDeviceMemorySlice<const float>,
                                        detail::Argument<Global<void>>>);
 

@@ -50,6 +50,14 @@ const std::pair<const char *, std::vector<const char *>> Named[] = {
     {"_ZN2ns7counterE", {"ns::counter", "counter"}},
     {"_ZL6static", {"static"}},
     {"_ZZ1kPiE5calls", {"k(int *)::calls"}},
+    {"_Z4dimsIJLi4ELi8EEEvv", {"dims<4, 8>", "dims"}},
+    {"_Z6JacobiIiLi4EEvv", {"Jacobi<int>"}},
+    {"_Z2szIN2ns3FooEEvv", {"sz<Foo>", "sz<::ns::Foo>"}},
+    {"_Z2fpIXadL_Z3fooiEEEvv", {"fp<foo>", "fp<&foo>"}},
+    {"_Z2fnIPFivEEvv", {"fn<int (*)(void)>"}},
+    {"_Z4retuILj3EEN1A4typeEv", {"retu<3>"}},
+    {"__nv_static_24__3a1b82ca_4_n_cu__Z3fooi__Z2stPi", {"st", "st(int *)"}},
+    {"_ZN18_INTERNAL_1_4_n_cu2ns2cvE", {"::ns::cv"}},
     {"_Z5tableIfE", {"table<float>", "table"}}};
 
 SymbolIndex indexAll() {
@@ -80,6 +88,10 @@ TEST(SymbolIndex, NeverTakesOneNameForAnother) {
                            "dflt<int, 8>",
                            "dflt<int, 4, 4>",
                            "op<Op::Add>",
+                           "op<(Other)1>",
+                           "dims<4>",
+                           "dims<>",
+                           "sz<::Foo>",
                            "other::inner",
                            "::inner",
                            "inner<>",

@@ -110,10 +110,15 @@ TEST_F(OpenCLSource, TypesAreTheCompilers) {
 
 TEST_F(OpenCLSource, ATypeWithNoSizeCostsOnlyItself) {
   onEach([](const Device &Dev) {
-    EXPECT_EQ(measure(Dev.loadModule(
-                  "struct Hidden; typedef short S;\n"
-                  "kernel void k(S a, global struct Hidden *b) {}")),
-              2U);
+    const Module M =
+        must(Dev.loadModule("struct Hidden; typedef short S; typedef float F; "
+                            "typedef struct {} E;\n"
+                            "kernel void k(S a, global struct Hidden *b, "
+                            "global F *c, global E *d) {}"));
+    EXPECT_EQ(measure(M), 2U);
+    using Wrong = Kernel<short, Buffer<int>, Buffer<int>, Buffer<int>>;
+    EXPECT_FAILURE(must(M.getKernel<Wrong>("k")).checkElements(),
+                   InvalidArgument, "argument 2");
   });
 }
 

@@ -91,7 +91,8 @@ TEST_F(BindgenWithClang, TypesComeThroughHeadersAndDefinitions) {
                {"AnyValue<16>", "Memory<void>", "Memory<double>",
                 "Memory<const ::std::uint16_t>", "#define REAL double"});
   EXPECT_EQ(Errors, "");
-  EXPECT_TRUE(llvm::StringRef(Directory.read("k.d")).contains("types.h"));
+  for (const char *File : {"1\\ k.h: ", "k.cl", "types.h"})
+    EXPECT_TRUE(llvm::StringRef(Directory.read("k.d")).contains(File)) << File;
   expectHeader(Source, {"-DREAL=float", "--type=Pair"},
                {"    Pair,", "Memory<Pair>", "Memory<float>"});
   expectFailure("se-bindgen",
@@ -118,6 +119,19 @@ TEST_F(BindgenTool, MangledNamesStateTheirElements) {
   expectFailure("se-bindgen",
                 {Source, AnyHeader, "--kernel=k(int *, double *)"},
                 "parameter 1 points to float32");
+}
+
+TEST_F(BindgenTool, ATemplatesNameForATypeIsReadFromThePTX) {
+  // k(typename Tr<T>::type), for a float and for what may be a pointer.
+  const std::string Source = Directory.write(
+      "k.ptx",
+      ".version 6.4 .target sm_50 .entry _Z1kIfEvN2TrIT_E4typeE(.param .f32 v) "
+      "{}\n"
+      ".entry _Z1kIPfEviN2TrIT_E4typeE(.param .u32 n, .param .u64 v) {}");
+  expectHeader(Source, {}, {"Kernel<\n    float>", "DynamicKernel"});
+  EXPECT_TRUE(
+      llvm::StringRef(Errors).contains("parameter 1 is Tr<float*>::type"))
+      << Errors;
 }
 
 TEST_F(BindgenTool, LowersTheVersionOnlyIfPtxasAgrees) {

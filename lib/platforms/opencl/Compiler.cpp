@@ -186,7 +186,8 @@ Expected<openclc::KernelList> Compiler::describe(cl_program Built,
   llvm::StringMap<openclc::Kernel *> Untold;
   for (openclc::Kernel &K : *Kernels)
     if (K.Parameters.empty())
-      Copy += llvm::formatv("#define {0}(none) {0}(int se_unused)\n", K.Name);
+      Copy +=
+          llvm::formatv("#define {0}(se_none) {0}(int se_unused)\n", K.Name);
     else if (K.Parameters[0].TypeName.empty())
       Untold[K.Name] = &K;
   if (!Copy.empty() && !Untold.empty()) {
