@@ -247,6 +247,17 @@ DRIVER_CALL(cuGraphConditionalHandleCreate, 12030, NeedsContext,
   return CUDA_SUCCESS;
 }
 
+/// Whether \p Last, the latest node of \p G, follows every conditional node.
+static bool followsAllConditions(const Graph &G, const Node &Last) {
+  std::set<size_t> Before = {Last.Position};
+  for (const Node &N : llvm::reverse(G.Nodes))
+    if (Before.count(N.Position))
+      Before.insert(N.Dependencies.begin(), N.Dependencies.end());
+    else if (N.Condition)
+      return false;
+  return true;
+}
+
 /// It adds only conditional nodes.
 DRIVER_CALL(cuGraphAddNode, 12030, NeedsContext, CUgraphNode *Result,
             CUgraph Handle, const CUgraphNode *Dependencies,
@@ -266,6 +277,8 @@ DRIVER_CALL(cuGraphAddNode, 12030, NeedsContext, CUgraphNode *Result,
   Added.Body = std::make_shared<Graph>();
   for (size_t I = 0; I < Count; ++I)
     Added.Dependencies.insert(unwrapNode(Dependencies[I]).Position);
+  if (!followsAllConditions(*G, Added))
+    reportViolation("two conditional nodes may run side by side");
   *Result = reinterpret_cast<CUgraphNode>(&Added);
   P->conditional.phGraph_out = &Added.BodyHandle;
   return publish(&Added.BodyHandle, Added.Body);

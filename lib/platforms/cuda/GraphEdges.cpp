@@ -19,11 +19,20 @@ constexpr size_t MaxBytesIfSlowed = 1 << 20;
 static void addEdges(llvm::MutableArrayRef<GraphNode> Nodes,
                      const SE_Schedule &Work, size_t Begin, size_t End) {
   llvm::SmallVector<uint32_t, MaxRoots> Roots;
+  std::optional<uint32_t> LastCondition;
   for (size_t I = Begin; I < End; I += 1 + Nodes[I].getBodyCount()) {
     auto &Edges = Nodes[I].Edges;
     for (uint32_t D = Work.FirstDependency[I]; D < Work.FirstDependency[I + 1];
          ++D)
       Edges.push_back({Work.Dependencies[D], false});
+    // Conditional nodes that may run side by side can stop the device for good,
+    // as two loops within a loop do on driver 580.
+    if (Nodes[I].getIf<SE_Condition>())
+      if (const std::optional<uint32_t> Last = std::exchange(LastCondition, I);
+          Last && llvm::none_of(Edges, [&](const GraphNode::Edge &Edge) {
+            return Edge.From == *Last;
+          }))
+        Edges.push_back({*Last, false});
     if (Edges.empty()) {
       if (Roots.size() >= MaxRoots)
         Edges.push_back({Roots[Roots.size() - MaxRoots], false});

@@ -56,5 +56,29 @@ TEST_F(CUDAGraph, ACopyThatCannotBeUpdatedFollowsItToo) {
   });
 }
 
+TEST_F(CUDAGraph, IndependentLoopsWithinALoopEnd) {
+  const Step K = load<Step>("step");
+  const Global<uint32_t> Flags[] = {
+      upload(*Dev, Words{1}), upload(*Dev, Words{1}), upload(*Dev, Words{1})};
+  auto Repeat = [&](Stream &On, const Global<uint32_t> &Flag, auto Work) {
+    On.thenFill(Flag, makeCountdown(3))
+        .thenWhile(must(Flag.viewAs<int>()), [&](Stream &Round) {
+          Work(Round);
+          Round.thenLaunch(1, 1, K, Flag, 1, 1);
+        });
+  };
+  Graph G(Schedule::Inferred);
+  for (int I = 0; I < 200; ++I)
+    S.thenReplay(G, [&](Stream &Body) {
+      Repeat(Body, Flags[0], [&](Stream &Outer) {
+        Repeat(Outer, Flags[1], [](Stream &) {});
+        Repeat(Outer, Flags[2], [](Stream &) {});
+      });
+    });
+  ASSERT_OK(S.blockHostUntilDone());
+  for (const Global<uint32_t> &Flag : Flags)
+    EXPECT_EQ(download(*Dev, Flag), Words{0});
+}
+
 } // namespace
 } // namespace streamexecutor::conformance
