@@ -6,6 +6,7 @@
 
 #include "FakeCUDA/Memory.h"
 #include "FakeCUDA/Objects.h"
+#include "llvm/ADT/STLExtras.h"
 
 #include <algorithm>
 #include <queue>

@@ -13,6 +13,7 @@
 #include "FakeCUDA/Memory.h"
 
 #include <cstdlib>
+#include <cstring>
 
 namespace fakecuda {
 
