@@ -41,7 +41,7 @@ public:
                             detail::CopiesBitwise<T> &&
                             !std::is_floating_point_v<T> && sizeof(T) == Bytes>>
   AnyValue(const T &Value) {
-    std::memcpy(Data, &Value, Bytes);
+    std::memcpy(Data, static_cast<const void *>(&Value), Bytes);
   }
 
 private:

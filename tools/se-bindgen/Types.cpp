@@ -56,7 +56,7 @@ Expected<std::vector<ParameterType>> parseDeclaredTypes(StringRef List) {
       "^((un)?signed )?(long )?(::)?[A-Za-z_][A-Za-z0-9_]*"
       "(::[A-Za-z_][A-Za-z0-9_]*)*(<[A-Za-z0-9_:, ]+>)?$");
   std::vector<ParameterType> Types;
-  for (ParameterSpelling Each : readParameterList(List)) {
+  for (const ParameterSpelling &Each : readParameterList(List)) {
     StringRef Name = Each.Name;
     const bool IsShared = Name.consume_front("shared ");
     if (IsShared)
