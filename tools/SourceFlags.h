@@ -7,6 +7,8 @@
 #ifndef STREAMEXECUTOR_TOOLS_SOURCEFLAGS_H
 #define STREAMEXECUTOR_TOOLS_SOURCEFLAGS_H
 
+#include "Support/Files.h"
+#include "streamexecutor/LoadOptions.h"
 #include "llvm/Support/CommandLine.h"
 
 namespace streamexecutor {
@@ -23,6 +25,18 @@ struct SourceFlags {
                         llvm::cl::desc("OpenCL C's version, such as CL2.0"),
                         llvm::cl::cat(Category)) {}
 
+  /// The options for the source in the file \p Path.
+  LoadOptions makeOptions(llvm::StringRef Path) const {
+    LoadOptions Options;
+    for (const std::string &Directory : IncludePaths)
+      Options.addIncludePath(Directory);
+    for (const std::string &Definition : Definitions)
+      Options.addDefinition(Definition);
+    return Options.setDirectory(getDirectoryOf(Path))
+        .setLanguageVersion(LanguageVersion);
+  }
+
+private:
   llvm::cl::list<std::string> IncludePaths, Definitions;
   llvm::cl::opt<std::string> LanguageVersion;
 };

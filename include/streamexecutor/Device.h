@@ -131,7 +131,7 @@ public:
                SourceLocation Where = SourceLocation::current()) const {
     return detail::createKernel<KernelT>(
         "createKernel", Where, MultiKernelLoaderSpec::load, Impl.get(), &Spec,
-        LoadOptions::Described(Options).get());
+        detail::DescribedOptions(Options).get());
   }
 
   /// Loads PTX, a cubin, a fatbin, OpenCL C, or what Module::exportImage gave.
@@ -147,7 +147,7 @@ public:
              SourceLocation Where = SourceLocation::current()) const {
     return detail::create<Module, se_module>(
         "loadModule", Where, se_module_load, Impl.get(), Image.data(),
-        Image.size(), LoadOptions::Described(Options).get());
+        Image.size(), detail::DescribedOptions(Options).get());
   }
 
   Expected<Module>
@@ -161,7 +161,7 @@ public:
     return detail::create<Module, se_module>(
         "loadModuleFromFile", Where, se_module_load_file_with_options,
         Impl.get(), detail::toCString(Path).c_str(),
-        LoadOptions::Described(Options).get());
+        detail::DescribedOptions(Options).get());
   }
 
   /// The memory is not initialized.

@@ -16,6 +16,10 @@
 
 namespace streamexecutor {
 
+namespace detail {
+class DescribedOptions;
+} // namespace detail
+
 enum class Optimization : SE_Optimization {
   Default = SE_OPTIMIZE_DEFAULT,
   O0 = SE_OPTIMIZE_O0,
@@ -80,36 +84,7 @@ public:
   /// @}
 
 private:
-  friend class Device;
-
-  /// The options as the C API takes them. It points into the original.
-  class Described {
-  public:
-    explicit Described(const LoadOptions &Original) : Options(Original.Plain) {
-      Options.struct_size = sizeof(Options);
-      Options.directory = Original.Directory.c_str();
-      Options.language_version = Original.LanguageVersion.c_str();
-      Options.include_path_count = list(Original.IncludePaths);
-      Options.definition_count = list(Original.Definitions);
-      Options.include_paths = Texts.data();
-      Options.definitions = Texts.data() + Options.include_path_count;
-    }
-    Described(const Described &) = delete;
-    Described &operator=(const Described &) = delete;
-
-    const se_load_options *get() const { return &Options; }
-
-  private:
-    size_t list(llvm::StringRef Joined) {
-      const size_t Before = Texts.size();
-      for (; !Joined.empty(); Joined = Joined.split('\0').second)
-        Texts.push_back(Joined.data());
-      return Texts.size() - Before;
-    }
-
-    se_load_options Options;
-    llvm::SmallVector<const char *> Texts;
-  };
+  friend detail::DescribedOptions;
 
   LoadOptions &setFlag(uint32_t Flag, bool Enable) {
     Plain.flags = Enable ? Plain.flags | Flag : Plain.flags & ~Flag;
@@ -126,6 +101,38 @@ private:
   /// A NUL ends each entry.
   std::string IncludePaths, Definitions;
 };
+
+namespace detail {
+/// The options as the C API takes them. It points into the original.
+class DescribedOptions {
+public:
+  explicit DescribedOptions(const LoadOptions &Original)
+      : Options(Original.Plain) {
+    Options.struct_size = sizeof(Options);
+    Options.directory = Original.Directory.c_str();
+    Options.language_version = Original.LanguageVersion.c_str();
+    Options.include_path_count = list(Original.IncludePaths);
+    Options.definition_count = list(Original.Definitions);
+    Options.include_paths = Texts.data();
+    Options.definitions = Texts.data() + Options.include_path_count;
+  }
+  DescribedOptions(const DescribedOptions &) = delete;
+  DescribedOptions &operator=(const DescribedOptions &) = delete;
+
+  const se_load_options *get() const { return &Options; }
+
+private:
+  size_t list(llvm::StringRef Joined) {
+    const size_t Before = Texts.size();
+    for (; !Joined.empty(); Joined = Joined.split('\0').second)
+      Texts.push_back(Joined.data());
+    return Texts.size() - Before;
+  }
+
+  se_load_options Options;
+  llvm::SmallVector<const char *> Texts;
+};
+} // namespace detail
 
 } // namespace streamexecutor
 

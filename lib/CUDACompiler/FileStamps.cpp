@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "CUDACompiler/FileStamps.h"
+#include "Support/Files.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Path.h"
 
 #include <climits>
 #include <sys/stat.h>
@@ -33,11 +33,6 @@ static int64_t readClock(clockid_t Clock) {
 static uint64_t getInode(const std::string &Path) {
   struct stat Status = {};
   return stat(Path.c_str(), &Status) == 0 ? Status.st_ino : 0;
-}
-
-static std::string getParentOrDot(llvm::StringRef Path) {
-  const llvm::StringRef Parent = llvm::sys::path::parent_path(Path);
-  return Parent.empty() ? "." : Parent.str();
 }
 
 static bool hasChangedSince(const struct stat &Status, int64_t Start) {
@@ -98,7 +93,7 @@ bool ChangeWatch::leadsWhereItDid(const std::string &Path, unsigned Links) {
   auto Check = [&] {
     if (const auto Pin = Pinned.find(Path); Pin != Pinned.end())
       return Pin->second == getInode(Path);
-    const std::string Parent = getParentOrDot(Path);
+    const std::string Parent = getDirectoryOf(Path);
     struct stat Status = {};
     if (lstat(Path.c_str(), &Status) != 0 || !leadsWhereItDid(Parent, Links) ||
         (hasChangedSince(Status, Start) && !isOld(Parent)))
@@ -137,9 +132,9 @@ bool ChangeWatch::add(const std::string &Path, Use How, FileStamps &Stamps) {
     return false;
 
   // One missing directory stands for all the files that were sought in it.
-  std::string Missing = Path, Parent = getParentOrDot(Path);
+  std::string Missing = Path, Parent = getDirectoryOf(Path);
   while (Parent != Missing && !getInode(Parent))
-    Missing = std::exchange(Parent, getParentOrDot(Parent));
+    Missing = std::exchange(Parent, getDirectoryOf(Parent));
   Stamps[Missing] = "";
   const auto Pin = Pinned.find(Missing);
   return How == Searched || (Pin != Pinned.end() && !Pin->second) ||

@@ -6,6 +6,7 @@
 
 #include "CUDACompiler/ToolInputs.h"
 #include "Support/Errors.h"
+#include "Support/Words.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -16,10 +17,6 @@
 using llvm::StringRef;
 
 namespace streamexecutor::cuda {
-
-static bool isOneOf(StringRef Word, std::initializer_list<StringRef> Words) {
-  return llvm::is_contained(Words, Word);
-}
 
 /// Each is NAME=VALUE. Prefixes take in the variables of later toolkits too.
 static std::vector<std::string> listToolVariables() {

@@ -13,10 +13,6 @@ using llvm::StringRef;
 
 namespace streamexecutor {
 
-static bool isLasting(const ptx::Variable &V) {
-  return V.Where == ptx::Space::Global || V.Where == ptx::Space::Constant;
-}
-
 /// Whether a body may declare a variable that outlasts a launch. As a modifier,
 /// the state space touches the word before it.
 static bool mayDeclareLasting(StringRef Body) {
@@ -35,7 +31,7 @@ ImageVariables findVariables(const ptx::Module &Parsed) {
   Found.MayHaveGlobals = !Found.IsComplete;
   for (const ptx::Variable &V : Parsed.Variables) {
     Found.MayHaveGlobals |= V.Where == ptx::Space::Global;
-    if (!isLasting(V) || V.Element.isOpaque())
+    if (!V.isLasting() || V.Element.isOpaque())
       continue;
     if (V.NameCount)
       Found.IsComplete = false;

@@ -96,17 +96,14 @@ Expected<uint32_t> measureSharedMemory(const Module &M, const Function &Kernel,
 }
 
 Expected<const Variable *> findVariable(const Module &M, llvm::StringRef Name) {
-  auto IsReachable = [](const Variable &V) {
-    return V.Where == Space::Global || V.Where == Space::Constant;
-  };
-  if (const Variable *V = M.findVariable(Name).Declaration;
-      V && IsReachable(*V))
+  if (const Variable *V = M.findVariable(Name).Declaration; V && V->isLasting())
     return V;
   llvm::SmallVector<std::string> Others;
-  for (const Variable &V : llvm::make_filter_range(M.Variables, IsReachable))
-    Others.push_back(V.NameCount
-                         ? (V.Name + "<" + Twine(*V.NameCount) + ">").str()
-                         : V.Name.str());
+  for (const Variable &V : M.Variables)
+    if (V.isLasting())
+      Others.push_back(V.NameCount
+                           ? (V.Name + "<" + Twine(*V.NameCount) + ">").str()
+                           : V.Name.str());
   return invalidArgument("there is no variable '{0}'; the module has [{1}]",
                          Name, llvm::join(Others, ", "));
 }

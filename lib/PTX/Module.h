@@ -44,6 +44,11 @@ struct Variable {
   /// Whether a parameter is marked .ptr.
   bool IsPointer = false;
 
+  /// Whether it keeps its value from one launch to the next.
+  bool isLasting() const {
+    return Where == Space::Global || Where == Space::Constant;
+  }
+
   /// Of one variable, if this declares a range.
   uint64_t getBytes() const;
   /// The distance from one variable of a range to the next.

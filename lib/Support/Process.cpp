@@ -16,10 +16,7 @@ namespace streamexecutor {
 
 namespace {
 struct ScratchDirectory {
-  ~ScratchDirectory() {
-    if (!Path.empty())
-      (void)llvm::sys::fs::remove_directories(Path);
-  }
+  ~ScratchDirectory() { (void)llvm::sys::fs::remove_directories(Path); }
   llvm::SmallString<128> Path;
 };
 } // namespace

@@ -169,13 +169,6 @@ Expected<std::string> writeHeader(StringRef Code, const Bindings &All) {
       Declarations);
 }
 
-std::vector<const char *> listStrings(llvm::ArrayRef<std::string> Strings) {
-  std::vector<const char *> List;
-  for (const std::string &Each : Strings)
-    List.push_back(Each.c_str());
-  return List;
-}
-
 /// Sets \p Code to the text that the header is to embed.
 Expected<Bindings> readCode(StringRef Image, std::string &Code) {
   Expected<SE_ImageFormat> Format = identifyImage(Image);
@@ -184,18 +177,10 @@ Expected<Bindings> readCode(StringRef Image, std::string &Code) {
   if (*Format != SE_IMAGE_PTX && *Format != SE_IMAGE_OPENCL_C)
     return unsupported("it is a binary, not PTX or OpenCL C");
 
-  const std::string Directory = getDirectoryOf(InputPath);
-  const std::vector<const char *> Paths = listStrings(Source.IncludePaths),
-                                  Definitions = listStrings(Source.Definitions);
-  se_load_options Given = {};
-  Given.directory = Directory.c_str();
-  Given.include_paths = Paths.data();
-  Given.include_path_count = Paths.size();
-  Given.definitions = Definitions.data();
-  Given.definition_count = Definitions.size();
-  Given.language_version = Source.LanguageVersion.c_str();
+  const LoadOptions Given = Source.makeOptions(InputPath);
   Expected<LoadRequest> Request =
-      LoadRequest::make(*Format, Image.data(), Image.size(), Given);
+      LoadRequest::make(*Format, Image.data(), Image.size(),
+                        *detail::DescribedOptions(Given).get());
   if (!Request)
     return Request.takeError();
   Code = Request->getBytes().str();

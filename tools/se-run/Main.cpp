@@ -106,13 +106,7 @@ void explainCrash(int) {
 }
 
 LoadOptions makeLoadOptions() {
-  LoadOptions Options;
-  for (const std::string &Directory : Source.IncludePaths)
-    Options.addIncludePath(Directory);
-  for (const std::string &Definition : Source.Definitions)
-    Options.addDefinition(Definition);
-  return Options.setDirectory(getDirectoryOf(Path))
-      .setLanguageVersion(Source.LanguageVersion)
+  return Source.makeOptions(Path)
       .setOptimization(Level)
       .setMaxRegisters(MaxRegisters)
       .setLineInfo(LineInfo)

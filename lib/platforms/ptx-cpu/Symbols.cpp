@@ -40,8 +40,7 @@ uint64_t encodeConstant(uint64_t Bits, bool IsSingle, bool IsDouble,
 }
 
 static bool hasMemory(const ptx::Variable &V) {
-  return (V.Where == ptx::Space::Global || V.Where == ptx::Space::Constant) &&
-         !V.IsExtern && !V.Element.isOpaque();
+  return V.isLasting() && !V.IsExtern && !V.Element.isOpaque();
 }
 
 Error Symbols::load(StringRef Source) {
