@@ -16,8 +16,8 @@
 #include "Image/SymbolIndex.h"
 #include "PTX/Interface.h"
 #include "Support/Environment.h"
-#include "platforms/ptx-cpu/Flattener.h"
-#include "platforms/ptx-cpu/JIT.h"
+#include "platforms/ptx-cpu/CodeGen/JIT.h"
+#include "platforms/ptx-cpu/Frontend/Flattener.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/xxhash.h"
 

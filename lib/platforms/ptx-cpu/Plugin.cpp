@@ -5,6 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "streamexecutor/Plugin.h"
-#include "platforms/ptx-cpu/PTXDevice.h"
+#include "platforms/ptx-cpu/Runtime/PTXDevice.h"
 
 SE_DEFINE_PLUGIN("ptx-cpu", streamexecutor::ptxcpu::createDriver)

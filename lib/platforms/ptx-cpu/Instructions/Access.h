@@ -1,0 +1,75 @@
+//===- Access.h - An instruction's place in memory --------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+///
+/// \file
+/// A shared address is an offset into the block's memory. Any other is the
+/// host's own, and is generic too. A program may keep just 32 bits of a local,
+/// constant or parameter address, as those spaces are small on a GPU.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_INSTRUCTIONS_ACCESS_H
+#define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_INSTRUCTIONS_ACCESS_H
+
+#include "platforms/ptx-cpu/CodeGen/Emitter.h"
+
+namespace streamexecutor::ptxcpu {
+
+/// Takes the first state space among the modifiers that is not \p Except.
+ptx::Space takeSpace(Emitter &E, ptx::Space Except = ptx::Space::Register);
+
+/// Takes .v2, .v4 or .v8, and checks that \p List is that long.
+llvm::ArrayRef<Operand> takeVector(Emitter &E, const Operand &List);
+
+/// Lets pass the modifiers that advise caches or bound a scope.
+void ignoreHints(Emitter &E);
+
+/// Gives back its upper half to an address in \p Where that has lost it.
+Value restoreAddress(Emitter &E, Value Address, ptx::Space Where);
+
+/// cp.async.mbarrier.arrive, in MemoryBarrier.cpp.
+void lowerArrivalOfCopies(Emitter &E);
+
+class Access {
+public:
+  /// Each lane touches \p Count elements of \p ElementBytes.
+  Access(Emitter &E, const Operand &Address, ptx::Space Where,
+         unsigned ElementBytes, unsigned Count = 1);
+
+  /// In the checked mode, fails the block if an active lane's address is bad.
+  void check() const;
+
+  bool isShared() const { return Where == ptx::Space::Shared; }
+  /// On the host: a scalar if all lanes have the same, and else a vector.
+  Value getAddresses() const;
+
+  /// With \p IsStrong, each element is read or written once and whole.
+  Values load(bool IsStrong) const;
+  void store(llvm::ArrayRef<Value> Elements, bool IsStrong) const;
+
+private:
+  Value readBase() const;
+  Value toHost(Value Base) const;
+  unsigned getBytes() const { return ElementBytes * Count; }
+  llvm::Type *getElementType() const { return E.B.getIntNTy(ElementBytes * 8); }
+  bool isLikelyScattered() const;
+  Values chooseByLayout(llvm::function_ref<Values(Value First)> Contiguous,
+                        llvm::function_ref<Values()> Scattered) const;
+  Values loadOne(Value At, bool IsStrong) const;
+  void storeOne(Value At, llvm::ArrayRef<Value> Elements, bool IsStrong) const;
+  llvm::Value *getElementMask() const;
+  void prefetchAfter(Value First, bool IsWrite) const;
+
+  Emitter &E;
+  Operand Base;
+  uint64_t Offset;
+  ptx::Space Where;
+  unsigned ElementBytes, Count;
+};
+
+} // namespace streamexecutor::ptxcpu
+
+#endif // STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_INSTRUCTIONS_ACCESS_H

@@ -1,0 +1,197 @@
+//===- PTXDevice.cpp - The platform that runs PTX on the CPU --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "platforms/ptx-cpu/Runtime/PTXDevice.h"
+#include "CPU/CPUDevice.h"
+#include "CPU/WorkQueue.h"
+#include "PTX/Interface.h"
+#include "Support/Environment.h"
+#include "Support/Errors.h"
+#include "Support/SimpleDriver.h"
+#include "platforms/ptx-cpu/Runtime/Prepare.h"
+#include "platforms/ptx-cpu/Runtime/QueuedLaunch.h"
+
+#include <algorithm>
+#include <list>
+
+namespace streamexecutor::ptxcpu {
+
+namespace {
+
+struct LoadedModule {
+  SE_Image Image;
+  Symbols Names;
+  KernelTable Table;
+  std::list<Kernel> Kernels;
+};
+
+class PTXDevice final : public detail::CPUDevice {
+public:
+  explicit PTXDevice(bool IsChecked)
+      : CPUDevice(IsChecked ? "PTX on the CPU, checked" : "PTX on the CPU", 0),
+        IsChecked(IsChecked) {
+    Properties.ImageFormats = SE_IMAGE_PTX;
+    Properties.Capabilities |= SE_CAPABILITY_COOPERATIVE_LAUNCH;
+    Properties.ComputeCapabilityMajor = 9;
+    Properties.WarpSize = WarpSize;
+  }
+
+  Expected<void *> allocate(SE_ObjectKind Kind, size_t Bytes) override {
+    return track(CPUDevice::allocate(Kind, Bytes), Bytes);
+  }
+  Expected<void *> registerHostMemory(void *Address, size_t Bytes) override {
+    return track(Address, Bytes);
+  }
+  Expected<void *> borrow(const SE_Native &Native) override {
+    return track(CPUDevice::borrow(Native), Native.Bytes);
+  }
+
+  void destroy(SE_ObjectKind Kind, void *Handle) override {
+    if (Kind == SE_OBJECT_MODULE)
+      return delete static_cast<LoadedModule *>(Handle);
+    if (IsChecked && Kind != SE_OBJECT_STREAM && Kind != SE_OBJECT_EVENT)
+      removeGlobalRange(Handle);
+    CPUDevice::destroy(Kind, Handle);
+  }
+
+  Error loadModule(const SE_Image &Image, SE_ModuleInfo &Info) override {
+    auto M = std::make_unique<LoadedModule>();
+    M->Image = Image;
+    if (Error E =
+            M->Names.load({static_cast<const char *>(Image.Data), Image.Bytes}))
+      return E;
+    const ptx::Module &Parsed = M->Names.getModule();
+    if (Error E =
+            Parsed.TheTarget.checkRunsOn(Properties.ComputeCapabilityMajor,
+                                         Properties.ComputeCapabilityMinor))
+      return E;
+    if (Error E = ptx::checkVersion(Parsed))
+      return E;
+    if (Parsed.AddressBits != 64)
+      return unsupported("ptx-cpu needs .address_size 64");
+    ptx::describeKernels(Parsed, M->Table);
+    M->Table.list(Info);
+    Info.Flags = M->Names.canReset() ? SE_MODULE_REUSABLE : 0;
+    Info.Handle = M.release();
+    return Error::success();
+  }
+
+  Error resetModule(void *Module) override {
+    static_cast<LoadedModule *>(Module)->Names.reset();
+    return Error::success();
+  }
+
+  Error getKernel(void *Module, const char *Name,
+                  SE_KernelInfo &Info) override {
+    LoadedModule &M = *static_cast<LoadedModule *>(Module);
+    const Symbols::Function *F = M.Names.findFunction(Name);
+    const SE_KernelInfo *Signature = M.Table.find(Name);
+    if (!F || !F->Declaration->IsEntry || !Signature)
+      return invalidArgument(
+          "'{0}' is also the name of something that is not a kernel", Name);
+    // A kernel that is refused can still be listed.
+    Info = *Signature;
+    if (F->Declaration->RequiredCluster[0])
+      return unsupported("'{0}' needs clusters, which ptx-cpu does not have",
+                         Name);
+    Expected<Program> Flat = prepareKernel(M.Names, *F);
+    if (!Flat)
+      return Flat.takeError();
+    if (Flat->DynamicSharedOffset > Properties.MaxSharedBytesPerBlock)
+      return formatError(
+          ErrorKind::CompileFailure,
+          "'{0}' has {1} bytes of static shared memory, above the limit of {2}",
+          Name, Flat->StaticSharedBytes, Properties.MaxSharedBytesPerBlock);
+    Info.StaticSharedBytes = Flat->StaticSharedBytes;
+    Info.LocalBytesPerThread = Flat->LocalBytes;
+    Info.Handle = &M.Kernels.emplace_back(M.Names, *F->Declaration,
+                                          std::move(*Flat), IsChecked);
+    return Error::success();
+  }
+
+  /// Resident blocks take turns on the CPU, so any number would fit. This gives
+  /// what a GPU's multiprocessor holds, so that grids are sized alike on both.
+  Expected<uint32_t> getOccupancy(void *Handle, uint32_t Threads,
+                                  size_t SharedBytes) override {
+    SharedBytes +=
+        static_cast<Kernel *>(Handle)->getProgram().StaticSharedBytes;
+    return std::min<size_t>(
+        {32, 2048 / llvm::alignTo(Threads, WarpSize),
+         Properties.MaxSharedBytesPerBlock / std::max<size_t>(SharedBytes, 1)});
+  }
+
+  Error launch(void *Stream, const SE_Launch &Launch) override {
+    const Kernel &Source = *static_cast<Kernel *>(Launch.Kernel);
+    Expected<const CompiledKernel *> Compiled = getCode(Launch);
+    if (!Compiled)
+      return Compiled.takeError();
+    return static_cast<cpu::WorkQueue *>(Stream)->emplace(
+        QueuedLaunch::getStorage(Source), [&](char *Storage) {
+          return [this,
+                  Queued = QueuedLaunch(Source, **Compiled, Launch, Storage)] {
+            if (!isLost())
+              Queued.run([this] { return isLost(); },
+                         [this](const std::string &Cause) { lose(Cause); });
+          };
+        });
+  }
+
+  Error checkCommand(const SE_Command &Command) override {
+    return Command.Launch ? getCode(*Command.Launch).takeError()
+                          : Error::success();
+  }
+
+  Error getVariable(void *Module, const char *Name,
+                    SE_Memory &Memory) override {
+    const Symbols &Names = static_cast<LoadedModule *>(Module)->Names;
+    if (Error E = ptx::findVariable(Names.getModule(), Name).takeError())
+      return E;
+    const ptx::NamedVariable V = Names.getModule().findVariable(Name);
+    if (Error E = Names.getFaults().check(V.Declaration))
+      return E;
+    char *Start = Names.getMemory(*V.Declaration);
+    if (!Start)
+      return invalidArgument("the module does not define '{0}'", Name);
+    Memory = {Start + V.getOffset(), 0, V.Declaration->getBytes()};
+    return track(Memory.Handle, Memory.Bytes).takeError();
+  }
+
+  /// Exports the PTX itself, since compiled code holds addresses that are valid
+  /// only in this process.
+  Error exportModule(void *Module, SE_Image &Image) override {
+    Image = static_cast<LoadedModule *>(Module)->Image;
+    return Error::success();
+  }
+
+private:
+  /// Compiles the kernel for the launch's block shape, unless that was done
+  /// before. Nothing else can refuse a command, short of running out of memory.
+  static Expected<const CompiledKernel *> getCode(const SE_Launch &Launch) {
+    return static_cast<Kernel *>(Launch.Kernel)->getCode(Launch.Block);
+  }
+
+  Expected<void *> track(Expected<void *> Memory, size_t Bytes) const {
+    if (Memory && IsChecked)
+      addGlobalRange(*Memory, Bytes);
+    return Memory;
+  }
+
+  const bool IsChecked;
+};
+
+} // namespace
+
+Expected<std::unique_ptr<PlatformDriver>> createDriver() {
+  Expected<uint64_t> IsChecked =
+      getNumberSetting("SE_PTX_CPU_CHECKED", 0, 0, 1);
+  if (!IsChecked)
+    return IsChecked.takeError();
+  return makeSimpleDriver(1, [IsChecked = *IsChecked](size_t) {
+    return std::make_unique<PTXDevice>(IsChecked);
+  });
+}
+
+} // namespace streamexecutor::ptxcpu

@@ -1,0 +1,43 @@
+//===- QueuedLaunch.h - Spreading a grid over the cores ---------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_RUNTIME_QUEUEDLAUNCH_H
+#define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_RUNTIME_QUEUEDLAUNCH_H
+
+#include "CPU/TaskList.h"
+#include "platforms/ptx-cpu/Runtime/BlockRunner.h"
+#include "streamexecutor/PlatformTypes.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <string>
+
+namespace streamexecutor::ptxcpu {
+
+class QueuedLaunch {
+public:
+  static cpu::TaskList::Storage getStorage(const Kernel &Source) {
+    return {Source.getProgram().ParameterBytes + size_t(1), llvm::Align(128)};
+  }
+
+  /// The arguments are copied to \p Parameters, which is as getStorage() says.
+  QueuedLaunch(const Kernel &Source, const CompiledKernel &Compiled,
+               const SE_Launch &Launch, char *Parameters);
+
+  /// Reports a fault through \p Fail, which must make \p IsLost return true. No
+  /// block starts after that.
+  void run(llvm::function_ref<bool()> IsLost,
+           llvm::function_ref<void(const std::string &)> Fail) const;
+
+private:
+  const Kernel &Source;
+  const CompiledKernel &Compiled;
+  BlockState Common = {};
+  bool IsCooperative;
+};
+
+} // namespace streamexecutor::ptxcpu
+
+#endif // STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_RUNTIME_QUEUEDLAUNCH_H
