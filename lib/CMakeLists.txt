@@ -26,7 +26,7 @@ endfunction()
 # What the runtime, the platforms and the tools share. It has no state that must
 # be one for the process, so each links its own copy.
 add_library(StreamExecutorSupport STATIC)
-se_add_folders(StreamExecutorSupport Support Image CPU PTX OpenCLC Effects)
+se_add_folders(StreamExecutorSupport Support Cache Image CPU PTX OpenCLC Effects)
 target_include_directories(StreamExecutorSupport PUBLIC .)
 target_include_directories(StreamExecutorSupport SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_link_libraries(StreamExecutorSupport PUBLIC StreamExecutor::Headers LLVMSupport

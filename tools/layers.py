@@ -10,6 +10,7 @@ from pathlib import Path
 # A folder may include only itself and those before it.
 LAYERS = [
     "Support",
+    "Cache",
     "Image",
     "PTX",
     "OpenCLC",

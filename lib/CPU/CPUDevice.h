@@ -53,6 +53,7 @@ protected:
   /// wait fails with the first \p Cause.
   void lose(const Twine &Cause);
   bool isLost() const;
+  const std::atomic<bool> &getLostFlag() const;
 
   /// A subclass's constructor completes these.
   SE_DeviceProperties Properties;

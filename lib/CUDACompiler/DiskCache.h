@@ -7,14 +7,15 @@
 /// \file
 /// An entry is named by a key, which has all that is known before the tool
 /// runs. It holds the stamps of the files that the tool then turned out to
-/// need, and ends in a checksum, so no reader takes a stale or a damaged one.
+/// need, so no reader takes a stale one.
 ///
 //===----------------------------------------------------------------------===//
 
 #ifndef STREAMEXECUTOR_LIB_CUDACOMPILER_DISKCACHE_H
 #define STREAMEXECUTOR_LIB_CUDACOMPILER_DISKCACHE_H
 
-#include "CUDACompiler/FileStamps.h"
+#include "Cache/Cache.h"
+#include "Cache/FileStamps.h"
 #include "streamexecutor/platforms/cuda/CUDACompiler.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -22,26 +23,14 @@
 
 namespace streamexecutor::cuda {
 
-/// A list of strings, as bytes that no other list gives.
-class FieldList {
-public:
-  FieldList &add(llvm::StringRef Field);
-  FieldList &addAll(llvm::ArrayRef<std::string> Fields);
-  llvm::StringRef getBytes() const { return Bytes; }
-
-private:
-  std::string Bytes;
-};
-
 struct CacheEntry {
   CompiledCode Result;
   /// The files that the tool may have read or looked for.
   FileStamps Files;
 
-  std::string encode(llvm::StringRef Name) const;
-  /// Fails on anything but what encode() gave for the same \p Name.
-  static std::optional<CacheEntry> decode(llvm::StringRef Bytes,
-                                          llvm::StringRef Name);
+  std::string encode() const;
+  /// Fails on anything but what encode() gave.
+  static std::optional<CacheEntry> decode(llvm::StringRef Fields);
 };
 
 /// Runs a tool. Unless its argument is null, it sets that to the files that

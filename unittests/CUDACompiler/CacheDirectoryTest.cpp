@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "CUDACompiler/CacheDirectory.h"
+#include "Cache/CacheDirectory.h"
 #include "CUDACompiler/Fixture.h"
 
 #include <random>

@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "CUDACompiler/CacheDirectory.h"
 #include "CUDACompiler/Fixture.h"
 #include "CUDACompiler/ToolkitLibrary.h"
+#include "Cache/CacheDirectory.h"
 #include "Effects/ImageEffects.h"
 #include "platforms/cuda/Fixture.h"
 

@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "CUDACompiler/FileStamps.h"
 #include "CUDACompiler/Fixture.h"
 #include "CUDACompiler/Listing.h"
+#include "Cache/FileStamps.h"
 
 namespace streamexecutor::conformance {
 namespace {

@@ -16,10 +16,7 @@
 #include "Image/SymbolIndex.h"
 #include "PTX/Interface.h"
 #include "Support/Environment.h"
-#include "platforms/ptx-cpu/CodeGen/JIT.h"
-#include "platforms/ptx-cpu/Frontend/Flattener.h"
-#include "llvm/Support/Endian.h"
-#include "llvm/Support/xxhash.h"
+#include "platforms/ptx-cpu/Runtime/Prepare.h"
 
 #ifdef SE_HAS_CUDA
 #include "CUDACompiler/DiskCache.h"
@@ -39,9 +36,8 @@ static void fuzzPTX(StringRef Text) {
     if (!F.IsEntry || !Kernel)
       continue;
     ptx::findSharedVariables(Module.getModule(), F);
-    Expected<ptxcpu::Program> Flat = ptxcpu::Flattener::run(Module, *Kernel);
     // An error of no known kind says that the lowering made invalid code.
-    if (Error E = Flat ? ptxcpu::checkInstructions(*Flat) : Flat.takeError())
+    if (Error E = ptxcpu::prepareKernel(Module, *Kernel, {}).takeError())
       if (const ErrorDetails Details = consumeAndGetDetails(std::move(E));
           Details.Kind == ErrorKind::Unknown)
         llvm::report_fatal_error(Twine(Details.Cause));
@@ -57,13 +53,9 @@ static void fuzzImage(StringRef Bytes) {
       describeCubin(*Code, Table);
 }
 
-/// The checksum is made right, so that what lies behind it is reached.
 static void fuzzCacheEntry([[maybe_unused]] StringRef Bytes) {
 #ifdef SE_HAS_CUDA
-  char Sum[sizeof(uint64_t)];
-  llvm::support::endian::write64le(Sum, llvm::xxHash64(Bytes));
-  cuda::CacheEntry::decode(Bytes, "");
-  cuda::CacheEntry::decode(Bytes.str().append(Sum, sizeof(Sum)), "");
+  cuda::CacheEntry::decode(Bytes);
 #endif
 }
 

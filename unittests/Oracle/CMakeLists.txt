@@ -1,6 +1,6 @@
 set(Data ${PROJECT_BINARY_DIR}/data/oracle)
 set(Kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels)
-file(GLOB Stored CONFIGURE_DEPENDS answers.txt kernels/*.ptx)
+file(GLOB Stored CONFIGURE_DEPENDS answers/*.txt kernels/*.ptx)
 file(MAKE_DIRECTORY ${Data})
 foreach(File IN LISTS Stored)
   configure_file(${File} ${Data} COPYONLY)
@@ -30,11 +30,16 @@ if(SE_CLANG)
   se_compile_kernels(clang-debug Plain.cu ${Clang} -O0 -g)
 endif()
 
-se_add_program(se-oracle Main.cpp Kernels.cpp Sweep.cpp ${Compiled} LINK SETesting)
-set(Command COMMAND se-oracle --gtest_brief=1 ${Data}/answers.txt)
+file(GLOB Sources CONFIGURE_DEPENDS *.cpp)
+se_add_program(se-oracle ${Sources} ${Compiled} LINK SETesting)
+set(Command COMMAND se-oracle --gtest_brief=1 ${Data})
 se_add_test(oracle.ptx-cpu ${Command} ptx-cpu)
 if(NOT SE_SANITIZE)
   # One run covers the checked mode and processors with no masks.
   se_add_test(oracle.ptx-cpu-checked ${Command} ptx-cpu
               ENVIRONMENT SE_PTX_CPU_CHECKED=1 SE_PTX_CPU_FEATURES=-avx512f)
+  foreach(Tier steps strips whole)
+    se_add_test(oracle.ptx-cpu-${Tier} ${Command} ptx-cpu
+                ENVIRONMENT SE_PTX_CPU_TIER=${Tier} SE_PTX_CPU_FEATURES=-avx512f)
+  endforeach()
 endif()

@@ -52,7 +52,7 @@ static std::vector<uint32_t> runKernel(const Device &Dev,
   return download(Dev, Out);
 }
 
-void addKernelCases(std::vector<OracleCase> &Cases) {
+static void addKernelCases(std::vector<OracleCase> &Cases) {
   const std::filesystem::path Program =
       llvm::sys::fs::getMainExecutable(nullptr, nullptr);
   const std::set<std::filesystem::path> Files(
@@ -76,5 +76,7 @@ void addKernelCases(std::vector<OracleCase> &Cases) {
              }});
   }
 }
+
+static const OracleFamily KernelsFamily("kernels", addKernelCases);
 
 } // namespace streamexecutor::conformance

@@ -5,10 +5,11 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// `se-oracle ANSWERS PLATFORM` checks a platform. `se-oracle ANSWERS --record`
-/// writes the file from the GPU: a hash of each exact answer, and all of each
-/// inexact one. If SE_ORACLE_WHOLE is set, it writes all of every answer, so
-/// that a check against that file can show the first word that differs.
+/// `se-oracle DIRECTORY PLATFORM` checks a platform against the answers there.
+/// `se-oracle DIRECTORY --record FAMILY` writes a family's from the GPU: a hash
+/// of each exact answer, and all of each inexact one. If SE_ORACLE_WHOLE is
+/// set, it writes all of every answer, so that a check against that file can
+/// show the first word that differs.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -28,10 +29,15 @@ namespace {
 std::string PlatformName;
 std::map<std::string, std::string> Answers;
 
+std::map<std::string, OracleFamily::Adder> &getFamilies() {
+  static std::map<std::string, OracleFamily::Adder> Families;
+  return Families;
+}
+
 std::vector<OracleCase> listCases() {
   std::vector<OracleCase> Cases;
-  addSweepCases(Cases);
-  addKernelCases(Cases);
+  for (const auto &Family : getFamilies())
+    Family.second(Cases);
   return Cases;
 }
 
@@ -77,12 +83,14 @@ TEST_P(Oracle, Matches) {
 INSTANTIATE_TEST_SUITE_P(, Oracle, testing::ValuesIn(listCases()));
 
 /// Returns how many cases the GPU refused.
-int record(const char *Path) {
+int record(const std::string &Path, OracleFamily::Adder AddCases) {
+  std::vector<OracleCase> Cases;
+  AddCases(Cases);
   const Device GPU =
       must(must(PlatformManager::getPlatformByName("cuda"))->getDevice(0));
   std::string Text = "; Recorded by se-oracle on " + GPU.getName() + ".\n";
   int Refused = 0;
-  for (const OracleCase &Case : listCases())
+  for (const OracleCase &Case : Cases)
     try {
       const std::vector<uint32_t> Words = Case.Run(GPU);
       Text += Case.Name + ' ' +
@@ -99,19 +107,34 @@ int record(const char *Path) {
 }
 
 } // namespace
+
+OracleFamily::OracleFamily(const char *Name, Adder AddCases) {
+  getFamilies()[Name] = AddCases;
+}
+
 } // namespace streamexecutor::conformance
 
 int main(int Count, char **Arguments) {
   using namespace streamexecutor;
   using namespace streamexecutor::conformance;
   testing::InitGoogleTest(&Count, Arguments);
-  if (Count != 3)
-    dieIfError(make_error("usage: se-oracle ANSWERS (PLATFORM | --record)"));
-  if ((PlatformName = Arguments[2]) == "--record")
-    return record(Arguments[1]) != 0;
-  const auto File = getOrDie(readFile(Arguments[1]));
-  for (llvm::line_iterator Line(*File, /*SkipBlanks=*/true, ';');
-       !Line.is_at_end(); ++Line)
-    Answers.emplace(Line->rsplit(' ').first, Line->rsplit(' ').second);
+  const bool Records = Count == 4 &&
+                       Arguments[2] == llvm::StringRef("--record") &&
+                       getFamilies().count(Arguments[3]);
+  if (Count != 3 && !Records)
+    dieIfError(
+        make_error("usage: se-oracle DIRECTORY (PLATFORM | --record FAMILY)"));
+  auto GetPath = [&](const std::string &Family) {
+    return std::string(Arguments[1]) + '/' + Family + ".txt";
+  };
+  if (Records)
+    return record(GetPath(Arguments[3]), getFamilies()[Arguments[3]]) != 0;
+  PlatformName = Arguments[2];
+  for (const auto &Family : getFamilies()) {
+    const auto File = getOrDie(readFile(GetPath(Family.first)));
+    for (llvm::line_iterator Line(*File, /*SkipBlanks=*/true, ';');
+         !Line.is_at_end(); ++Line)
+      Answers.emplace(Line->rsplit(' ').first, Line->rsplit(' ').second);
+  }
   return RUN_ALL_TESTS();
 }

@@ -23,11 +23,12 @@ struct OracleCase {
   }
 };
 
-/// Every form of every instruction that computes, on edge values.
-void addSweepCases(std::vector<OracleCase> &Cases);
-
-/// The kernels that compilers made from the sources here.
-void addKernelCases(std::vector<OracleCase> &Cases);
+/// A static one of these adds a family of cases, whose answers are in the file
+/// `Name.txt`.
+struct OracleFamily {
+  using Adder = void (*)(std::vector<OracleCase> &Cases);
+  OracleFamily(const char *Name, Adder AddCases);
+};
 
 } // namespace streamexecutor::conformance
 

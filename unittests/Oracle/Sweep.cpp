@@ -270,7 +270,7 @@ private:
 
 } // namespace
 
-void addSweepCases(std::vector<OracleCase> &Cases) {
+static void addSweepCases(std::vector<OracleCase> &Cases) {
   std::vector<std::string> All;
   for (const char *Form : Forms)
     expandBraces(Form, All);
@@ -283,5 +283,7 @@ void addSweepCases(std::vector<OracleCase> &Cases) {
                      [K](const Device &Dev) { return K.run(Dev); }});
   }
 }
+
+static const OracleFamily SweepFamily("sweep", addSweepCases);
 
 } // namespace streamexecutor::conformance

@@ -7,15 +7,14 @@
 #include "platforms/ptx-cpu/Analysis/Analysis.h"
 #include "llvm/Support/MathExtras.h"
 
-using llvm::StringRef;
-
 namespace streamexecutor::ptxcpu {
 
 Analysis::Analysis(const Program &P, const Variant &V)
-    : P(P), V(V), Registers(P.RegisterBits.size()), Frontiers(P.Blocks.size()),
-      LiveIn(P.Blocks.size()), Dirty(P.Blocks.size()),
+    : Liveness(P), P(P), V(V), Registers(P.RegisterBits.size()),
+      Frontiers(P.Blocks.size()), Dirty(P.Blocks.size()),
       Meetings(P.Blocks.size()) {
-  findLiveness();
+  for (const unsigned Entry : P.Entries)
+    Unset |= getLiveIn(Entry);
   findPausesAhead();
   findInvariants();
   findLooseRegisters();
@@ -26,29 +25,6 @@ Analysis::Analysis(const Program &P, const Variant &V)
   } while (HasChanged);
   findDirtyRegisters();
   findLikelyStrides();
-}
-
-void Analysis::findLiveness() {
-  do {
-    HasChanged = false;
-    for (size_t Index = P.Blocks.size(); Index--;) {
-      const Block &B = P.Blocks[Index];
-      IndexSet Live;
-      for (const unsigned Successor : B.Successors)
-        Live |= LiveIn[Successor];
-      if (B.Condition.Kind == Operand::Register)
-        Live.set(B.Condition.Index);
-      for (const Instruction &I : llvm::reverse(B.Instructions)) {
-        for (const unsigned R : I.Defs)
-          Live.reset(R);
-        for (const unsigned R : I.Uses)
-          Live.set(R);
-      }
-      HasChanged |= LiveIn[Index] |= Live;
-    }
-  } while (HasChanged);
-  for (const unsigned Entry : P.Entries)
-    Unset |= LiveIn[Entry];
 }
 
 void Analysis::findInvariants() {
@@ -74,7 +50,7 @@ void Analysis::findInvariants() {
         for (const unsigned R : I.Defs)
           Registers[R].IsInvariant =
               Registers[R].DefCount == 1 && !Unset.test(R);
-      if (StringRef(I.Meaning->Name) == "mov" && I.Defs.size() == 1 &&
+      if (I.Meaning->Kind == Opcode::Move && I.Defs.size() == 1 &&
           I.Operands.size() == 2)
         Registers[I.Defs[0]].IsAllOnes =
             Registers[I.Defs[0]].IsInvariant && isWholeWarp(I.Operands[1]);
@@ -89,15 +65,15 @@ void Analysis::findLooseRegisters() {
                      (O.Bits & 0x7FFFFFFF) <= 0x7F800000;
   };
   auto GivesLoose = [&](const Instruction &I) {
-    const StringRef Name = I.Meaning->Name;
+    const Opcode::KindTy Kind = I.Meaning->Kind;
     if (I.Types.empty() || I.Types[0].LaneBits != 32 ||
-        I.Operands.size() < (Name == "selp" ? 3 : 2) ||
+        I.Operands.size() < (Kind == Opcode::Select ? 3 : 2) ||
         I.Operands[0].Kind != Operand::Register ||
         P.RegisterBits[I.Operands[0].Index] != 32)
       return false;
-    if (Name == "mov" || Name == "selp")
+    if (Kind == Opcode::Move || Kind == Opcode::Select)
       return IsLoose(I.Operands[1]) &&
-             (Name == "mov" || IsLoose(I.Operands[2]));
+             (Kind == Opcode::Move || IsLoose(I.Operands[2]));
     return (I.Meaning->Flags & Opcode::Arithmetic) &&
            I.Types[0].Kind == ptx::Type::Float;
   };
@@ -125,7 +101,7 @@ void Analysis::findDirtyRegisters() {
         for (const unsigned R : I.Defs)
           Written.set(R);
       for (const unsigned Successor : B.Successors)
-        HasChanged |= Dirty[Successor] |= Written & LiveIn[Successor];
+        HasChanged |= Dirty[Successor] |= Written & getLiveIn(Successor);
     }
   } while (HasChanged);
 }
@@ -134,7 +110,7 @@ void Analysis::findLikelyStrides() {
   IndexSet Restored = Unset;
   for (unsigned Index = 0; Index < P.Blocks.size(); ++Index)
     if (getPause(Index) != Pause::None)
-      Restored |= LiveIn[Index];
+      Restored |= getLiveIn(Index);
   for (unsigned Index = 0; Index < P.Blocks.size(); ++Index)
     for (const Instruction &I : P.Blocks[Index].Instructions)
       for (const unsigned R : I.Defs)
@@ -146,7 +122,7 @@ void Analysis::findLikelyStrides() {
 
 bool Analysis::needsMask(unsigned Register, unsigned InBlock) const {
   for (const unsigned Parked : Frontiers[InBlock])
-    if (LiveIn[Parked].test(Register))
+    if (getLiveIn(Parked).test(Register))
       return !Registers[Register].IsInvariant || !Registers[Register].Step;
   return false;
 }
@@ -187,7 +163,7 @@ void Analysis::visit(unsigned Index) {
 
   const Pause Why = getPause(Index);
   if (Why != Pause::None && isScattered(Index))
-    for (const unsigned R : LiveIn[Index])
+    for (const unsigned R : getLiveIn(Index))
       if (!Registers[R].IsInvariant)
         join(R, std::nullopt);
   if (Why != Pause::None || B.Successors.empty())
@@ -231,8 +207,8 @@ Stride Analysis::getResultStride(const Instruction &I, unsigned InBlock) const {
       !(I.Operands.size() == 2 && I.Operands[1].Home == ptx::Space::Parameter))
     return std::nullopt;
   if ((Flags & Opcode::Agrees) && !I.Operands.empty())
-    return !I.has("sync") || getStride(I.Operands.back()) == 0 ? Stride(0)
-                                                               : Stride();
+    return !I.has(Mod::Sync) || getStride(I.Operands.back()) == 0 ? Stride(0)
+                                                                  : Stride();
   if (!(Flags & (Opcode::Pure | Opcode::Loads)) || I.Operands.empty())
     return std::nullopt;
   // A check must know each lane that it is made for.
@@ -248,22 +224,22 @@ Stride Analysis::getResultStride(const Instruction &I, unsigned InBlock) const {
 }
 
 bool Analysis::widens(const Instruction &I) {
-  return I.has("wide")
+  return I.has(Mod::Wide)
              ? I.Types[0].getBits() == 32
-             : StringRef(I.Meaning->Name) == "cvt" &&
+             : I.Meaning->Kind == Opcode::Convert &&
                    I.Types.back().getBits() == 32 && I.Types[0].getBits() == 64;
 }
 
 /// Only what is exact in wrapping arithmetic is sure, which widening is not.
 Stride Analysis::getAffineStride(const Instruction &I, bool MustBeSure) const {
-  const StringRef Name = I.Meaning->Name;
+  const Opcode::KindTy Kind = I.Meaning->Kind;
   if (I.Defs.size() != 1 || I.Types.empty() ||
       I.Operands[0].Kind != Operand::Register)
     return std::nullopt;
   const bool Widens = !MustBeSure && widens(I);
   const unsigned Bits = P.RegisterBits[I.Defs[0]];
-  if (Name != "cvta" &&
-      I.Modifiers.size() != (I.has("lo") || (Widens && I.has("wide"))))
+  if (Kind != Opcode::ConvertAddress &&
+      I.Modifiers.size() != (I.has(Mod::Lo) || (Widens && I.has(Mod::Wide))))
     return std::nullopt;
   if (Bits > 64 || (!Widens && Bits != I.Types[0].getBits()) ||
       llvm::any_of(I.Types, [&](ptx::Type T) {
@@ -289,13 +265,14 @@ Stride Analysis::getAffineStride(const Instruction &I, bool MustBeSure) const {
         O.Kind == Operand::Integer && (!IsWidened || llvm::isUInt<31>(O.Bits));
     Constants[N] = O.Bits;
   }
-  if (Name == "mov" || Name == "cvt" || Name == "cvta")
+  if (Kind == Opcode::Move || Kind == Opcode::Convert ||
+      Kind == Opcode::ConvertAddress)
     return Steps[1];
-  if (Name == "add" || Name == "sub")
-    return Name == "add" ? Steps[1] + Steps[2] : Steps[1] - Steps[2];
-  if (Name == "shl" && IsConstant[2] && Constants[2] < Bits)
+  if (Kind == Opcode::Add || Kind == Opcode::Subtract)
+    return Kind == Opcode::Add ? Steps[1] + Steps[2] : Steps[1] - Steps[2];
+  if (Kind == Opcode::ShiftLeft && IsConstant[2] && Constants[2] < Bits)
     return Steps[1] << Constants[2];
-  if ((Name == "mul" || Name == "mad") && (!Steps[1] || IsConstant[2]) &&
+  if (Kind == Opcode::Multiply && (!Steps[1] || IsConstant[2]) &&
       (!Steps[2] || IsConstant[1]))
     return Steps[1] * Constants[2] + Steps[2] * Constants[1] + Steps[3];
   return std::nullopt;

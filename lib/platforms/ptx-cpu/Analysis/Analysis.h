@@ -16,8 +16,8 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_ANALYSIS_ANALYSIS_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_ANALYSIS_ANALYSIS_H
 
+#include "platforms/ptx-cpu/Analysis/Liveness.h"
 #include "platforms/ptx-cpu/IR/Opcode.h"
-#include "llvm/ADT/SparseBitVector.h"
 
 #include <optional>
 
@@ -41,9 +41,7 @@ struct Variant {
 /// kept.
 using Stride = std::optional<int64_t>;
 
-using IndexSet = llvm::SparseBitVector<>;
-
-class Analysis {
+class Analysis : public Liveness {
 public:
   Analysis(const Program &P, const Variant &V);
 
@@ -62,7 +60,6 @@ public:
   bool isLoose(unsigned Register) const { return Registers[Register].IsLoose; }
 
   const IndexSet &getFrontier(unsigned Index) const { return Frontiers[Index]; }
-  const IndexSet &getLiveIn(unsigned Index) const { return LiveIn[Index]; }
   /// The registers that may have been written since the threads last resumed.
   const IndexSet &getDirty(unsigned Index) const { return Dirty[Index]; }
 
@@ -97,7 +94,6 @@ private:
     bool IsApart = false;
   };
 
-  void findLiveness();
   void findInvariants();
   void findLooseRegisters();
   void findDirtyRegisters();
@@ -118,7 +114,7 @@ private:
   const Program &P;
   const Variant V;
   std::vector<RegisterInfo> Registers;
-  std::vector<IndexSet> Frontiers, LiveIn, Dirty;
+  std::vector<IndexSet> Frontiers, Dirty;
   std::vector<MeetingInfo> Meetings;
   /// The registers that some function may read before it writes them.
   IndexSet Unset;

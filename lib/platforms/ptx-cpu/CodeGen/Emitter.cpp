@@ -6,150 +6,59 @@
 
 #include "platforms/ptx-cpu/CodeGen/Emitter.h"
 #include "Support/LLVMVersions.h"
-#include "platforms/ptx-cpu/Frontend/Symbols.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/MDBuilder.h"
-
-using llvm::StringRef;
 
 namespace streamexecutor::ptxcpu {
 
-Emitter::Emitter(const Program &P, const Analysis &Facts, const Variant &V,
-                 bool HasMasks, llvm::Function &F)
-    : B(F.getContext()), P(P), Facts(Facts), V(V), HasMasks(HasMasks),
-      Warp(B, nullptr), Mask(B, nullptr), Guests(B, nullptr), F(F),
-      Entry(F.getContext()), Slots(P.RegisterBits.size()) {
+Emitter::Emitter(const Program &P, llvm::Function &F, unsigned Width,
+                 bool IsChecked)
+    : Decoder(P), B(F.getContext()), Width(Width), IsChecked(IsChecked),
+      State(B, nullptr), Warp(B, nullptr), FirstLane(scalar(0)),
+      FirstThread(B, nullptr), Mask(B, nullptr), Guests(scalar(0, Width)),
+      CallerFrame(scalar(0)), F(F), Entry(F.getContext()) {
   Entry.SetInsertPoint(addBlock());
   B.SetInsertPoint(addBlock());
   Entry.SetInsertPoint(Entry.CreateBr(B.GetInsertBlock()));
 }
 
-void Emitter::fail(const Twine &Reason, ErrorKind Kind) {
-  if (!Failure)
-    Failure = consumeAndGetDetails(P.refuse(
-        Kind, Current ? Current->Text : P.Blocks[BlockIndex].Text, Reason));
+Emitter::ResultList Emitter::lower() {
+  Current->Meaning->Lower(*this);
+  return std::exchange(Results, {});
 }
 
 void Emitter::emit(const Instruction &Next) {
-  Current = &Next;
-  IsScalar = !Next.Defs.empty() && Facts.getStride(Next.Defs[0]);
-  IsTaken.assign(Next.Modifiers.size(), false);
-  OperandsRead = TypesRead = 0;
-  Next.Meaning->Lower(*this);
-
-  for (size_t I = 0; I < IsTaken.size(); ++I)
-    if (!IsTaken[I])
-      fail("ptx-cpu does not have '." + Next.Modifiers[I] + "' here",
-           ErrorKind::Unsupported);
-  if (OperandsRead < Next.Operands.size() ||
-      std::max<size_t>(TypesRead, 1) < Next.Types.size())
-    fail("it has too many operands or types");
-
-  for (auto &[Register, New] : Results) {
-    llvm::AllocaInst *Slot = getSlot(Register);
-    const bool IsBits = !IsScalar && New.getBits() == 1;
-    Value Kept = IsBits ? toBits(New) : New;
-    if (Facts.needsMask(Register, BlockIndex)) {
-      const Value Old = wrap(B.CreateLoad(Kept.getType(), Slot));
-      Kept = IsBits ? (Kept & Mask) | (Old & ~Mask)
-                    : toPredicates(Mask).select(Kept, Old);
-    }
-    B.CreateStore(Kept, Slot);
-  }
-  Results.clear();
-  if (!Next.Defs.empty() && Facts.getLikelyStride(Next.Defs[0]))
-    emitShadow(Next.Defs[0]);
-  Current = nullptr;
+  begin(Next);
+  IsScalar = !Next.Defs.empty() &&
+             getStride(Operand::makeRegister(Next.Defs[0], /*Width=*/0));
+  for (const auto &[Place, New] : lower())
+    storeRegister(Place, New);
+  checkAllTaken();
   IsScalar = false;
 }
 
-Emitter::Shadow Emitter::getShadow(unsigned Register) {
-  Shadow &Known = Shadows[Register];
-  if (!Known.Holds)
-    Known = {allocate(B.getInt64Ty()), allocate(B.getInt1Ty())};
-  return Known;
+Stride Emitter::getStride(const Operand &O) const {
+  return O.isConstant() ||
+                 (O.Source && O.Source->Kind == SpecialRegister::Uniform)
+             ? Stride(0)
+             : Stride();
 }
 
-void Emitter::emitShadow(unsigned Register) {
-  IsScalar = true;
-  Value Holds = scalar(1, 1);
-  for (const unsigned Used : Current->Uses)
-    if (Facts.getLikelyStride(Used))
-      Holds = Holds & hasLikelyStride(Used);
-  if (Analysis::widens(*Current)) {
-    const ptx::Type From = Current->Types.back();
-    const int64_t Span =
-        Facts.getStride(operand(1)).value_or(0) * (V.Width - 1);
-    Holds = Holds & ((in(1, From) + Span).resize(64, From.isSigned()) ==
-                     in(1, From).resize(64, From.isSigned()) + Span);
-  }
-  const Shadow Made = getShadow(Register);
-  B.CreateStore(Holds, Made.Holds);
-  Current->Meaning->Lower(*this);
-  for (const auto &Result : std::exchange(Results, {}))
-    B.CreateStore(Result.second, Made.FirstLane);
-}
-
-ptx::Type Emitter::type(size_t Index) {
-  TypesRead = std::max(TypesRead, Index + 1);
-  if (Index < Current->Types.size() && !Current->Types[Index].isOpaque())
-    return Current->Types[Index];
-  fail("expected a type");
-  return U32;
-}
-
-const Operand &Emitter::operand(size_t Index) {
-  static const Operand None = Operand::makeInteger(0);
-  OperandsRead = std::max(OperandsRead, Index + 1);
-  if (Index < countOperands())
-    return Current->Operands[Index];
-  fail("expected at least " + Twine(Index + 1) + " operands");
-  return None;
-}
-
-bool Emitter::take(StringRef Modifier) {
-  bool IsFound = false;
-  for (size_t I = 0; I < IsTaken.size(); ++I)
-    if (Current->Modifiers[I] == Modifier)
-      IsFound = IsTaken[I] = true;
-  return IsFound;
-}
-
-int Emitter::takeOneOf(StringRef Modifiers) {
-  int Position = 0;
-  for (const StringRef Modifier : llvm::split(Modifiers, ' '))
-    if (++Position, take(Modifier))
-      return Position - 1;
-  return -1;
-}
-
-void Emitter::ignore(StringRef Modifiers) {
-  for (const StringRef Modifier : llvm::split(Modifiers, ' '))
-    take(Modifier);
+void Emitter::callRoutine(const Operand &, Value) {
+  llvm_unreachable("the interpreter calls routines itself");
 }
 
 llvm::AllocaInst *Emitter::allocate(llvm::Type *T) {
   return Entry.CreateAlloca(T);
 }
 
-llvm::AllocaInst *Emitter::getSlot(unsigned Register) {
-  if (Slots[Register])
-    return Slots[Register];
-  const unsigned Bits = P.RegisterBits[Register];
-  return Slots[Register] =
-             allocate(Facts.getStride(Register) ? B.getIntNTy(Bits)
-                      : Bits == 1               ? B.getIntNTy(V.Width)
-                                                : vectorOf(B.getIntNTy(Bits)));
-}
-
 Value Emitter::spread(Value Scalar, int64_t Step) {
   if (IsScalar || Scalar.getType()->isVectorTy())
     return Scalar;
-  const Value All = wrap(B.CreateVectorSplat(V.Width, Scalar));
+  const Value All = wrap(B.CreateVectorSplat(Width, Scalar));
   if (!Step)
     return All;
   llvm::SmallVector<llvm::Constant *, WarpSize> Offsets;
-  for (uint64_t Lane = 0; Lane < V.Width; ++Lane)
+  for (uint64_t Lane = 0; Lane < Width; ++Lane)
     Offsets.push_back(llvm::cast<llvm::Constant>(
         static_cast<llvm::Value *>(Scalar.like(Lane * Step))));
   return All + wrap(llvm::ConstantVector::get(Offsets));
@@ -160,23 +69,33 @@ Value Emitter::canonicalize(Value Bits) {
 }
 
 Value Emitter::readRegister(const Operand &O, ptx::Type T) {
-  llvm::AllocaInst *Slot = getSlot(O.Index);
-  Value Kept = wrap(B.CreateLoad(Slot->getAllocatedType(), Slot));
-  const Stride Step = Facts.getStride(O.Index);
-  if (P.RegisterBits[O.Index] == 1 && !Step)
-    Kept = toPredicates(Kept);
-  if (IsScalar && !Step)
-    Kept = wrap(Facts.getLikelyStride(O.Index)
-                    ? B.CreateLoad(B.getInt64Ty(), getShadow(O.Index).FirstLane)
-                    : B.CreateExtractElement(Kept, uint64_t(0)));
-
-  const bool IgnoresPayload =
-      Current &&
-      (((Current->Meaning->Flags & Opcode::Arithmetic) && T == F32) ||
-       (!Current->Defs.empty() && Facts.isLoose(Current->Defs[0])));
-  if (Facts.isLoose(O.Index) && Kept.getBits() == 32 && !IgnoresPayload)
+  Value Kept = loadRegister(O);
+  if (holdsLoose(O.Index) && Kept.getBits() == 32 &&
+      !(Current->Meaning->is(Opcode::Arithmetic) && T == F32) &&
+      (Current->Defs.empty() || !takesLoose(Current->Defs[0])))
     Kept = canonicalize(Kept);
-  return spread(Kept, Step.value_or(0));
+  return spread(Kept, getStride(O).value_or(0));
+}
+
+void callouts::convertConstant(Lanes &L) {
+  L.Values[0][0] =
+      encodeConstant(L.Values[0][0], Operand::KindTy(L.Option & 0xFF),
+                     {ptx::Type::KindTy(L.Option >> 8 & 0xFF),
+                      uint8_t(L.Option >> 16), uint8_t(L.Option >> 24)});
+}
+
+Value Emitter::readConstant(const Operand &O, ptx::Type T) {
+  const Value Bits = getBits(O);
+  if (T.getBits() == 1)
+    return Bits != 0;
+  if (keepsItsBits(O.Kind, T))
+    return Bits;
+  if (const std::optional<uint64_t> Known = Bits.getConstant())
+    return scalar(encodeConstant(*Known, O.Kind, T));
+  return asScalar([&] {
+    return callOut(callouts::convertConstant, Bits, 1,
+                   O.Kind | T.Kind << 8 | T.LaneBits << 16 | T.Lanes << 24)[0];
+  });
 }
 
 Value Emitter::read(const Operand &O, ptx::Type T) {
@@ -186,7 +105,9 @@ Value Emitter::read(const Operand &O, ptx::Type T) {
     Result = O.Source ? O.Source->Read(*this) : readRegister(O, T);
     if (!O.Source && (Bits == 1) != (Result.getBits() == 1))
       fail(Bits == 1 ? "expected a predicate" : "a predicate is not a number");
-    Result = (O.Bits ? Result + O.Bits : Result).resize(Bits);
+    if (O.Bits)
+      Result = Result + spread(getBits(O).resize(Result.getBits(), true));
+    Result = Result.resize(Bits);
   } else if (O.Kind == Operand::Vector &&
              Bits % std::max<size_t>(O.Parts.size(), 1) == 0 &&
              !O.Parts.empty()) {
@@ -200,11 +121,7 @@ Value Emitter::read(const Operand &O, ptx::Type T) {
   } else if (O.Kind == Operand::Sink || O.Kind == Operand::Vector) {
     fail("expected a value");
   } else {
-    Result =
-        constant(Bits == 1 ? O.Bits != 0
-                           : encodeConstant(O.Bits, O.Kind == Operand::Single,
-                                            O.Kind == Operand::Double, T),
-                 Bits);
+    Result = spread(readConstant(O, T).resize(Bits));
   }
   if (O.IsNegated)
     Result = ~Result;
@@ -224,7 +141,7 @@ void Emitter::write(const Operand &O, Value New, bool IsSigned) {
   if (O.Kind != Operand::Register ||
       !llvm::is_contained(Current->Defs, O.Index))
     return fail("expected a register for the result");
-  const unsigned Bits = P.RegisterBits[O.Index];
+  const unsigned Bits = O.Width;
   if (Bits < New.getBits() || (Bits == 1) != (New.getBits() == 1))
     return fail("a result of " + Twine(New.getBits()) +
                 " bits does not go into a register of " + Twine(Bits));
@@ -233,8 +150,8 @@ void Emitter::write(const Operand &O, Value New, bool IsSigned) {
                         New.isFloat() && New.getBits() == 32;
   New = New.asBits();
   Results.emplace_back(
-      O.Index, (IsSingle && !Facts.isLoose(O.Index) ? canonicalize(New) : New)
-                   .resize(Bits, IsSigned));
+      O, (IsSingle && !takesLoose(O.Index) ? canonicalize(New) : New)
+             .resize(Bits, IsSigned));
 }
 
 void Emitter::outAgreed(llvm::function_ref<Value()> Body) {
@@ -259,14 +176,17 @@ llvm::Value *Emitter::pointer(llvm::Value *Address, llvm::Type *Element) {
       Address, Address->getType()->isVectorTy() ? vectorOf(Pointer) : Pointer);
 }
 
+Value Emitter::loadOnEntry(Value Base, size_t Offset, unsigned Bits) {
+  llvm::Type *T = B.getIntNTy(Bits);
+  return wrap(Entry.CreateLoad(
+      T, Entry.CreateIntToPtr(Entry.CreateAdd(Base, B.getInt64(Offset)),
+                              getPointerTo(T))));
+}
+
 Value Emitter::getField(size_t Offset, unsigned Bits) {
   if (const auto Known = Fields.find(Offset); Known != Fields.end())
     return Known->second;
-  llvm::Type *T = B.getIntNTy(Bits);
-  llvm::Value *Address = Entry.CreateIntToPtr(
-      Entry.CreateAdd(F.getArg(0), B.getInt64(Offset)), getPointerTo(T));
-  return Fields.emplace(Offset, wrap(Entry.CreateLoad(T, Address)))
-      .first->second;
+  return Fields.emplace(Offset, loadOnEntry(State, Offset, Bits)).first->second;
 }
 
 Value Emitter::getScratch() {
@@ -287,7 +207,7 @@ Emitter::forEachLane(llvm::ArrayRef<Value> Inputs,
   // Vectors go through memory, one after another. A scalar serves every lane.
   uint64_t Used = 0;
   auto Reserve = [&](unsigned Bits) {
-    return getScratch() + std::exchange(Used, Used + Bits / 8 * V.Width);
+    return getScratch() + std::exchange(Used, Used + Bits / 8 * Width);
   };
   Values Places;
   for (const Value Input : Inputs) {
@@ -333,21 +253,26 @@ Values Emitter::callOut(Callout Function, llvm::ArrayRef<Value> Inputs,
   auto GetRow = [&](size_t Index) {
     return Frame + (offsetof(Lanes, Values) + Index * sizeof(Lanes::Values[0]));
   };
-  for (size_t I = 0; I < std::min<size_t>(Inputs.size(), Lanes::MaxValues); ++I)
+  if (Inputs.size() > Lanes::MaxValues) {
+    fail("it has too many operands");
+    Inputs = {};
+  }
+  for (size_t I = 0; I < Inputs.size(); ++I)
     store(spread(Inputs[I].asBits().resize(64)), GetRow(I));
-  store(wrap(F.getArg(0)), Frame + offsetof(Lanes, Block));
-  store(scalar(reinterpret_cast<uintptr_t>(Current)),
-        Frame + offsetof(Lanes, Origin));
-  store(scalar(Option), Frame + offsetof(Lanes, Option));
-  store(Warp.resize(32), Frame + offsetof(Lanes, Warp));
+  const Value Caller = Frame + offsetof(Lanes, Caller);
+  store(State, Caller + offsetof(WarpState, Block));
+  store(Warp.resize(32), Caller + offsetof(WarpState, Warp));
   store(IsScalar ? scalar(1, 32) : Mask.resize(32),
-        Frame + offsetof(Lanes, Mask));
-  auto *Signature = llvm::FunctionType::get(
-      B.getVoidTy(), {getPointerTo(B.getInt8Ty())}, false);
-  B.CreateCall(
-      Signature,
-      pointer(scalar(reinterpret_cast<uintptr_t>(Function)), Signature),
-      {pointer(Frame, B.getInt8Ty())});
+        Caller + offsetof(WarpState, Mask));
+  store(getOrigin(), Caller + offsetof(WarpState, Origin));
+  store(scalar(Option), Frame + offsetof(Lanes, Option));
+  const auto *Symbol = llvm::find_if(CalloutSymbols, [&](const auto &Known) {
+    return Known.second == Function;
+  });
+  assert(Symbol != std::end(CalloutSymbols) && "Callouts.h must list it");
+  B.CreateCall(F.getParent()->getOrInsertFunction(Symbol->first, B.getVoidTy(),
+                                                  getPointerTo(B.getInt8Ty())),
+               {pointer(Frame, B.getInt8Ty())});
 
   Values Outputs;
   for (size_t I = 0; I < ResultCount; ++I)
@@ -356,16 +281,18 @@ Values Emitter::callOut(Callout Function, llvm::ArrayRef<Value> Inputs,
   return Outputs;
 }
 
+void Emitter::returnUnless(Value Condition) {
+  llvm::BasicBlock *GoesOn = addBlock(), *Returns = addBlock();
+  B.CreateCondBr(Condition, GoesOn, Returns,
+                 llvm::MDBuilder(B.getContext()).createBranchWeights(1000, 1));
+  B.SetInsertPoint(Returns);
+  B.CreateRet(B.getInt8(0));
+  B.SetInsertPoint(GoesOn);
+}
+
 void Emitter::returnIfFailed() {
-  branch(
-      load(B.getInt32Ty(),
-           wrap(F.getArg(0)) + offsetof(BlockState, HasFailed)) == 0,
-      [] { return Values(); },
-      [&] {
-        B.CreateRetVoid();
-        B.SetInsertPoint(addBlock());
-        return Values();
-      });
+  returnUnless(load(B.getInt32Ty(), State + offsetof(BlockState, HasFailed)) ==
+               0);
 }
 
 Values Emitter::branch(Value Condition, llvm::function_ref<Values()> IfTrue,

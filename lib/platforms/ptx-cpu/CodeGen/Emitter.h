@@ -8,49 +8,22 @@
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_CODEGEN_EMITTER_H
 
 #include "platforms/ptx-cpu/Analysis/Analysis.h"
-#include "platforms/ptx-cpu/CodeGen/State.h"
+#include "platforms/ptx-cpu/CodeGen/Callouts.h"
 #include "platforms/ptx-cpu/CodeGen/Value.h"
+#include "platforms/ptx-cpu/IR/Decoder.h"
 
 #include <map>
 
 namespace streamexecutor::ptxcpu {
 
-constexpr ptx::Type Pred = {ptx::Type::Predicate, 1},
-                    U32 = {ptx::Type::Unsigned, 32},
-                    S32 = {ptx::Type::Signed, 32},
-                    U64 = {ptx::Type::Unsigned, 64},
-                    F16 = {ptx::Type::Float, 16}, F32 = {ptx::Type::Float, 32},
-                    F64 = {ptx::Type::Float, 64};
-
-/// Emits one warp's code. An instruction whose results are scalars is emitted
-/// for lane 0 alone, by the same lowering. After a failure, which is kept,
-/// reads give zeros, so that a lowering need not check each step.
-class Emitter {
+/// What a lowering sees. It emits code for some of a warp's lanes, and leaves
+/// it to a subclass where registers are kept. An instruction whose results are
+/// scalars is emitted for the first lane alone, by the same lowering.
+class Emitter : public Decoder {
 public:
-  Emitter(const Program &P, const Analysis &Facts, const Variant &V,
-          bool HasMasks, llvm::Function &F);
+  virtual ~Emitter() = default;
 
   void emit(const Instruction &Next);
-  Error takeError() const {
-    return Failure ? make_error(*Failure) : Error::success();
-  }
-
-  /// \name The instruction
-  /// @{
-  const Instruction &get() const { return *Current; }
-  llvm::StringRef getName() const { return Current->Meaning->Name; }
-  ptx::Type type(size_t Index = 0);
-  size_t countOperands() const { return Current->Operands.size(); }
-  const Operand &operand(size_t Index);
-  /// Whether it has the modifier. One that is never asked for is refused.
-  bool take(llvm::StringRef Modifier);
-  /// The position of the one that it has, among names with spaces between, or
-  /// -1.
-  int takeOneOf(llvm::StringRef Modifiers);
-  /// Lets any of these pass, as they mean nothing here.
-  void ignore(llvm::StringRef Modifiers);
-  void fail(const Twine &Reason, ErrorKind Kind = ErrorKind::CompileFailure);
-  /// @}
 
   /// \name Operands
   /// A value is a float or a double if its type is, and otherwise an integer.
@@ -65,6 +38,20 @@ public:
   }
   /// Sets the part after a `|`, if there is one.
   void outPair(Value First, Value Second);
+  /// Operand::Bits, as a scalar. A lowering must not look at that member, since
+  /// one piece of code may serve instructions that differ in it.
+  virtual Value getBits(const Operand &O) { return scalar(O.Bits); }
+  /// @}
+
+  /// \name What is known of an operand's lanes
+  /// @{
+  virtual Stride getStride(const Operand &O) const;
+  /// A stride that it most likely has, and whether it does.
+  virtual Stride getLikelyStride(const Operand &) const { return {}; }
+  virtual Value hasLikelyStride(const Operand &) { return scalar(0, 1); }
+  /// How far each lane's address lies from the first's, if all lanes are active
+  /// and that is known.
+  virtual llvm::ArrayRef<int64_t> getAddressPattern() const { return {}; }
   /// @}
 
   /// \name Lanes
@@ -89,16 +76,16 @@ public:
   Value constant(uint64_t Number, unsigned Bits) {
     return spread(scalar(Number, Bits));
   }
-  Value getLane() { return spread(scalar(0, 32), 1); }
+  Value getLane() { return spread(FirstLane.resize(32), 1); }
   /// A vector of predicates as the bits of a scalar, and back.
   Value toBits(Value Predicates) {
-    return wrap(B.CreateBitCast(Predicates, B.getIntNTy(V.Width)));
+    return wrap(B.CreateBitCast(Predicates, B.getIntNTy(Width)));
   }
   Value toPredicates(Value Bits) {
     return wrap(B.CreateBitCast(Bits, vectorOf(B.getInt1Ty())));
   }
   llvm::Type *vectorOf(llvm::Type *Element) const {
-    return llvm::FixedVectorType::get(Element, V.Width);
+    return llvm::FixedVectorType::get(Element, Width);
   }
 
   /// Emits a loop over the active lanes. \p Body maps one lane's inputs to its
@@ -108,7 +95,11 @@ public:
   /// Calls C++, and returns \p ResultCount values of 64 bits.
   Values callOut(Callout Function, llvm::ArrayRef<Value> Inputs,
                  unsigned ResultCount, uint64_t Option = 0);
+  /// Ends the function, with a result of zero, unless \p Condition holds.
+  void returnUnless(Value Condition);
   void returnIfFailed();
+  /// Calls the routine that is number \p Entry among the program's entries.
+  virtual void callRoutine(const Operand &Entry, Value Frame);
   /// Emits both, of which the first is the likely one, and merges their
   /// results.
   Values branch(Value Condition, llvm::function_ref<Values()> IfTrue,
@@ -130,78 +121,68 @@ public:
   /// A member of the BlockState that does not change while the code runs.
   Value getField(size_t Offset, unsigned Bits);
   llvm::AllocaInst *allocate(llvm::Type *T);
-  /// A register as it is kept: a scalar or a vector, or bits for a vector of
-  /// predicates.
-  llvm::AllocaInst *getSlot(unsigned Register);
-  /// Whether a register's likely stride is its true one.
-  Value hasLikelyStride(unsigned Register) {
-    return wrap(B.CreateLoad(B.getInt1Ty(), getShadow(Register).Holds));
-  }
+  /// Room for a Lanes, which any lowering may use.
+  Value getScratch();
   /// @}
 
   llvm::IRBuilder<> B;
-  const Program &P;
-  const Analysis &Facts;
-  const Variant V;
-  /// Whether the processor loads, stores, gathers and scatters under a mask.
-  const bool HasMasks;
-  /// The block that is being emitted, its warp's number, and its active lanes.
-  unsigned BlockIndex = 0;
-  Value Warp, Mask;
-  /// The lanes that take part in its warp operation from another block.
+  /// The lanes that the code runs at once.
+  const unsigned Width;
+  const bool IsChecked;
+  /// The address of the BlockState.
+  Value State;
+  /// The warp's number. The first of the lanes, counted within the warp and
+  /// within the block. All have 64 bits.
+  Value Warp, FirstLane, FirstThread;
+  /// Which of the lanes are active. Some are.
+  Value Mask;
+  /// The lanes that take part in a warp operation from another block.
   Value Guests;
-  /// In a routine, the address of its caller's frame for lane 0.
-  llvm::Value *CallerFrame = nullptr;
-  /// By their numbers among the program's entries.
-  llvm::ArrayRef<llvm::Function *> Functions;
+  /// In a routine, the address of its caller's frame for the warp's lane 0.
+  Value CallerFrame;
+  /// Whether the lanes always lie in one row of the block.
+  bool IsInRows = false;
 
-private:
-  /// Kept beside a vector that has a likely stride, so that the usual access
-  /// needs none of the vector's arithmetic.
-  struct Shadow {
-    llvm::AllocaInst *FirstLane, *Holds;
-  };
+protected:
+  /// \p F returns a byte, which is zero after a failure.
+  Emitter(const Program &P, llvm::Function &F, unsigned Width, bool IsChecked);
 
-  Shadow getShadow(unsigned Register);
-  void emitShadow(unsigned Register);
-  Value readRegister(const Operand &O, ptx::Type T);
+  /// \name Registers, which hold integers or predicates
+  /// @{
+  /// A scalar if the register has a stride, or if isScalar().
+  virtual Value loadRegister(const Operand &O) = 0;
+  virtual void storeRegister(const Operand &O, Value New) = 0;
+  /// Whether any NaN in an operand, or in a result, stands for the canonical
+  /// one. Making it so is put off until its bits are looked at.
+  virtual bool holdsLoose(unsigned /*Register*/) const { return false; }
+  virtual bool takesLoose(unsigned /*Register*/) const { return false; }
+  /// @}
+  virtual Value getOrigin() { return scalar(Current->Origin, 32); }
+
+  using ResultList = llvm::SmallVector<std::pair<Operand, Value>, 4>;
+  /// Runs the current instruction's lowering, and returns what it would write.
+  ResultList lower();
   Value canonicalize(Value Bits);
-  Value getScratch();
+  /// Loads in the function's first block.
+  Value loadOnEntry(Value Base, size_t Offset, unsigned Bits);
 
   llvm::Function &F;
-  llvm::IRBuilder<> Entry;
-  std::vector<llvm::AllocaInst *> Slots;
-  std::map<size_t, Value> Fields;
-  std::map<unsigned, Shadow> Shadows;
-  llvm::Value *Scratch = nullptr;
-  const Instruction *Current = nullptr;
   bool IsScalar = false;
-  llvm::SmallVector<bool, 8> IsTaken;
-  size_t OperandsRead = 0, TypesRead = 0;
+
+private:
+  Value readRegister(const Operand &O, ptx::Type T);
+  Value readConstant(const Operand &O, ptx::Type T);
+
+  llvm::IRBuilder<> Entry;
+  std::map<size_t, Value> Fields;
+  llvm::Value *Scratch = nullptr;
   /// Results are written last, as one may also be an operand.
-  llvm::SmallVector<std::pair<unsigned, Value>, 4> Results;
-  std::optional<ErrorDetails> Failure;
+  ResultList Results;
 };
 
 #define SE_FIELD(E, Member)                                                    \
   (E).getField(offsetof(BlockState, Member),                                   \
                8 * sizeof(decltype(BlockState::Member)))
-
-/// Tells the scheduler what the active lanes bring to the warp's operation that
-/// the current block pauses for.
-void emitOffer(Emitter &E);
-
-/// What the runtime must know of a kernel's code.
-struct CodeLayout {
-  /// The block of each pause, from pause 1 on, and why it pauses.
-  std::vector<std::pair<unsigned, Pause>> Pauses;
-  uint64_t SavedBytesPerWarp = 0;
-};
-
-/// Defines a function called \p Name, of the type KernelCode.
-Expected<CodeLayout> emitKernel(const Program &P, const Variant &V,
-                                bool HasMasks, llvm::Module &M,
-                                llvm::StringRef Name);
 
 } // namespace streamexecutor::ptxcpu
 

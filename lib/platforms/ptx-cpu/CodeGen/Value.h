@@ -9,6 +9,8 @@
 
 #include "llvm/IR/IRBuilder.h"
 
+#include <optional>
+
 namespace streamexecutor::ptxcpu {
 
 /// A scalar or a vector, whose operators emit instructions. With it, an
@@ -22,6 +24,16 @@ public:
   llvm::Type *getType() const { return Raw->getType(); }
   unsigned getBits() const { return getType()->getScalarSizeInBits(); }
   bool isFloat() const { return getType()->isFPOrFPVectorTy(); }
+
+  /// For a scalar integer that is known as the code is emitted.
+  std::optional<uint64_t> getConstant() const {
+    const auto *Known = llvm::dyn_cast<llvm::ConstantInt>(Raw);
+    return Known ? std::optional(Known->getZExtValue()) : std::nullopt;
+  }
+  bool isConstant() const { return llvm::isa<llvm::Constant>(Raw); }
+  bool isAllOnes() const {
+    return isConstant() && llvm::cast<llvm::Constant>(Raw)->isAllOnesValue();
+  }
 
   /// A constant of this value's type.
   template <typename T> Value like(T Number) const {

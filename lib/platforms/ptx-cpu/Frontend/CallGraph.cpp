@@ -23,7 +23,7 @@ struct CallNode {
 
 bool mayPause(const ptx::Instruction &I) {
   return I.Opcode == "bar" || I.Opcode == "barrier" || I.Opcode == "exit" ||
-         ((getOpcodeFlags(I.Opcode) & Opcode::Collective) &&
+         ((getOpcodeFlags(I.Opcode).value_or(0) & Opcode::Collective) &&
           llvm::any_of(I.Modifiers, [](llvm::StringRef Modifier) {
             return Modifier.split("::").first == ".sync";
           }));
@@ -37,11 +37,12 @@ void countNames(const ptx::Operand &O, llvm::StringMap<unsigned> &Counts) {
 }
 
 bool mayPoll(const ptx::Instruction &I) {
-  const unsigned Flags = getOpcodeFlags(I.Opcode);
+  const unsigned Flags = getOpcodeFlags(I.Opcode).value_or(0);
   return (Flags & Opcode::Polls) ||
          ((Flags & Opcode::Loads) &&
           llvm::any_of(I.Modifiers, [](llvm::StringRef Modifier) {
-            return isStrongOrder(Modifier.drop_front());
+            const std::optional<Mod> M = parseModifier(Modifier.drop_front());
+            return M && isStrongOrder(*M);
           }));
 }
 

@@ -206,8 +206,8 @@ void Flattener::callSubroutine(const Symbols::Function &F,
   if (!S) {
     S = &Subroutines.emplace_back(F);
     S->Prologue = B.addBlock();
-    S->Frame = IsRoutine ? B.addRegister(64)
-                         : ProgramBuilder::getRegister(Program::FramePointer);
+    S->Frame =
+        IsRoutine ? B.addRegister(64) : B.getRegister(Program::FramePointer);
     P.HasSubroutines |= !IsRoutine;
     if (IsRoutine) {
       S->Entry = P.Entries.size();
@@ -311,7 +311,7 @@ void Flattener::addPrologueAndEpilogue(Subroutine &S) {
   auto CopySaved = [&](bool IsRestoring) {
     for (size_t I = 0; I < Saved.size(); ++I) {
       const Operand Slot = B.getFrameAddress(SavedAt + 16 * I),
-                    Register = ProgramBuilder::getRegister(Saved[I]);
+                    Register = B.getRegister(Saved[I]);
       B.copy(IsRestoring ? Register : Slot, IsRestoring ? Slot : Register,
              llvm::divideCeil(P.RegisterBits[Saved[I]], 8));
     }

@@ -103,8 +103,7 @@ Flattener::Flattener(const Symbols &Module, Program &P,
   P.ConstantBank = Module.getConstantBank();
   B.Text = RootName;
   B.Frame = B.addRegister(64);
-  for (const Operand &Frame :
-       {B.Frame, ProgramBuilder::getRegister(Program::FramePointer)})
+  for (const Operand &Frame : {B.Frame, B.getRegister(Program::FramePointer)})
     B.add("mov", {".u64"}, {Frame, ProgramBuilder::getSpecial("%se_frame")});
 }
 
@@ -241,7 +240,7 @@ Operand Flattener::placeInMemory(const ptx::Variable &V) {
     if (!Memory)
       B.fail(ErrorKind::Unsupported,
              "'" + V.Name + "' is not memory that this module defines");
-    Address = Operand::makeInteger(reinterpret_cast<uintptr_t>(Memory));
+    Address = B.getAddress(Memory);
   } else if (V.IsExtern) {
     SharedAlignment = std::max(SharedAlignment, V.Alignment);
     Address = ProgramBuilder::getSpecial("%se_dynamic_shared");
@@ -260,6 +259,9 @@ Operand Flattener::place(Instance &In, const ptx::Variable &V,
     return place(*KernelCopy, V, Number);
   if (Number && V.Where != ptx::Space::Register)
     return place(In, V).plus(Number * V.getPitch());
+  // Its address is loaded anew at each use.
+  if (V.isLasting())
+    return placeInMemory(V);
   Operand &Place = In.Places[{&V, Number}];
   if (Place.Kind != Operand::Sink)
     return Place;
@@ -340,15 +342,21 @@ Operand Flattener::select(const Operand &Place, const ptx::Operand &O) {
 Operand Flattener::resolve(Instance &In, const ptx::Operand &O) {
   Operand Result;
   if (O.Kind <= ptx::Operand::Single) {
-    Result.Kind = O.Kind == ptx::Operand::Integer  ? Operand::Integer
-                  : O.Kind == ptx::Operand::Single ? Operand::Single
-                                                   : Operand::Double;
+    Result.Kind = getConstantKind(O);
     Result.Bits = O.Bits;
   } else if (O.Kind == ptx::Operand::Name && !O.IsMinus) {
     Result = resolveName(In, O).plus(O.Bits);
     Result.IsNegated = O.IsNegated;
   } else if (O.Kind == ptx::Operand::Address && O.Parts.size() == 1) {
     Result = resolve(In, O.Parts[0]);
+    Result.IsAddress = true;
+  } else if (O.Kind == ptx::Operand::Address) {
+    Result.Kind = Operand::Vector;
+    Result.IsAddress = true;
+    for (const ptx::Operand &Part : O.Parts) {
+      const Operand Resolved = resolve(In, Part);
+      llvm::append_range(Result.Parts, Resolved.getElements());
+    }
   } else if (O.Kind == ptx::Operand::Vector || O.Kind == ptx::Operand::Pair ||
              O.Kind == ptx::Operand::List) {
     Result.Kind = Operand::Vector;
@@ -462,7 +470,7 @@ void Flattener::addStatement(Instance &In, const ptx::Instruction &I) {
 
   // An instruction that is not known may have operands that are not either.
   std::vector<Operand> Operands;
-  if (I.Opcode.take_front(3) == "bar" || isKnownOpcode(I.Opcode))
+  if (I.Opcode.take_front(3) == "bar" || getOpcodeFlags(I.Opcode))
     for (const ptx::Operand &O : I.Operands)
       Operands.push_back(resolve(In, O));
   B.add(I.Opcode, I.Modifiers, std::move(Operands));

@@ -17,6 +17,11 @@
 
 namespace streamexecutor::ptxcpu {
 
+/// Drops unreachable blocks, and sorts the rest so that threads which part meet
+/// again as early as they can. Each loop gets one latch, which comes last in
+/// it.
+Error orderBlocks(Program &P);
+
 /// Flatten.cpp has its names and statements, and Calls.cpp its calls.
 class Flattener {
 public:

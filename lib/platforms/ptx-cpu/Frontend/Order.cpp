@@ -12,7 +12,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PTX/Body.h"
-#include "platforms/ptx-cpu/IR/Opcode.h"
+#include "platforms/ptx-cpu/Frontend/Flattener.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"
@@ -98,7 +98,7 @@ private:
         llvm::none_of(I.Defs, [&](unsigned R) { return IsRead[R]; }))
       return false;
     return (I.Meaning->Flags & Opcode::Polls) ||
-           ((I.Meaning->Flags & Opcode::Loads) && isStrong(I));
+           ((I.Meaning->Flags & Opcode::Loads) && I.isStrong());
   }
 
   bool sortLoop(llvm::ArrayRef<unsigned> Members, unsigned Depth) {

@@ -5,22 +5,23 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/Frontend/ProgramBuilder.h"
+#include "platforms/ptx-cpu/IR/Decoder.h"
 #include "llvm/Support/MathExtras.h"
 
 using llvm::StringRef;
 
 namespace streamexecutor::ptxcpu {
 
-Operand ProgramBuilder::getRegister(unsigned Index) {
-  Operand O;
-  O.Kind = Operand::Register;
-  O.Index = Index;
-  return O;
-}
-
 Operand ProgramBuilder::addRegister(unsigned Bits) {
   P.RegisterBits.push_back(Bits);
   return getRegister(P.RegisterBits.size() - 1);
+}
+
+Operand ProgramBuilder::getAddress(const char *Memory) {
+  Operand Address = addRegister(64);
+  add("%address", {}, {Address, Operand::makeInteger(P.Addresses.size())});
+  P.Addresses.push_back(reinterpret_cast<uintptr_t>(Memory));
+  return Address;
 }
 
 Operand ProgramBuilder::getSpecial(StringRef Name) {
@@ -52,8 +53,7 @@ void ProgramBuilder::jump(unsigned Target) {
 }
 
 void ProgramBuilder::jumpIf(const Operand &Condition, unsigned Target) {
-  if (Condition.Kind != Operand::Register ||
-      P.RegisterBits[Condition.Index] != 1)
+  if (!Condition.isPredicate())
     return fail(ErrorKind::CompileFailure, "expected a predicate");
   P.Blocks[Current].Condition = Condition;
   P.Blocks[Current].Successors = {Target};
@@ -77,60 +77,102 @@ void ProgramBuilder::add(StringRef Name, llvm::ArrayRef<StringRef> Modifiers,
                          std::vector<Operand> Operands) {
   Instruction I;
   I.Operands = std::move(Operands);
-  for (const StringRef Modifier : Modifiers)
-    if (const std::optional<ptx::Type> T = ptx::parseType(Modifier))
+  for (const StringRef Word : Modifiers)
+    if (const std::optional<Mod> M = parseModifier(Word.drop_front()))
+      I.Modifiers.push_back(*M);
+    else if (const std::optional<ptx::Type> T = ptx::parseType(Word))
       I.Types.push_back(*T);
+    else if (const auto Shape = MatrixShape::parse(Word.drop_front());
+             Shape && !I.Shape.M)
+      I.Shape = *Shape;
     else
-      I.Modifiers.push_back(ptx::dropQualifier(Modifier).drop_front());
+      return fail(ErrorKind::Unsupported,
+                  Name == "bar" || Name == "barrier" || getOpcodeFlags(Name)
+                      ? "ptx-cpu does not have '" + Word.str() + "' here"
+                      : "ptx-cpu does not have this instruction");
 
-  if (Name == "mbarrier" && !I.has("arrive") && !I.has("arrive_drop") &&
-      (I.has("init") || I.has("inval") || I.has("expect_tx") ||
-       I.has("complete_tx")))
-    Name = "%mbarrier";
   if (Name != "bar" && Name != "barrier")
     return append(std::move(I), Name);
-  if (I.has("warp"))
+  if (I.has(Mod::Warp))
     return append(std::move(I), "%syncwarp");
   addBarrier(std::move(I));
 }
 
+void ProgramBuilder::copySpecials(Operand &O) {
+  for (Operand &Part : O.Parts)
+    copySpecials(Part);
+  if (O.Kind != Operand::Special)
+    return;
+  Operand Copy = addRegister(64);
+  add("mov", {".u64"}, {Copy, O.plus(-O.Bits)});
+  Copy.IsAddress = O.IsAddress;
+  Copy.Home = O.Home;
+  O = Copy.plus(O.Bits);
+}
+
+void ProgramBuilder::complete(Instruction &I) {
+  if (P.Spellings.empty() || P.Spellings.back().data() != Text.data())
+    P.Spellings.push_back(Text);
+  I.Origin = P.Spellings.size() - 1;
+  I.findRegisters();
+  for (const Operand &O : I.Operands)
+    O.forEachLeaf([&](const Operand &Leaf) {
+      P.NeedsWholeWarps |=
+          Leaf.Source && (StringRef(Leaf.Source->Name).contains("lane") ||
+                          StringRef(Leaf.Source->Name).contains("warp"));
+    });
+}
+
+void ProgramBuilder::pauseForWarp(const Instruction &I) {
+  const bool IsAligned = I.Meaning->is(Opcode::Aligned);
+  // The whole warp has met already.
+  if (const std::vector<Instruction> &Before = P.Blocks[Current].Instructions;
+      IsAligned && !Before.empty() && Before[0].Meaning->is(Opcode::Aligned))
+    return;
+  const Operand Members =
+      IsAligned ? Operand::makeInteger(UINT32_MAX) : I.Operands.back();
+  if (Members.Kind != Operand::Integer &&
+      (Members.Width != 32 || Members.Bits || Members.IsNegated))
+    return fail(ErrorKind::CompileFailure, "expected a mask of lanes");
+
+  Instruction Offer;
+  Offer.Meaning = takeOpcode("%offer", Offer);
+  Offer.Operands = {Members};
+  if (I.has(Mod::Warp))
+    Offer.Modifiers = {Mod::Warp};
+  // A value lies between the result and the mask.
+  if (!IsAligned && I.Operands.size() > 2 && !I.Types.empty()) {
+    Offer.Operands.push_back(I.Operands[1]);
+    Offer.Types = {I.Meaning->is(Opcode::Agrees) ? Pred : I.Types[0]};
+  }
+  complete(Offer);
+  pause(Pause::Converge, Members);
+  P.Blocks[Current - 1].Offer = std::move(Offer);
+}
+
 void ProgramBuilder::append(Instruction I, StringRef Name) {
-  I.Text = Text;
-  I.Meaning = findOpcode(Name, I.Types);
+  I.Meaning = takeOpcode(Name, I);
   if (!I.Meaning)
     return fail(ErrorKind::Unsupported,
                 "ptx-cpu does not have this instruction");
-  const unsigned Flags = I.Meaning->Flags;
-  for (size_t N = 0; N < I.Operands.size(); ++N)
-    for (const Operand &Part : I.Operands[N].getElements()) {
-      if (Part.Kind == Operand::Register)
-        (N == 0 && !(Flags & Opcode::NoResult)
-             ? static_cast<llvm::SmallVectorImpl<unsigned> &>(I.Defs)
-             : I.Uses)
-            .push_back(Part.Index);
-      P.NeedsWholeWarps |=
-          Part.Source && (StringRef(Part.Source->Name).contains("lane") ||
-                          StringRef(Part.Source->Name).contains("warp"));
-    }
-  if (I.has("cc"))
-    I.Defs.push_back(Program::Carry);
-  if (Flags & Opcode::ReadsCarry)
-    I.Uses.push_back(Program::Carry);
+  if (I.Meaning->Decode)
+    for (Operand &O : I.Operands)
+      copySpecials(O);
+  complete(I);
 
   // Old code lets a warp's threads talk through volatile memory, with no
   // barrier.
-  P.NeedsWholeWarps |= (Flags & Opcode::Collective) || I.has("volatile");
-  if ((Flags & Opcode::Collective) && I.has("sync") && !I.Operands.empty())
-    pause(Pause::Converge, Flags & Opcode::Aligned
-                               ? Operand::makeInteger(UINT32_MAX)
-                               : I.Operands.back());
+  const bool IsCollective = I.Meaning->is(Opcode::Collective);
+  P.NeedsWholeWarps |= IsCollective || I.has(Mod::Volatile);
+  if (IsCollective && I.has(Mod::Sync) && !I.Operands.empty())
+    pauseForWarp(I);
   P.Blocks[Current].Instructions.push_back(std::move(I));
   ++InstructionCount;
 }
 
 void ProgramBuilder::addBarrier(Instruction I) {
-  const bool Reduces = I.has("red"), Waits = !I.has("arrive");
-  if (I.has("cluster"))
+  const bool Reduces = I.has(Mod::Red), Waits = !I.has(Mod::Arrive);
+  if (I.has(Mod::Cluster))
     return fail(ErrorKind::Unsupported, "ptx-cpu does not have clusters");
   if (I.Operands.size() < (Reduces ? 3 : 1))
     return fail(ErrorKind::CompileFailure, "expected more operands");
@@ -173,8 +215,7 @@ void ProgramBuilder::copy(const Operand &To, const Operand &From,
 
   // Memory has no predicates.
   const Operand &InRegister = IsAddress(To) ? From : To;
-  const bool IsPredicate = InRegister.Kind == Operand::Register &&
-                           P.RegisterBits[InRegister.Index] == 1;
+  const bool IsPredicate = InRegister.isPredicate();
   const char *Type = Types[llvm::Log2_64(Bytes)];
   if (!IsAddress(To) && !IsAddress(From))
     return add("mov", {IsPredicate ? ".pred" : Type}, {To, From});

@@ -19,7 +19,11 @@ public:
   explicit ProgramBuilder(Program &P) : P(P) { Current = addBlock(); }
 
   Operand addRegister(unsigned Bits);
-  static Operand getRegister(unsigned Index);
+  Operand getRegister(unsigned Index) const {
+    return Operand::makeRegister(Index, P.RegisterBits[Index]);
+  }
+  /// Adds what puts the address of one of the module's variables in a register.
+  Operand getAddress(const char *Memory);
   static Operand getSpecial(llvm::StringRef Name);
   Operand getFrameAddress(uint64_t Offset) const;
 
@@ -35,7 +39,7 @@ public:
   /// Goes on in \p Target.
   void fallInto(unsigned Target);
 
-  /// Modifiers have their dots, and outlive the program.
+  /// Modifiers have their dots.
   void add(llvm::StringRef Name, llvm::ArrayRef<llvm::StringRef> Modifiers,
            std::vector<Operand> Operands);
 
@@ -57,6 +61,11 @@ public:
 
 private:
   void append(Instruction I, llvm::StringRef Name);
+  /// Replaces each special register in \p O with a copy of it.
+  void copySpecials(Operand &O);
+  void pauseForWarp(const Instruction &I);
+  /// Makes \p I come from Text, and finds its registers.
+  void complete(Instruction &I);
   void addBarrier(Instruction I);
   void pause(Pause Why, const Operand &Members);
 

@@ -7,8 +7,6 @@
 #include "platforms/ptx-cpu/Frontend/Symbols.h"
 #include "Effects/ImageVariables.h"
 #include "Support/Errors.h"
-#include "llvm/ADT/APFloat.h"
-#include "llvm/ADT/bit.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <cstring>
@@ -16,28 +14,6 @@
 using llvm::StringRef;
 
 namespace streamexecutor::ptxcpu {
-
-uint64_t encodeConstant(uint64_t Bits, bool IsSingle, bool IsDouble,
-                        ptx::Type T) {
-  const bool IsReal = IsSingle || IsDouble;
-  // An integer stands for a small float's bits, and a float for its own bits
-  // where they fit a type that has no meaning.
-  if (T.isFloat() ? !IsReal && T.LaneBits < 32
-                  : !IsReal || T.getBits() == (IsSingle ? 32U : 64U))
-    return Bits;
-  if (IsReal && T.LaneBits == (IsSingle ? 32 : 64))
-    return Bits;
-  llvm::APFloat Real(IsSingle   ? llvm::bit_cast<float>(uint32_t(Bits))
-                     : IsDouble ? llvm::bit_cast<double>(Bits)
-                                : double(int64_t(Bits)));
-  bool IsInexact = false;
-  Real.convert(T.LaneBits == 64              ? llvm::APFloat::IEEEdouble()
-               : T.LaneBits == 32            ? llvm::APFloat::IEEEsingle()
-               : T.Kind == ptx::Type::BFloat ? llvm::APFloat::BFloat()
-                                             : llvm::APFloat::IEEEhalf(),
-               llvm::APFloat::rmNearestTiesToEven, &IsInexact);
-  return Real.bitcastToAPInt().getZExtValue();
-}
 
 static bool hasMemory(const ptx::Variable &V) {
   return V.isLasting() && !V.IsExtern && !V.Element.isOpaque();
@@ -214,8 +190,7 @@ Error Symbols::initialize(const Definition &D,
   std::function<Expected<uint64_t>(const ptx::Operand &)> Evaluate =
       [&](const ptx::Operand &O) -> Expected<uint64_t> {
     if (O.Kind <= ptx::Operand::Single)
-      return encodeConstant(O.Bits, O.Kind == ptx::Operand::Single,
-                            O.Kind == ptx::Operand::Double, Declared.Element);
+      return encodeConstant(O.Bits, getConstantKind(O), Declared.Element);
     if (O.Kind == ptx::Operand::Applied) {
       // This is generic(), which changes nothing here, or a mask of one byte.
       Expected<uint64_t> Inner = Evaluate(O.Parts[0]);

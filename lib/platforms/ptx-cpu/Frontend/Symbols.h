@@ -10,6 +10,7 @@
 #include "PTX/FaultMap.h"
 #include "PTX/LocalDeclarations.h"
 #include "platforms/ptx-cpu/Frontend/Allocations.h"
+#include "platforms/ptx-cpu/IR/Program.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace streamexecutor::ptxcpu {
@@ -105,9 +106,11 @@ inline bool isThreadVariable(const ptx::Variable &V) {
   return V.Where == ptx::Space::Register || V.Where == ptx::Space::Local;
 }
 
-/// The bits of a constant, as a value of type \p T.
-uint64_t encodeConstant(uint64_t Bits, bool IsSingle, bool IsDouble,
-                        ptx::Type T);
+inline Operand::KindTy getConstantKind(const ptx::Operand &Constant) {
+  return Constant.Kind == ptx::Operand::Integer  ? Operand::Integer
+         : Constant.Kind == ptx::Operand::Single ? Operand::Single
+                                                 : Operand::Double;
+}
 
 } // namespace streamexecutor::ptxcpu
 

@@ -12,6 +12,7 @@
 namespace streamexecutor::ptxcpu {
 
 class Emitter;
+class NativeDecoder;
 class Value;
 
 struct Opcode {
@@ -34,45 +35,65 @@ struct Opcode {
     ReadsCarry = 1 << 7,
     /// All lanes that give the same mask get the same result.
     Agrees = 1 << 8,
+    /// It writes memory, and each lane does so without regard to the others.
+    Stores = 1 << 9,
+    /// It reads the registers of its result too.
+    Accumulates = 1 << 10,
+    /// It does nothing here, whatever its modifiers and operands.
+    Inert = 1 << 11,
   };
 
+  /// The instructions that analyses know more of than their flags.
+  enum KindTy : uint8_t {
+    Other,
+    Move,
+    Select,
+    Add,
+    Subtract,
+    Multiply,
+    ShiftLeft,
+    Convert,
+    ConvertAddress,
+  };
+
+  using Lowering = void (*)(Emitter &);
+  using Decoding = void (*)(NativeDecoder &);
+
+  constexpr Opcode(const char *Name, const char *Types, unsigned Flags,
+                   Lowering Lower, KindTy Kind = Other)
+      : Name(Name), Types(Types), Flags(Flags), Kind(Kind), Lower(Lower) {}
+  constexpr Opcode(const char *Name, const char *Types, unsigned Flags,
+                   Decoding Decode, Lowering Lower = nullptr)
+      : Name(Name), Types(Types), Flags(Flags), Lower(Lower), Decode(Decode) {}
+
+  bool is(unsigned AnyOf) const { return Flags & AnyOf; }
+
+  /// Such as "add" or "cp.async.bulk". One that begins with `%` stands for a
+  /// step of this platform's own.
   const char *Name;
   /// What the instruction's first type may be, with spaces between. If this is
   /// empty, the lowering checks any that there are.
   const char *Types;
   unsigned Flags;
-  void (*Lower)(Emitter &);
+  KindTy Kind = Other;
+  /// Emits the instruction's code. A kernel is compiled whole only if all its
+  /// instructions have this.
+  Lowering Lower;
+  /// Makes a native step of it, which the interpreter prefers.
+  Decoding Decode = nullptr;
 };
 
-/// \name The families
-/// @{
-llvm::ArrayRef<Opcode> getAtomicOpcodes();
-llvm::ArrayRef<Opcode> getBitOpcodes();
-llvm::ArrayRef<Opcode> getComparisonOpcodes();
-llvm::ArrayRef<Opcode> getConversionOpcodes();
-llvm::ArrayRef<Opcode> getFloatOpcodes();
-llvm::ArrayRef<Opcode> getIntegerOpcodes();
-llvm::ArrayRef<Opcode> getMatrixOpcodes();
-llvm::ArrayRef<Opcode> getMemoryBarrierOpcodes();
-llvm::ArrayRef<Opcode> getMemoryOpcodes();
-llvm::ArrayRef<Opcode> getSystemOpcodes();
-llvm::ArrayRef<Opcode> getWarpOpcodes();
-/// @}
+/// The flags of all the entries whose names begin with the word \p Name, or
+/// nothing if there are none.
+std::optional<unsigned> getOpcodeFlags(llvm::StringRef Name);
 
-bool isKnownOpcode(llvm::StringRef Name);
-/// The flags of all the entries of this name.
-unsigned getOpcodeFlags(llvm::StringRef Name);
-
-/// Null if no family has the instruction with these types.
-const Opcode *findOpcode(llvm::StringRef Name, llvm::ArrayRef<ptx::Type> Types);
+/// Finds the entry with the longest name that \p Name and the first modifiers
+/// of \p I spell, and takes those modifiers from \p I. Null if there is none
+/// for its types.
+const Opcode *takeOpcode(llvm::StringRef Name, Instruction &I);
 
 /// Whether \p T is among \p Names, which have spaces between them and no dots.
 bool isOneOf(ptx::Type T, llvm::StringRef Names);
-
-/// Whether \p Modifier, with no dot, makes an access strong.
-bool isStrongOrder(llvm::StringRef Modifier);
-/// Whether a load or a store must be seen by other threads as it happens.
-bool isStrong(const Instruction &I);
 
 struct SpecialRegister {
   enum KindTy {

@@ -18,12 +18,19 @@
 
 #include "PTX/LineIndex.h"
 #include "PTX/Types.h"
+#include "platforms/ptx-cpu/IR/Modifier.h"
 #include "streamexecutor/Error.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/LEB128.h"
 
+#include <optional>
+#include <string>
 #include <vector>
 
 namespace streamexecutor::ptxcpu {
+
+constexpr unsigned WarpSize = 32;
+constexpr unsigned MaxThreadsPerBlock = 1024;
 
 struct Opcode;
 struct SpecialRegister;
@@ -47,6 +54,19 @@ struct Operand {
     return O;
   }
 
+  static Operand makeRegister(unsigned Index, unsigned Width) {
+    Operand O;
+    O.Kind = Register;
+    O.Index = Index;
+    O.Width = Width;
+    return O;
+  }
+
+  bool isConstant() const {
+    return Kind == Integer || Kind == Single || Kind == Double;
+  }
+  bool isPredicate() const { return Kind == Register && Width == 1; }
+
   Operand plus(uint64_t Offset) const {
     Operand O = *this;
     O.Bits += Offset;
@@ -59,8 +79,20 @@ struct Operand {
                           : llvm::ArrayRef<Operand>(*this);
   }
 
+  /// Visits what is not a vector, however deep it lies.
+  template <typename F> void forEachLeaf(const F &Visit) const {
+    if (Kind != Vector)
+      Visit(*this);
+    for (const Operand &Part : Parts)
+      Part.forEachLeaf(Visit);
+  }
+
   KindTy Kind = Sink;
   bool IsNegated = false;
+  /// Whether it was written in brackets. `[Map, {X, Y}]` is a Vector of three.
+  bool IsAddress = false;
+  /// A register's bits.
+  uint8_t Width = 0;
   /// For a variable's address, its state space.
   ptx::Space Home = ptx::Space::Generic;
   unsigned Index = 0;
@@ -69,18 +101,40 @@ struct Operand {
   std::vector<Operand> Parts;
 };
 
+/// The bits of a constant of \p Kind, as a value of type \p T.
+uint64_t encodeConstant(uint64_t Bits, Operand::KindTy Kind, ptx::Type T);
+/// Whether encodeConstant changes no constant of \p Kind.
+bool keepsItsBits(Operand::KindTy Kind, ptx::Type T);
+
+/// Adds to a description, such as Instruction::describe makes.
+template <typename... T> void appendNumbers(std::string &Key, T... Numbers) {
+  uint8_t Bytes[10 * sizeof...(T)];
+  size_t Count = 0;
+  ((Count +=
+    llvm::encodeULEB128(static_cast<uint64_t>(Numbers), Bytes + Count)),
+   ...);
+  Key.append(reinterpret_cast<const char *>(Bytes), Count);
+}
+
 struct Instruction {
-  bool has(llvm::StringRef Modifier) const {
-    return llvm::is_contained(Modifiers, Modifier);
-  }
+  bool has(Mod M) const { return llvm::is_contained(Modifiers, M); }
+  /// Whether a load or a store must be seen by other threads as it happens.
+  bool isStrong() const { return llvm::any_of(Modifiers, isStrongOrder); }
+
+  /// Sets Defs and Uses from the operands.
+  void findRegisters();
+
+  /// Appends bytes that differ whenever the instruction's code would, and that
+  /// are the same in every process. They leave out its origin.
+  void describe(std::string &Key) const;
 
   const Opcode *Meaning = nullptr;
-  /// Its spelling in the source, or that of the instruction which it comes
-  /// from.
-  llvm::StringRef Text;
-  llvm::SmallVector<ptx::Type, 2> Types;
-  /// Those that are not types, with no dot and no qualifier.
-  llvm::SmallVector<llvm::StringRef, 3> Modifiers;
+  /// Where Program::Spellings has the instruction that this comes from.
+  unsigned Origin = 0;
+  MatrixShape Shape;
+  llvm::SmallVector<ptx::Type, 4> Types;
+  /// In their order, less those that are part of the opcode's name.
+  llvm::SmallVector<Mod, 8> Modifiers;
   std::vector<Operand> Operands;
   /// Registers.
   llvm::SmallVector<unsigned, 2> Defs;
@@ -109,6 +163,9 @@ struct Block {
   llvm::SmallVector<unsigned, 2> Successors;
   /// The spelling of the barrier or the warp's operation that it pauses for.
   llvm::StringRef Text;
+  /// For a warp's operation: what tells the scheduler what the lanes bring to
+  /// it, if they do pause.
+  std::optional<Instruction> Offer;
 };
 
 struct Program {
@@ -116,6 +173,13 @@ struct Program {
 
   /// An error, with the place and the spelling of \p Text.
   Error refuse(ErrorKind Kind, llvm::StringRef Text, const Twine &Reason) const;
+
+  /// As Instruction::describe, for what any instruction's code may depend on.
+  void describeLayout(std::string &Key) const;
+  /// The same for the whole program.
+  void describe(std::string &Key) const;
+
+  size_t countInstructions() const;
 
   /// The warp's operation that block \p Index pauses for.
   const Instruction &getOperationAfter(unsigned Index) const {
@@ -125,10 +189,12 @@ struct Program {
   /// Whether block \p Index pauses for a `bar.warp.sync`.
   bool isWarpBarrier(unsigned Index) const {
     return Blocks[Index].Stop == Pause::Converge &&
-           getOperationAfter(Index).has("warp");
+           getOperationAfter(Index).has(Mod::Warp);
   }
 
   const ptx::LineIndex *Lines = nullptr;
+  /// Instructions' opcodes and modifiers, where they stand in the source.
+  std::vector<llvm::StringRef> Spellings;
   /// The first is the entry. Of those that a warp's threads are at, the
   /// earliest runs next.
   std::vector<Block> Blocks;
@@ -139,6 +205,9 @@ struct Program {
 
   std::vector<uint64_t> ParameterOffsets;
   uint64_t ParameterBytes = 0;
+  /// Those of the module's variables that it names. Code finds them in this
+  /// table, so that it can run in another process.
+  std::vector<uint64_t> Addresses;
   /// Where the module's constants lie, if it has any.
   uint64_t ConstantBank = 0;
   uint64_t StaticSharedBytes = 0;
@@ -154,11 +223,6 @@ struct Program {
   /// Whether any barrier is more than barrier 0 of the whole block.
   bool HasNamedBarriers = false;
 };
-
-/// Drops unreachable blocks, and sorts the rest so that threads which part meet
-/// again as early as they can. Each loop gets one latch, which comes last in
-/// it.
-Error orderBlocks(Program &P);
 
 } // namespace streamexecutor::ptxcpu
 

@@ -5,36 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/Instructions/Access.h"
-#include "platforms/ptx-cpu/Runtime/BlockRunner.h"
+#include "platforms/ptx-cpu/CodeGen/Host.h"
+#include "platforms/ptx-cpu/Instructions/Interleave.h"
 #include "llvm/Analysis/VectorUtils.h"
 
 namespace streamexecutor::ptxcpu {
-
-ptx::Space takeSpace(Emitter &E, ptx::Space Except) {
-  for (const llvm::StringRef Modifier : E.get().Modifiers)
-    if (const std::optional<ptx::Space> Where =
-            ptx::parseSpace(("." + Modifier).str());
-        Where && *Where != Except && *Where != ptx::Space::Texture) {
-      if (E.get().Text.contains("::cluster"))
-        E.fail("ptx-cpu does not have clusters", ErrorKind::Unsupported);
-      E.take(Modifier);
-      return *Where;
-    }
-  return ptx::Space::Generic;
-}
-
-llvm::ArrayRef<Operand> takeVector(Emitter &E, const Operand &List) {
-  const size_t Count = size_t(1) << (E.takeOneOf("v2 v4 v8") + 1);
-  if (List.getElements().size() == Count && Count * E.type().getBytes() <= 32)
-    return List.getElements();
-  E.fail("expected " + Twine(Count) + " elements, of at most 32 bytes in all");
-  return List;
-}
-
-void ignoreHints(Emitter &E) {
-  E.ignore("weak volatile relaxed acquire release acq_rel sc mmio cta cluster "
-           "gpu sys gl ca cg cs lu cv wb wt nc L1 L2");
-}
 
 Value restoreAddress(Emitter &E, Value Address, ptx::Space Where) {
   if (Where != ptx::Space::Local && Where != ptx::Space::Parameter &&
@@ -42,7 +17,7 @@ Value restoreAddress(Emitter &E, Value Address, ptx::Space Where) {
     return Address;
   Value Base = Where == ptx::Space::Local       ? SE_FIELD(E, Local)
                : Where == ptx::Space::Parameter ? SE_FIELD(E, Parameters)
-                                                : E.scalar(E.P.ConstantBank);
+                                                : SE_FIELD(E, ConstantBank);
   if (Address.getType()->isVectorTy())
     Base = E.spread(Base);
   const Value Wide = Address.resize(64);
@@ -51,17 +26,22 @@ Value restoreAddress(Emitter &E, Value Address, ptx::Space Where) {
       Base + (Wide - Base).resize(32).resize(64, /*IsSigned=*/true));
 }
 
-Access::Access(Emitter &E, const Operand &Address, ptx::Space Where,
+Access::Access(Emitter &E, const Operand &Address, Decoder::StateSpace Space,
                unsigned ElementBytes, unsigned Count)
-    : E(E), Base(Address), Offset(std::exchange(Base.Bits, 0)),
-      Where(Where == ptx::Space::Generic ? Address.Home : Where),
-      ElementBytes(ElementBytes), Count(Count) {}
+    : E(E), Base(Address), Offset(E.getBits(Address)),
+      Where(Space.Where == ptx::Space::Generic ? Address.Home : Space.Where),
+      ElementBytes(ElementBytes), Count(Count),
+      HasMasks(Host::get().HasAVX512) {
+  Base.Bits = 0;
+  if (Space.IsCluster)
+    E.fail("ptx-cpu does not have clusters", ErrorKind::Unsupported);
+}
 
 Value Access::readBase() const {
-  return E.read(Base, isShared() || (Base.Kind == Operand::Register &&
-                                     E.P.RegisterBits[Base.Index] < 64)
-                          ? U32
-                          : U64);
+  return E.read(
+      Base, isShared() || (Base.Kind == Operand::Register && Base.Width < 64)
+                ? U32
+                : U64);
 }
 
 /// An inactive lane's shared address may be below zero, and yet be the one that
@@ -69,64 +49,58 @@ Value Access::readBase() const {
 Value Access::toHost(Value Address) const {
   if (Base.Kind == Operand::Register && Base.Home == ptx::Space::Generic)
     Address = restoreAddress(E, Address, Where);
-  const Value Wide = Address.resize(64, isShared()) + Offset;
-  return !isShared() ? Wide
-                     : Wide + (Address.getType()->isVectorTy()
-                                   ? E.spread(SE_FIELD(E, Shared))
-                                   : SE_FIELD(E, Shared));
+  const Value Start = isShared() ? SE_FIELD(E, Shared) + Offset : Offset;
+  return Address.resize(64, isShared()) +
+         (Address.getType()->isVectorTy() ? E.spread(Start) : Start);
 }
 
 Value Access::getAddresses() const {
-  return toHost(E.Facts.getStride(Base) == 0
-                    ? E.asScalar([&] { return readBase(); })
-                    : readBase());
+  return toHost(E.getStride(Base) == 0 ? E.asScalar([&] { return readBase(); })
+                                       : readBase());
 }
 
 void Access::check() const {
-  if (!E.V.IsChecked)
+  if (!E.IsChecked)
     return;
-  E.callOut(BlockRunner::checkAccesses, getAddresses(), 0,
+  E.callOut(callouts::checkAccesses, getAddresses(), 0,
             getBytes() << 8 | static_cast<unsigned>(Where));
   E.returnIfFailed();
 }
 
 /// Unoptimized code is full of such accesses, so their code must be short.
 bool Access::isLikelyScattered() const {
-  const Stride Step = E.Facts.getStride(Base);
-  if (Where != ptx::Space::Local && Where != ptx::Space::Generic)
+  const Stride Step = E.getStride(Base);
+  if (Where != ptx::Space::Local &&
+      (Where != ptx::Space::Generic || canUnroll()))
     return false;
-  return Step ? *Step != 0 && *Step != getBytes()
-              : Base.Kind != Operand::Register ||
-                    !E.Facts.getLikelyStride(Base.Index);
+  return Step ? *Step != 0 && *Step != getBytes() : !E.getLikelyStride(Base);
 }
 
 /// Lanes' addresses are most often back to back. Where that cannot be proved,
 /// as after an index is widened, it is cheap to look.
 Values Access::chooseByLayout(llvm::function_ref<Values(Value)> Contiguous,
                               llvm::function_ref<Values()> Scattered) const {
-  const Stride Step = E.Facts.getStride(Base);
-  if ((Step && *Step != getBytes()) || (E.HasMasks && isLikelyScattered()))
+  const Stride Step = E.getStride(Base);
+  if ((Step && *Step != getBytes()) || (HasMasks && isLikelyScattered()))
     return Scattered();
   const Value First = E.asScalar([&] { return readBase(); });
 
-  if (Step && E.HasMasks)
+  if (Step && HasMasks)
     return Contiguous(toHost(First));
-  const bool IsLikely =
-      Base.Kind == Operand::Register &&
-      E.Facts.getLikelyStride(Base.Index) == int64_t{getBytes()};
+  const bool IsLikely = E.getLikelyStride(Base) == int64_t{getBytes()};
   const Value Fits =
       Step       ? E.scalar(1, 1)
-      : IsLikely ? E.hasLikelyStride(Base.Index)
+      : IsLikely ? E.hasLikelyStride(Base)
                  : (E.toBits(readBase() == E.spread(First, getBytes())) |
                     ~E.Mask) == -1;
   return E.branch(
-      E.HasMasks ? Fits : Fits & (E.Mask == -1),
+      HasMasks ? Fits : Fits & (E.Mask == -1),
       [&] { return Contiguous(toHost(First)); }, Scattered);
 }
 
 llvm::Value *Access::getElementMask() const {
   return E.B.CreateShuffleVector(E.toPredicates(E.Mask),
-                                 llvm::createReplicatedMask(Count, E.V.Width));
+                                 llvm::createReplicatedMask(Count, E.Width));
 }
 
 /// Neighbouring blocks mostly work on neighbouring memory, and a thread of the
@@ -136,7 +110,7 @@ void Access::prefetchAfter(Value First, bool IsWrite) const {
   constexpr unsigned LineBytes = 64, Distance = 2048;
   if (Where != ptx::Space::Global)
     return;
-  for (unsigned At = 0; At < getBytes() * E.V.Width; At += LineBytes) {
+  for (unsigned At = 0; At < getBytes() * E.Width; At += LineBytes) {
     llvm::Value *Line = E.pointer(First + (Distance + At), E.B.getInt8Ty());
     E.B.CreateIntrinsic(llvm::Intrinsic::prefetch, {Line->getType()},
                         {Line, E.B.getInt32(IsWrite),
@@ -145,32 +119,120 @@ void Access::prefetchAfter(Value First, bool IsWrite) const {
   }
 }
 
+/// The most that the processor, and PTX, move indivisibly.
+constexpr unsigned MaxAtomicBytes = 16;
+
 Values Access::loadOne(Value At, bool IsStrong) const {
+  const unsigned Bytes =
+      IsStrong ? std::min(getBytes(), MaxAtomicBytes) : ElementBytes;
+  llvm::Type *Piece = E.B.getIntNTy(Bytes * 8);
   Values Elements;
-  for (uint64_t I = 0; I < Count; ++I) {
+  for (unsigned Done = 0; Done < getBytes(); Done += Bytes) {
     llvm::LoadInst *Load = E.B.CreateAlignedLoad(
-        getElementType(), E.pointer(At + I * ElementBytes, getElementType()),
-        llvm::Align(IsStrong ? ElementBytes : 1));
-    if (IsStrong && ElementBytes <= 8)
+        Piece, E.pointer(At + Done, Piece), llvm::Align(IsStrong ? Bytes : 1));
+    if (IsStrong)
       Load->setAtomic(llvm::AtomicOrdering::Acquire);
-    Elements.push_back(E.wrap(Load));
+    for (unsigned I = 0; I < Bytes / ElementBytes; ++I)
+      Elements.push_back(E.wrap(Load).part(I, ElementBytes * 8));
   }
   return Elements;
 }
 
 void Access::storeOne(Value At, llvm::ArrayRef<Value> Elements,
                       bool IsStrong) const {
-  for (uint64_t I = 0; I < Count; ++I) {
-    llvm::StoreInst *Store = E.B.CreateAlignedStore(
-        Elements[I], E.pointer(At + I * ElementBytes, getElementType()),
-        llvm::Align(IsStrong ? ElementBytes : 1));
-    if (IsStrong && ElementBytes <= 8)
+  const unsigned Bytes =
+      IsStrong ? std::min(getBytes(), MaxAtomicBytes) : ElementBytes;
+  for (unsigned Done = 0; Done < getBytes(); Done += Bytes) {
+    const Value Piece =
+        pack(Elements.slice(Done / ElementBytes, Bytes / ElementBytes));
+    llvm::StoreInst *Store =
+        E.B.CreateAlignedStore(Piece, E.pointer(At + Done, Piece.getType()),
+                               llvm::Align(IsStrong ? Bytes : 1));
+    if (IsStrong)
       Store->setAtomic(llvm::AtomicOrdering::Release);
   }
 }
 
+Values Access::getEachAddress() const {
+  const Value All = E.spread(getAddresses()),
+              Safe = E.Mask.isAllOnes() ? All
+                                        : E.toPredicates(E.Mask).select(
+                                              All, E.spread(E.getScratch()));
+  Values Each;
+  for (unsigned Lane = 0; Lane < E.Width; ++Lane)
+    Each.push_back(E.wrap(E.B.CreateExtractElement(Safe, Lane)));
+  return Each;
+}
+
+Values Access::loadByPattern(llvm::ArrayRef<int64_t> Pattern) const {
+  const Value First = toHost(E.asScalar([&] { return readBase(); }));
+  const auto [Least, Most] =
+      std::minmax_element(Pattern.begin(), Pattern.end());
+  if (*Least == *Most)
+    return loadOne(First, /*IsStrong=*/false);
+
+  // Two vectors that overlap may hold them all, and reach past neither end.
+  const int64_t Unit = ElementBytes, Span = (*Most - *Least) / Unit + 1,
+                Length = std::min<int64_t>(1 << llvm::Log2_64(Span), E.Width);
+  if (Count == 1 && Span <= 2 * int64_t{E.Width} &&
+      llvm::all_of(Pattern, [&](int64_t At) { return At % Unit == 0; })) {
+    llvm::Type *Half = llvm::FixedVectorType::get(getElementType(), Length);
+    llvm::SmallVector<int, 16> Sources;
+    for (const int64_t At : Pattern) {
+      const int64_t Index = (At - *Least) / Unit;
+      Sources.push_back(Index < Length ? Index : Index + 2 * Length - Span);
+    }
+    return {E.wrap(E.B.CreateShuffleVector(
+        E.load(Half, First + *Least),
+        E.load(Half, First + (*Most - (Length - 1) * Unit)), Sources))};
+  }
+  Values Each;
+  for (const int64_t At : Pattern)
+    Each.push_back(First + At);
+  return loadInterleaved(E, Each, ElementBytes, Count);
+}
+
+Values Access::loadContiguous(Value First) const {
+  prefetchAfter(First, /*IsWrite=*/false);
+  if (Count > 1 && !HasMasks) {
+    Values Each;
+    for (unsigned Lane = 0; Lane < E.Width; ++Lane)
+      Each.push_back(First + Lane * getBytes());
+    return loadInterleaved(E, Each, ElementBytes, Count);
+  }
+  llvm::Type *Whole =
+      llvm::FixedVectorType::get(getElementType(), Count * E.Width);
+  llvm::Value *All =
+      HasMasks ? E.B.CreateMaskedLoad(Whole, E.pointer(First, Whole),
+                                      llvm::Align(1), getElementMask(),
+                                      llvm::Constant::getNullValue(Whole))
+               : static_cast<llvm::Value *>(E.load(Whole, First));
+  Values Elements;
+  for (unsigned I = 0; I < Count; ++I)
+    Elements.push_back(E.wrap(E.B.CreateShuffleVector(
+        All, llvm::createStrideMask(I, Count, E.Width))));
+  return Elements;
+}
+
+void Access::storeContiguous(Value First,
+                             llvm::ArrayRef<Value> Elements) const {
+  prefetchAfter(First, /*IsWrite=*/true);
+  const llvm::SmallVector<llvm::Value *, 4> Parts(Elements.begin(),
+                                                  Elements.end());
+  llvm::Value *All =
+      Count == 1
+          ? Parts[0]
+          : E.B.CreateShuffleVector(llvm::concatenateVectors(E.B, Parts),
+                                    llvm::createInterleaveMask(E.Width, Count));
+  if (HasMasks)
+    E.B.CreateMaskedStore(All, E.pointer(First, All->getType()), llvm::Align(1),
+                          getElementMask());
+  else
+    E.store(E.wrap(All), First);
+}
+
 Values Access::load(bool IsStrong) const {
-  if (E.Facts.getStride(Base) == 0)
+  if (E.getStride(Base) == 0)
     return loadOne(getAddresses(), IsStrong);
   auto OneByOne = [&] {
     return E.forEachLane(getAddresses(), [&](llvm::ArrayRef<Value> At) {
@@ -179,30 +241,22 @@ Values Access::load(bool IsStrong) const {
   };
   if (IsStrong || ElementBytes > 8)
     return OneByOne();
+  if (!E.getAddressPattern().empty())
+    return loadByPattern(E.getAddressPattern());
 
-  auto Contiguous = [&](Value First) {
-    prefetchAfter(First, /*IsWrite=*/false);
-    llvm::Type *Whole =
-        llvm::FixedVectorType::get(getElementType(), Count * E.V.Width);
-    llvm::Value *All =
-        E.HasMasks ? E.B.CreateMaskedLoad(Whole, E.pointer(First, Whole),
-                                          llvm::Align(1), getElementMask(),
-                                          llvm::Constant::getNullValue(Whole))
-                   : static_cast<llvm::Value *>(E.load(Whole, First));
-    Values Elements;
-    for (unsigned I = 0; I < Count; ++I)
-      Elements.push_back(E.wrap(E.B.CreateShuffleVector(
-          All, llvm::createStrideMask(I, Count, E.V.Width))));
-    return Elements;
-  };
-  return chooseByLayout(Contiguous, [&] {
-    if (!E.HasMasks || ElementBytes < 4 || Count > 1)
-      return OneByOne();
-    llvm::Type *Gathered = E.vectorOf(getElementType());
-    return Values{E.wrap(E.B.CreateMaskedGather(
-        Gathered, E.pointer(getAddresses(), getElementType()), llvm::Align(1),
-        E.toPredicates(E.Mask), llvm::Constant::getNullValue(Gathered)))};
-  });
+  return chooseByLayout(
+      [&](Value First) { return loadContiguous(First); },
+      [&] {
+        if (!HasMasks || ElementBytes < 4 || Count > 1)
+          return canUnroll()
+                     ? loadInterleaved(E, getEachAddress(), ElementBytes, Count)
+                     : OneByOne();
+        llvm::Type *Gathered = E.vectorOf(getElementType());
+        return Values{E.wrap(E.B.CreateMaskedGather(
+            Gathered, E.pointer(getAddresses(), getElementType()),
+            llvm::Align(1), E.toPredicates(E.Mask),
+            llvm::Constant::getNullValue(Gathered)))};
+      });
 }
 
 void Access::store(llvm::ArrayRef<Value> Elements, bool IsStrong) const {
@@ -218,7 +272,7 @@ void Access::store(llvm::ArrayRef<Value> Elements, bool IsStrong) const {
     OneByOne();
     return;
   }
-  if (E.HasMasks && ElementBytes >= 4 && isLikelyScattered()) {
+  if (HasMasks && ElementBytes >= 4 && !canUnroll() && isLikelyScattered()) {
     for (uint64_t I = 0; I < Count; ++I)
       E.B.CreateMaskedScatter(
           Elements[I],
@@ -228,22 +282,15 @@ void Access::store(llvm::ArrayRef<Value> Elements, bool IsStrong) const {
   }
   chooseByLayout(
       [&](Value First) {
-        prefetchAfter(First, /*IsWrite=*/true);
-        const llvm::SmallVector<llvm::Value *, 4> Parts(Elements.begin(),
-                                                        Elements.end());
-        llvm::Value *All =
-            Count == 1 ? Parts[0]
-                       : E.B.CreateShuffleVector(
-                             llvm::concatenateVectors(E.B, Parts),
-                             llvm::createInterleaveMask(E.V.Width, Count));
-        if (E.HasMasks)
-          E.B.CreateMaskedStore(All, E.pointer(First, All->getType()),
-                                llvm::Align(1), getElementMask());
-        else
-          E.store(E.wrap(All), First);
+        storeContiguous(First, Elements);
         return Values();
       },
-      OneByOne);
+      [&] {
+        if (!canUnroll())
+          return OneByOne();
+        storeInterleaved(E, getEachAddress(), Elements);
+        return Values();
+      });
 }
 
 } // namespace streamexecutor::ptxcpu

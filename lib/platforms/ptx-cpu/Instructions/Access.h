@@ -18,25 +18,13 @@
 
 namespace streamexecutor::ptxcpu {
 
-/// Takes the first state space among the modifiers that is not \p Except.
-ptx::Space takeSpace(Emitter &E, ptx::Space Except = ptx::Space::Register);
-
-/// Takes .v2, .v4 or .v8, and checks that \p List is that long.
-llvm::ArrayRef<Operand> takeVector(Emitter &E, const Operand &List);
-
-/// Lets pass the modifiers that advise caches or bound a scope.
-void ignoreHints(Emitter &E);
-
 /// Gives back its upper half to an address in \p Where that has lost it.
 Value restoreAddress(Emitter &E, Value Address, ptx::Space Where);
-
-/// cp.async.mbarrier.arrive, in MemoryBarrier.cpp.
-void lowerArrivalOfCopies(Emitter &E);
 
 class Access {
 public:
   /// Each lane touches \p Count elements of \p ElementBytes.
-  Access(Emitter &E, const Operand &Address, ptx::Space Where,
+  Access(Emitter &E, const Operand &Address, Decoder::StateSpace Space,
          unsigned ElementBytes, unsigned Count = 1);
 
   /// In the checked mode, fails the block if an active lane's address is bad.
@@ -46,7 +34,8 @@ public:
   /// On the host: a scalar if all lanes have the same, and else a vector.
   Value getAddresses() const;
 
-  /// With \p IsStrong, each element is read or written once and whole.
+  /// If there are several elements, each has at least four bytes. With \p
+  /// IsStrong, up to 16 bytes are read or written at once.
   Values load(bool IsStrong) const;
   void store(llvm::ArrayRef<Value> Elements, bool IsStrong) const;
 
@@ -60,14 +49,23 @@ private:
                         llvm::function_ref<Values()> Scattered) const;
   Values loadOne(Value At, bool IsStrong) const;
   void storeOne(Value At, llvm::ArrayRef<Value> Elements, bool IsStrong) const;
+  Values loadByPattern(llvm::ArrayRef<int64_t> Pattern) const;
+  Values loadContiguous(Value First) const;
+  void storeContiguous(Value First, llvm::ArrayRef<Value> Elements) const;
+  /// Each lane's address as a scalar. That of an inactive lane is harmless.
+  Values getEachAddress() const;
+  /// Whether code for each lane in turn is short enough.
+  bool canUnroll() const { return E.Width < WarpSize; }
   llvm::Value *getElementMask() const;
   void prefetchAfter(Value First, bool IsWrite) const;
 
   Emitter &E;
   Operand Base;
-  uint64_t Offset;
+  Value Offset;
   ptx::Space Where;
   unsigned ElementBytes, Count;
+  /// Whether the processor loads, stores, gathers and scatters under a mask.
+  bool HasMasks;
 };
 
 } // namespace streamexecutor::ptxcpu

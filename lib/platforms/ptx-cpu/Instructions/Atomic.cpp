@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/Instructions/Access.h"
+#include "platforms/ptx-cpu/Instructions/Families.h"
 #include "platforms/ptx-cpu/Instructions/Rounding.h"
 
 namespace streamexecutor::ptxcpu {
@@ -110,24 +111,25 @@ Value updateAtomically(Emitter &E, Update How, bool IsShared, Value At, Value B,
 }
 
 template <bool HasResult> void lowerAtomic(Emitter &E) {
-  ignoreHints(E);
-  E.ignore("noftz");
-  const int Choice = E.takeOneOf("add and or xor exch min max inc dec cas");
+  E.ignoreHints();
+  E.ignore({Mod::Noftz});
+  const int Choice =
+      E.takeOneOf({Mod::Add, Mod::And, Mod::Or, Mod::Xor, Mod::Exch, Mod::Min,
+                   Mod::Max, Mod::Inc, Mod::Dec, Mod::Cas});
   if (Choice < 0)
     return E.fail("expected an operation");
   const auto How = Update(Choice);
   const size_t Last = HasResult + (How == Update::CompareAndSwap ? 2 : 1);
-  if (E.get().Text.contains("cache_hint"))
-    E.operand(Last + 1);
+  E.ignorePolicy();
 
-  const llvm::ArrayRef<Operand> Given = takeVector(E, E.operand(HasResult + 1));
+  const llvm::ArrayRef<Operand> Given = E.takeVector(E.operand(HasResult + 1));
   const uint64_t Bytes = E.type().getBytes();
-  const Access A(E, E.operand(HasResult), takeSpace(E), Bytes, Given.size());
+  const Access A(E, E.operand(HasResult), E.takeSpace(), Bytes, Given.size());
   A.check();
   for (size_t I = 0; I < Given.size(); ++I) {
     auto Read = [&](const Operand &O) {
       auto Get = [&] { return E.read(O, E.type()).asBits(); };
-      return E.Facts.getStride(O) == 0 ? E.asScalar(Get) : Get();
+      return E.getStride(O) == 0 ? E.asScalar(Get) : Get();
     };
     Values Inputs = {A.getAddresses() + I * Bytes, Read(Given[I])};
     if (How == Update::CompareAndSwap)
@@ -144,9 +146,9 @@ template <bool HasResult> void lowerAtomic(Emitter &E) {
 }
 
 void lowerFence(Emitter &E) {
-  const bool IsLocal = E.get().has("cta");
-  ignoreHints(E);
-  E.ignore("proxy alias async global shared");
+  const bool IsLocal = E.get().has(Mod::Cta) || E.get().has(Mod::Async);
+  E.ignoreHints();
+  E.ignore({Mod::Proxy, Mod::Alias, Mod::Async, Mod::Global, Mod::Shared});
   E.B.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent,
                   IsLocal ? llvm::SyncScope::SingleThread
                           : llvm::SyncScope::System);

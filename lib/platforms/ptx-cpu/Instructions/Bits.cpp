@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/CodeGen/Emitter.h"
+#include "platforms/ptx-cpu/Instructions/Families.h"
 
 namespace streamexecutor::ptxcpu {
 
@@ -28,7 +29,7 @@ Value getLowOnes(Value Like, Value Count) {
 
 /// Reads a position or a length, as .clamp or .wrap says.
 Value readLimited(Emitter &E, size_t Index) {
-  const int Mode = E.takeOneOf("clamp wrap");
+  const int Mode = E.takeOneOf({Mod::Clamp, Mod::Wrap});
   if (Mode < 0)
     E.fail("expected .clamp or .wrap");
   return Mode == 0 ? E.in(Index, U32).min(32) : E.in(Index, U32) & 31;
@@ -36,7 +37,7 @@ Value readLimited(Emitter &E, size_t Index) {
 
 void lowerFunnelShift(Emitter &E) {
   const Value Low = E.in(1), High = E.in(2), Amount = readLimited(E, 3);
-  const bool IsLeft = E.takeOneOf("l r") == 0;
+  const bool IsLeft = E.takeOneOf({Mod::Left, Mod::Right}) == 0;
   E.out(High.call(IsLeft ? llvm::Intrinsic::fshl : llvm::Intrinsic::fshr,
                   {Low, Amount})
             .unless(Amount == 32, IsLeft ? Low : High));
@@ -45,12 +46,13 @@ void lowerFunnelShift(Emitter &E) {
 void lowerTruthTable(Emitter &E) {
   const Value Inputs[] = {E.in(1), E.in(2), E.in(3)};
   Value Result = Inputs[0].like(0);
+  const Value Table = E.in(4, U32);
   for (unsigned Row = 0; Row < 8; ++Row)
-    if (E.operand(4).Bits >> Row & 1)
-      Result = Result | ((Row & 4 ? Inputs[0] : ~Inputs[0]) &
-                         (Row & 2 ? Inputs[1] : ~Inputs[1]) &
-                         (Row & 1 ? Inputs[2] : ~Inputs[2]));
-  const int Combination = E.takeOneOf("or and");
+    Result =
+        Result | ((Row & 4 ? Inputs[0] : ~Inputs[0]) &
+                  (Row & 2 ? Inputs[1] : ~Inputs[1]) &
+                  (Row & 1 ? Inputs[2] : ~Inputs[2]) & -((Table >> Row) & 1));
+  const int Combination = E.takeOneOf({Mod::Or, Mod::And});
   if (Combination < 0)
     return E.out(Result);
   E.outPair(Result, Combination == 0 ? (Result != 0) | E.in(5, Pred)
@@ -64,7 +66,9 @@ void lowerPermute(Emitter &E) {
                                        0x3210221011100000, 0x3232101032321010};
   const Value Low = E.in(1), High = E.in(2);
   Value Selectors = E.in(3);
-  if (const int Mode = E.takeOneOf("f4e b4e rc8 ecl ecr rc16"); Mode >= 0)
+  if (const int Mode = E.takeOneOf(
+          {Mod::F4e, Mod::B4e, Mod::Rc8, Mod::Ecl, Mod::Ecr, Mod::Rc16});
+      Mode >= 0)
     Selectors =
         (E.constant(Modes[Mode], 64) >> ((Selectors & 3) * 16).resize(64))
             .resize(32);
@@ -109,11 +113,19 @@ void lowerFindHighest(Emitter &E) {
   if (E.type().isSigned())
     A = A ^ A.ashr(A.getBits() - 1);
   const Value Zeros = A.countLeadingZeros().resize(32);
-  E.out((E.take("shiftamt") ? Zeros : Zeros.like(A.getBits() - 1) - Zeros)
+  E.out((E.take(Mod::Shiftamt) ? Zeros : Zeros.like(A.getBits() - 1) - Zeros)
             .unless(A == 0, -1));
 }
 
-void findNthSet(Lanes &L) {
+void lowerExtend(Emitter &E) {
+  const Value A = E.in(1), Length = readLimited(E, 2),
+              Spare = Length.like(32) - Length;
+  E.out(shiftRight(shiftLeft(A, Spare), Spare, E.type().isSigned()));
+}
+
+} // namespace
+
+void callouts::findNthSet(Lanes &L) {
   L.forEachActive([&](unsigned I) {
     const uint64_t Bits = std::exchange(L.Values[0][I], UINT32_MAX);
     const int64_t Offset = static_cast<int32_t>(L.Values[2][I]);
@@ -125,14 +137,6 @@ void findNthSet(Lanes &L) {
         L.Values[0][I] = At;
   });
 }
-
-void lowerExtend(Emitter &E) {
-  const Value A = E.in(1), Length = readLimited(E, 2),
-              Spare = Length.like(32) - Length;
-  E.out(shiftRight(shiftLeft(A, Spare), Spare, E.type().isSigned()));
-}
-
-} // namespace
 
 llvm::ArrayRef<Opcode> getBitOpcodes() {
   constexpr const char *Logical = "pred b16 b32 b64",
@@ -147,7 +151,8 @@ llvm::ArrayRef<Opcode> getBitOpcodes() {
        [](Emitter &E) { E.out((E.in(1) == 0).resize(E.type().LaneBits)); }},
       {"lop3", "b32", Pure, lowerTruthTable},
       {"shl", "b16 b32 b64", Pure,
-       [](Emitter &E) { E.out(shiftLeft(E.in(1), E.in(2, U32))); }},
+       [](Emitter &E) { E.out(shiftLeft(E.in(1), E.in(2, U32))); },
+       Opcode::ShiftLeft},
       {"shr", "b16 b32 b64 u16 u32 u64 s16 s32 s64", Pure,
        [](Emitter &E) {
          E.out(shiftRight(E.in(1), E.in(2, U32), E.type().isSigned()));
@@ -165,8 +170,9 @@ llvm::ArrayRef<Opcode> getBitOpcodes() {
       {"bfind", Numbers, Pure, lowerFindHighest},
       {"fns", "b32", Pure,
        [](Emitter &E) {
-         E.out(E.callOut(findNthSet, {E.in(1), E.in(2), E.in(3)}, 1)[0].resize(
-             32));
+         E.out(
+             E.callOut(callouts::findNthSet, {E.in(1), E.in(2), E.in(3)}, 1)[0]
+                 .resize(32));
        }},
       {"bfe", Numbers, Pure, lowerExtract},
       {"bfi", "b32 b64", Pure, lowerInsert},

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "platforms/ptx-cpu/Instructions/Families.h"
 #include "platforms/ptx-cpu/Instructions/Rounding.h"
 
 #include <cmath>
@@ -26,9 +27,13 @@ Values compare(Emitter &E, ptx::Type T, const Operand &Left,
       P::FCMP_OEQ, P::FCMP_ONE, P::FCMP_OLT, P::FCMP_OLE, P::FCMP_OGT,
       P::FCMP_OGE, P::FCMP_UEQ, P::FCMP_UNE, P::FCMP_ULT, P::FCMP_ULE,
       P::FCMP_UGT, P::FCMP_UGE, P::FCMP_ORD, P::FCMP_UNO};
-  int Relation = E.takeOneOf(
-      T.isFloat() ? "eq ne lt le gt ge equ neu ltu leu gtu geu num nan"
-                  : "eq ne lt le gt ge lo ls hi hs");
+  int Relation =
+      T.isFloat()
+          ? E.takeOneOf({Mod::Eq, Mod::Ne, Mod::Lt, Mod::Le, Mod::Gt, Mod::Ge,
+                         Mod::Equ, Mod::Neu, Mod::Ltu, Mod::Leu, Mod::Gtu,
+                         Mod::Geu, Mod::Ordered, Mod::Unordered})
+          : E.takeOneOf({Mod::Eq, Mod::Ne, Mod::Lt, Mod::Le, Mod::Gt, Mod::Ge,
+                         Mod::Lo, Mod::Ls, Mod::Hi, Mod::Hs});
   if (Relation < 0 || !isOneOf(T, Comparable)) {
     E.fail("expected a comparison that suits the type");
     return {E.constant(0, 1)};
@@ -36,7 +41,7 @@ Values compare(Emitter &E, ptx::Type T, const Operand &Left,
   if (T.isInteger() && !T.isSigned() && Relation >= 2 && Relation < 6)
     Relation += 4;
 
-  const bool Flushes = E.take("ftz") && T.isFloat();
+  const bool Flushes = E.take(Mod::Ftz) && T.isFloat();
   Values Truths;
   for (unsigned Half = 0; Half < T.Lanes; ++Half) {
     auto Get = [&](const Operand &O) {
@@ -53,7 +58,7 @@ Values compare(Emitter &E, ptx::Type T, const Operand &Left,
 }
 
 Value combine(Emitter &E, Value Truth) {
-  const int How = E.takeOneOf("and or xor");
+  const int How = E.takeOneOf({Mod::And, Mod::Or, Mod::Xor});
   return How < 0    ? Truth
          : How == 0 ? Truth & E.in(3, Pred)
          : How == 1 ? Truth | E.in(3, Pred)
@@ -81,7 +86,7 @@ void lowerSet(Emitter &E) {
 
 void lowerSelectBySign(Emitter &E) {
   const ptx::Type By = E.type(1) == F32 ? F32 : S32;
-  const Value C = E.take("ftz") ? flush(E.in(3, By), By) : E.in(3, By);
+  const Value C = E.take(Mod::Ftz) ? flush(E.in(3, By), By) : E.in(3, By);
   E.out((C.isFloat() ? C >= 0 : ~C.isNegative()).select(E.in(1), E.in(2)));
 }
 
@@ -90,13 +95,13 @@ void lowerTest(Emitter &E) {
               IsSubnormal = flush(X, E.type()).asBits() != X.asBits();
   const Value Classes[] = {IsFinite,  X.abs() == HUGE_VAL,     ~X.isNaN(),
                            X.isNaN(), IsFinite & ~IsSubnormal, IsSubnormal};
-  const int Class =
-      E.takeOneOf("finite infinite number notanumber normal subnormal");
+  const int Class = E.takeOneOf({Mod::Finite, Mod::Infinite, Mod::Number,
+                                 Mod::Notanumber, Mod::Normal, Mod::Subnormal});
   Class < 0 ? E.fail("expected a class of numbers") : E.out(Classes[Class]);
 }
 
 void lowerMove(Emitter &E) {
-  if (E.takeOneOf("v2 v4") < 0)
+  if (E.takeOneOf({Mod::V2, Mod::V4}) < 0)
     return E.out(E.in(1), E.type().isSigned());
   const llvm::ArrayRef<Operand> To = E.operand(0).getElements(),
                                 From = E.operand(1).getElements();
@@ -116,10 +121,11 @@ llvm::ArrayRef<Opcode> getComparisonOpcodes() {
       {"setp", Comparable, Pure, lowerSetPredicate},
       {"set", "u16 s16 u32 s32 f16 f16x2 bf16 bf16x2 f32", Pure, lowerSet},
       {"selp", Comparable, Pure,
-       [](Emitter &E) { E.out(E.in(3, Pred).select(E.in(1), E.in(2))); }},
+       [](Emitter &E) { E.out(E.in(3, Pred).select(E.in(1), E.in(2))); },
+       Opcode::Select},
       {"slct", Comparable, Pure, lowerSelectBySign},
       {"testp", "f32 f64", Pure, lowerTest},
-      {"mov", Movable, Pure, lowerMove},
+      {"mov", Movable, Pure, lowerMove, Opcode::Move},
   };
   return Table;
 }

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "platforms/ptx-cpu/Instructions/Families.h"
 #include "platforms/ptx-cpu/Instructions/Rounding.h"
 
 #include <cmath>
@@ -27,7 +28,7 @@ Value roundToWhole(Emitter &E, Value X) {
   static constexpr llvm::Intrinsic::ID Modes[] = {
       llvm::Intrinsic::rint, llvm::Intrinsic::trunc, llvm::Intrinsic::floor,
       llvm::Intrinsic::ceil};
-  const int Mode = E.takeOneOf("rni rzi rmi rpi");
+  const int Mode = E.takeOneOf({Mod::Rni, Mod::Rzi, Mod::Rmi, Mod::Rpi});
   return Mode < 0 ? X : X.call(Modes[Mode]);
 }
 
@@ -57,7 +58,7 @@ double getLargestFinite(ptx::Type T) {
 
 Value convertOne(Emitter &E, Value X, ptx::Type From, ptx::Type To) {
   const Rounding Mode = takeRounding(E);
-  const bool Flushes = E.take("ftz"), Saturates = E.take("sat");
+  const bool Flushes = E.take(Mod::Ftz), Saturates = E.take(Mod::Sat);
   if (From.isInteger() && To.isInteger())
     return (Saturates ? clampInteger(X, From, To) : X)
         .resize(To.LaneBits, From.isSigned());
@@ -72,9 +73,9 @@ Value convertOne(Emitter &E, Value X, ptx::Type From, ptx::Type To) {
 
   if (Saturates)
     X = saturate(X);
-  if (E.take("relu"))
+  if (E.take(Mod::Relu))
     X = X.unless(X <= 0, 0);
-  if (const double Largest = getLargestFinite(To); E.take("satfinite"))
+  if (const double Largest = getLargestFinite(To); E.take(Mod::Satfinite))
     X = X.unless(X > Largest, Largest).unless(X < -Largest, -Largest);
   X = narrow(X, To, Mode);
   if (To != F32)
@@ -88,7 +89,7 @@ Value convertOne(Emitter &E, Value X, ptx::Type From, ptx::Type To) {
 
 void lowerSaturatingPack(Emitter &E) {
   const ptx::Type To = E.type();
-  if (!E.take("sat") || !isOneOf(To, "u2 s2 u4 s4 u8 s8 u16 s16") ||
+  if (!E.take(Mod::Sat) || !isOneOf(To, "u2 s2 u4 s4 u8 s8 u16 s16") ||
       E.type(1) != S32)
     return E.fail("expected .sat, a small integer type and .s32");
   auto Get = [&](size_t Index) {
@@ -102,7 +103,7 @@ void lowerSaturatingPack(Emitter &E) {
 }
 
 void lowerConvert(Emitter &E) {
-  if (E.take("pack"))
+  if (E.take(Mod::Pack))
     return lowerSaturatingPack(E);
   constexpr const char *Convertible = "u8 u16 u32 u64 s8 s16 s32 s64 f16 f32 "
                                       "f64 bf16 f16x2 bf16x2 e4m3x2 e5m2x2";
@@ -129,7 +130,8 @@ void lowerConvert(Emitter &E) {
 } // namespace
 
 llvm::ArrayRef<Opcode> getConversionOpcodes() {
-  static constexpr Opcode Table[] = {{"cvt", "", Opcode::Pure, lowerConvert}};
+  static constexpr Opcode Table[] = {
+      {"cvt", "", Opcode::Pure, lowerConvert, Opcode::Convert}};
   return Table;
 }
 

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "platforms/ptx-cpu/Instructions/Families.h"
 #include "platforms/ptx-cpu/Instructions/Rounding.h"
 #include "llvm/ADT/bit.h"
 
@@ -22,8 +23,8 @@ void lowerFloat(Emitter &E, size_t Count,
                 llvm::function_ref<Value(Operands, Rounding)> Compute) {
   const ptx::Type T = E.type().getLane();
   const Rounding Mode = takeRounding(E);
-  const bool Flushes = E.take("ftz"), Saturates = E.take("sat"),
-             Rectifies = E.take("relu");
+  const bool Flushes = E.take(Mod::Ftz), Saturates = E.take(Mod::Sat),
+             Rectifies = E.take(Mod::Relu);
   Values Results;
   for (unsigned Half = 0; Half < E.type().Lanes; ++Half) {
     Values Inputs;
@@ -42,35 +43,12 @@ void lowerFloat(Emitter &E, size_t Count,
 
 enum Operation { Add, Subtract, Multiply, Fuse, Divide, Root };
 
-/// A double has nothing wider to be computed in, so its rare modes use the
-/// processor's.
-void computeDirected(Lanes &L) {
-  static constexpr int Modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD,
-                                  FE_UPWARD};
-  std::fesetround(Modes[L.Option % 4]);
-  L.forEachActive([&](unsigned I) {
-    // Being volatile keeps the arithmetic between the two changes of mode.
-    const volatile auto A = llvm::bit_cast<double>(L.Values[0][I]),
-                        B = llvm::bit_cast<double>(L.Values[1][I]),
-                        C = llvm::bit_cast<double>(L.Values[2][I]);
-    const auto Op = Operation(L.Option / 4);
-    const volatile double Result = Op == Add        ? A + B
-                                   : Op == Subtract ? A - B
-                                   : Op == Multiply ? A * B
-                                   : Op == Fuse     ? std::fma(A, B, C)
-                                   : Op == Divide   ? A / B
-                                                    : std::sqrt(A);
-    L.Values[0][I] = llvm::bit_cast<uint64_t>(double{Result});
-  });
-  std::fesetround(FE_TONEAREST);
-}
-
 Value compute(Emitter &E, Operation Op, Operands In, Rounding Mode) {
   const unsigned Bits = E.type().LaneBits;
   const bool IsDirected = Mode != Rounding::Nearest;
   if (Bits == 64 && IsDirected)
     return E
-        .callOut(computeDirected,
+        .callOut(callouts::computeDirected,
                  {In[0], In[std::min<size_t>(In.size() - 1, 1)], In.back()}, 1,
                  Op * 4 + int(Mode) % 4)[0]
         .asFloat();
@@ -102,7 +80,8 @@ Value compute(Emitter &E, Operation Op, Operands In, Rounding Mode) {
 }
 
 template <Operation Op> void lowerArithmetic(Emitter &E) {
-  const bool IsRough = Op >= Divide && E.takeOneOf("approx full") == 0;
+  const bool IsRough =
+      Op >= Divide && E.takeOneOf({Mod::Approx, Mod::Full}) == 0;
   lowerFloat(
       E,
       Op == Fuse   ? 3
@@ -116,7 +95,7 @@ template <Operation Op> void lowerArithmetic(Emitter &E) {
                       In[0] * In[1].like(0).call(llvm::Intrinsic::copysign,
                                                  {In[1]}));
         const Value Result = compute(E, Op, In, Mode);
-        if (Op < Multiply || Op == Root || IsRough || !E.get().has("ftz"))
+        if (Op < Multiply || Op == Root || IsRough || !E.get().has(Mod::Ftz))
           return Result;
         // What is flushed is what would be subnormal with all its digits, even
         // if it rounds to the least normal number. Four times as much has them
@@ -141,15 +120,15 @@ template <bool Negates> void lowerSign(Emitter &E) {
 }
 
 void lowerReciprocal(Emitter &E) {
-  E.ignore("approx");
+  E.ignore({Mod::Approx});
   lowerFloat(E, 1, [&](Operands In, Rounding Mode) {
     return compute(E, Divide, {In[0].like(1), In[0]}, Mode);
   });
 }
 
 template <bool IsMax> void lowerFloatExtreme(Emitter &E) {
-  const bool Propagates = E.take("NaN"), XorsSigns = E.take("xorsign"),
-             IsOfSizes = E.take("abs");
+  const bool Propagates = E.take(Mod::NaN), XorsSigns = E.take(Mod::Xorsign),
+             IsOfSizes = E.take(Mod::Abs);
   lowerFloat(E, std::clamp<size_t>(E.countOperands() - 1, 2, 3),
              [&](Operands In, Rounding) {
                Value Best = IsOfSizes ? In[0].abs() : In[0];
@@ -196,17 +175,45 @@ template <float (*Function)(float)> void applyToLanes(Lanes &L) {
 
 /// These are closer than the ISA asks, so their last bits are not a GPU's.
 template <typename F> void lowerApproximate(Emitter &E, F Function) {
-  E.ignore("approx");
+  E.ignore({Mod::Approx});
   lowerFloat(E, 1, [&](Operands In, Rounding) { return Function(In[0]); });
 }
 
-template <float (*Function)(float)> void lowerThroughLibrary(Emitter &E) {
+template <Callout Function> void lowerThroughLibrary(Emitter &E) {
   lowerApproximate(E, [&](Value X) {
-    return E.callOut(applyToLanes<Function>, X, 1)[0].resize(32).asFloat();
+    return E.callOut(Function, X, 1)[0].resize(32).asFloat();
   });
 }
 
 } // namespace
+
+/// A double has nothing wider to be computed in, so its rare modes use the
+/// processor's.
+void callouts::computeDirected(Lanes &L) {
+  static constexpr int Modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD,
+                                  FE_UPWARD};
+  std::fesetround(Modes[L.Option % 4]);
+  L.forEachActive([&](unsigned I) {
+    // Being volatile keeps the arithmetic between the two changes of mode.
+    const volatile auto A = llvm::bit_cast<double>(L.Values[0][I]),
+                        B = llvm::bit_cast<double>(L.Values[1][I]),
+                        C = llvm::bit_cast<double>(L.Values[2][I]);
+    const auto Op = Operation(L.Option / 4);
+    const volatile double Result = Op == Add        ? A + B
+                                   : Op == Subtract ? A - B
+                                   : Op == Multiply ? A * B
+                                   : Op == Fuse     ? std::fma(A, B, C)
+                                   : Op == Divide   ? A / B
+                                                    : std::sqrt(A);
+    L.Values[0][I] = llvm::bit_cast<uint64_t>(double{Result});
+  });
+  std::fesetround(FE_TONEAREST);
+}
+
+void callouts::logarithm(Lanes &L) { applyToLanes<log2f>(L); }
+void callouts::sine(Lanes &L) { applyToLanes<sinf>(L); }
+void callouts::cosine(Lanes &L) { applyToLanes<cosf>(L); }
+void callouts::hyperbolicTangent(Lanes &L) { applyToLanes<tanhf>(L); }
 
 llvm::ArrayRef<Opcode> getFloatOpcodes() {
   constexpr const char *All = "f32 f64 f16 f16x2 bf16 bf16x2",
@@ -237,10 +244,10 @@ llvm::ArrayRef<Opcode> getFloatOpcodes() {
        }},
       {"ex2", Narrow, Math,
        [](Emitter &E) { lowerApproximate(E, computeExp2); }},
-      {"lg2", "f32", Math, lowerThroughLibrary<log2f>},
-      {"sin", "f32", Math, lowerThroughLibrary<sinf>},
-      {"cos", "f32", Math, lowerThroughLibrary<cosf>},
-      {"tanh", Narrow, Math, lowerThroughLibrary<tanhf>},
+      {"lg2", "f32", Math, lowerThroughLibrary<callouts::logarithm>},
+      {"sin", "f32", Math, lowerThroughLibrary<callouts::sine>},
+      {"cos", "f32", Math, lowerThroughLibrary<callouts::cosine>},
+      {"tanh", Narrow, Math, lowerThroughLibrary<callouts::hyperbolicTangent>},
   };
   return Table;
 }

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/CodeGen/Emitter.h"
+#include "platforms/ptx-cpu/Instructions/Families.h"
 
 namespace streamexecutor::ptxcpu {
 
@@ -18,16 +19,11 @@ template <typename F> void lowerHalves(Emitter &E, F Apply) {
                                     Apply(A.part(1, 16), B.part(1, 16))}));
 }
 
-Operand getCarry() {
-  Operand Flag;
-  Flag.Kind = Operand::Register;
-  Flag.Index = Program::Carry;
-  return Flag;
-}
+Operand getCarry() { return Operand::makeRegister(Program::Carry, 1); }
 
 /// Adds or subtracts, with whatever carries the instruction has.
 Value accumulate(Emitter &E, Value A, Value B, bool Subtracts) {
-  if (E.take("sat"))
+  if (E.take(Mod::Sat))
     return A.call(
         Subtracts ? llvm::Intrinsic::ssub_sat : llvm::Intrinsic::sadd_sat, {B});
   // The flag is the adder's own: after a subtraction, it says that there was no
@@ -37,7 +33,7 @@ Value accumulate(Emitter &E, Value A, Value B, bool Subtracts) {
   const Value CarryIn = HasCarry ? E.read(getCarry(), Pred).resize(A.getBits())
                                  : A.like(Subtracts);
   const Value Sum = HasCarry ? A + Addend + CarryIn : Subtracts ? A - B : A + B;
-  if (E.take("cc"))
+  if (E.take(Mod::Cc))
     E.write(getCarry(), ((A & Addend) | ((A | Addend) & ~Sum)).isNegative());
   return Sum;
 }
@@ -63,7 +59,7 @@ Value multiplyHigh(Value A, Value B, bool IsSigned) {
 Value multiply(Emitter &E) {
   const ptx::Type T = E.type();
   const Value A = E.in(1), B = E.in(2);
-  const int Part = E.takeOneOf("lo hi wide");
+  const int Part = E.takeOneOf({Mod::Lo, Mod::Hi, Mod::Wide});
   if (Part < 0 || (Part == 2 && T.LaneBits == 64))
     E.fail("expected .lo, .hi or, below 64 bits, .wide");
   if (E.getName().contains("24")) {
@@ -86,10 +82,6 @@ void lowerMultiplyAdd(Emitter &E) {
       E, Product, E.in(3, {E.type().Kind, uint8_t(Product.getBits())}), false));
 }
 
-void divideLanes(Lanes &L) {
-  L.forEachActive([&](unsigned I) { L.Values[0][I] /= L.Values[1][I]; });
-}
-
 /// The ISA leaves division by zero open. This gives all ones, as GPUs do.
 template <bool IsRemainder> void lowerDivide(Emitter &E) {
   const bool IsSigned = E.type().isSigned();
@@ -97,19 +89,19 @@ template <bool IsRemainder> void lowerDivide(Emitter &E) {
   const Value Top = IsSigned ? A.abs() : A,
               Bottom = (IsSigned ? B.abs() : B).max(1);
   // No processor divides vectors of integers, but doubles are exact to 53 bits.
-  Value Quotient =
-      E.isScalar() || E.operand(2).Kind == Operand::Integer ? Top / Bottom
-      : A.getBits() == 64 ? E.callOut(divideLanes, {Top, Bottom}, 1)[0]
-                          : (Top.toFloat(64) / Bottom.toFloat(64))
-                                .toInteger(32, false)
-                                .resize(A.getBits());
+  Value Quotient = E.isScalar() || B.isConstant() ? Top / Bottom
+                   : A.getBits() == 64
+                       ? E.callOut(callouts::divide, {Top, Bottom}, 1)[0]
+                       : (Top.toFloat(64) / Bottom.toFloat(64))
+                             .toInteger(32, false)
+                             .resize(A.getBits());
   if (IsSigned)
     Quotient = Quotient.unless((A ^ B).isNegative(), -Quotient);
   E.out((IsRemainder ? A - Quotient * B : Quotient).unless(B == 0, -1));
 }
 
 template <bool IsMax> void lowerExtreme(Emitter &E) {
-  const bool IsSigned = E.type().isSigned(), Rectifies = E.take("relu");
+  const bool IsSigned = E.type().isSigned(), Rectifies = E.take(Mod::Relu);
   lowerHalves(E, [&](Value A, Value B) {
     const Value Extreme = IsMax ? A.max(B, IsSigned) : A.min(B, IsSigned);
     return Rectifies ? Extreme.max(0, true) : Extreme;
@@ -124,7 +116,8 @@ void lowerAbsoluteDifference(Emitter &E) {
 
 template <unsigned Count> void lowerDotProduct(Emitter &E) {
   const Value A = E.in(1), B = E.in(2);
-  const unsigned First = Count == 2 && E.takeOneOf("lo hi") == 1 ? 2 : 0;
+  const unsigned First =
+      Count == 2 && E.takeOneOf({Mod::Lo, Mod::Hi}) == 1 ? 2 : 0;
   Value Sum = E.in(3);
   for (unsigned I = 0; I < Count; ++I)
     Sum = Sum + A.part(I, 32 / Count).resize(32, E.type().isSigned()) *
@@ -134,7 +127,7 @@ template <unsigned Count> void lowerDotProduct(Emitter &E) {
 
 /// This is the one video instruction that nvcc still emits.
 void lowerByteDifferences(Emitter &E) {
-  const bool Sums = E.take("add"), Saturates = E.take("sat");
+  const bool Sums = E.take(Mod::Add), Saturates = E.take(Mod::Sat);
   Value Sum = E.in(3, U32);
   Values Bytes;
   for (unsigned I = 0; I < 4; ++I) {
@@ -153,19 +146,23 @@ void lowerByteDifferences(Emitter &E) {
 
 } // namespace
 
+void callouts::divide(Lanes &L) {
+  L.forEachActive([&](unsigned I) { L.Values[0][I] /= L.Values[1][I]; });
+}
+
 llvm::ArrayRef<Opcode> getIntegerOpcodes() {
   constexpr const char *Numbers = "u16 u32 u64 s16 s32 s64",
                        *WithPairs = "u16 u32 u64 s16 s32 s64 u16x2 s16x2";
   constexpr unsigned Pure = Opcode::Pure,
                      Chained = Opcode::Pure | Opcode::ReadsCarry;
   static constexpr Opcode Table[] = {
-      {"add", WithPairs, Pure, lowerAdd<false>},
-      {"sub", WithPairs, Pure, lowerAdd<true>},
+      {"add", WithPairs, Pure, lowerAdd<false>, Opcode::Add},
+      {"sub", WithPairs, Pure, lowerAdd<true>, Opcode::Subtract},
       {"addc", Numbers, Chained, lowerAdd<false>},
       {"subc", Numbers, Chained, lowerAdd<true>},
-      {"mul", Numbers, Pure, lowerMultiply},
+      {"mul", Numbers, Pure, lowerMultiply, Opcode::Multiply},
       {"mul24", "u32 s32", Pure, lowerMultiply},
-      {"mad", Numbers, Pure, lowerMultiplyAdd},
+      {"mad", Numbers, Pure, lowerMultiplyAdd, Opcode::Multiply},
       {"mad24", "u32 s32", Pure, lowerMultiplyAdd},
       {"madc", Numbers, Chained, lowerMultiplyAdd},
       {"div", Numbers, Pure, lowerDivide<false>},

@@ -10,7 +10,9 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "platforms/ptx-cpu/Instructions/Access.h"
+#include "platforms/ptx-cpu/Instructions/MemoryBarrier.h"
+#include "platforms/ptx-cpu/CodeGen/Native.h"
+#include "platforms/ptx-cpu/Instructions/Families.h"
 #include "llvm/ADT/bit.h"
 
 #include <cstring>
@@ -29,98 +31,131 @@ struct BarrierWord {
   uint64_t Transactions : 23;
 };
 
-enum BarrierStep {
-  Initialize,
-  Invalidate,
-  Arrive,
-  ArriveAndDrop,
-  Expect,
-  Complete
-};
+BarrierWord readBarrier(const char *At) {
+  BarrierWord Word;
+  std::memcpy(&Word, At, sizeof(Word));
+  return Word;
+}
 
-/// Takes the address, a count of arrivals and one of transactions.
-void updateBarriers(Lanes &L) {
-  L.forEachActive([&](unsigned I) {
-    void *At = reinterpret_cast<void *>(L.Values[0][I]);
-    const uint64_t Arrivals = L.Values[1][I];
-    BarrierWord Word;
-    std::memcpy(&Word, At, sizeof(Word));
-    L.Values[0][I] = llvm::bit_cast<uint64_t>(Word);
-    if (L.Option == Initialize) {
-      Word = {0, Arrivals, Arrivals, 0};
-    } else {
-      Word.Expected -= L.Option == ArriveAndDrop ? Arrivals : 0;
-      Word.Pending -= Arrivals;
-      Word.Transactions += L.Values[2][I];
-      if (!Word.Pending && !Word.Transactions)
-        Word = {!Word.Phase, Word.Expected, Word.Expected, 0};
-    }
-    std::memcpy(At, &Word, sizeof(Word));
+/// Returns the word from before.
+uint64_t updateBarrier(char *At, uint64_t Arrivals, uint64_t Drops,
+                       uint64_t Transactions) {
+  const BarrierWord Old = readBarrier(At);
+  BarrierWord Word = Old;
+  Word.Expected -= Drops;
+  Word.Pending -= Arrivals;
+  Word.Transactions += Transactions;
+  if (!Word.Pending && !Word.Transactions)
+    Word = {!Word.Phase, Word.Expected, Word.Expected, 0};
+  std::memcpy(At, &Word, sizeof(Word));
+  return llvm::bit_cast<uint64_t>(Old);
+}
+
+/// Binds a step that calls Apply(Warp, Lane, Barrier) for each active lane.
+template <typename F>
+void bindBarrier(NativeDecoder &D, size_t Index, F Apply) {
+  D.ignoreHints();
+  D.bind(
+      [Apply, At = D.address(D.operand(Index), D.takeSpace())](WarpState &W) {
+        W.forEachActive([&](unsigned Lane) {
+          if (char *Barrier =
+                  W.locate(At, Lane, sizeof(BarrierWord), sizeof(BarrierWord)))
+            Apply(W, Lane, Barrier);
+        });
+      });
+}
+
+Row decodeCount(NativeDecoder &D, size_t Index) {
+  return D.input(Index < D.countOperands() ? D.operand(Index)
+                                           : Operand::makeInteger(1),
+                 U32);
+}
+
+void decodeInitialize(NativeDecoder &D) {
+  bindBarrier(
+      D, 0,
+      [Count = D.input(D.operand(1), U32)](WarpState &W, unsigned Lane,
+                                           char *At) {
+        const BarrierWord Word = {0, W.get(Count, Lane), W.get(Count, Lane), 0};
+        std::memcpy(At, &Word, sizeof(Word));
+      });
+}
+
+template <int Sign> void decodeTransactions(NativeDecoder &D) {
+  bindBarrier(D, 0,
+              [Count = D.input(D.operand(1), U32)](WarpState &W, unsigned Lane,
+                                                   char *At) {
+                updateBarrier(At, 0, 0, Sign * W.get(Count, Lane));
+              });
+}
+
+template <bool Drops> void decodeArrival(NativeDecoder &D) {
+  D.take(Mod::NoComplete);
+  bindBarrier(
+      D, 1,
+      [State = D.output(D.operand(0), 64), Count = decodeCount(D, 2),
+       Expects = D.take(Mod::ExpectTx)](WarpState &W, unsigned Lane, char *At) {
+        const uint64_t Given = W.get(Count, Lane),
+                       Arrivals = Expects ? 1 : Given;
+        W.set(State, Lane,
+              updateBarrier(At, Arrivals, Drops ? Arrivals : 0,
+                            Expects ? Given : 0));
+      });
+}
+
+void decodeTest(NativeDecoder &D) {
+  D.take(Mod::Parity);
+  // A limit of time may follow.
+  if (D.countOperands() > 3)
+    D.operand(3);
+  bindBarrier(D, 1,
+              [IsOver = D.output(D.operand(0), 1),
+               Phase = D.input(D.operand(2), U32, /*MayBeWider=*/true)](
+                  WarpState &W, unsigned Lane, char *At) {
+                W.set(IsOver, Lane,
+                      (readBarrier(At).Phase ^ W.get(Phase, Lane)) & 1);
+              });
+}
+
+void decodePendingCount(NativeDecoder &D) {
+  D.bind([Count = D.output(D.operand(0), 32),
+          State = D.input(D.operand(1), U64)](WarpState &W) {
+    W.forEachActive([&](unsigned Lane) {
+      W.set(Count, Lane,
+            llvm::bit_cast<BarrierWord>(W.get(State, Lane)).Pending);
+    });
   });
 }
 
-Access locateBarrier(Emitter &E, size_t Index) {
-  ignoreHints(E);
-  Access Barrier(E, E.operand(Index), takeSpace(E), sizeof(BarrierWord));
-  Barrier.check();
-  return Barrier;
-}
-
-void lowerBarrierUpdate(Emitter &E) {
-  const int Step =
-      E.takeOneOf("init inval arrive arrive_drop expect_tx complete_tx");
-  if (Step < 0)
-    return E.fail("expected an operation");
-  const bool Arrives = Step == Arrive || Step == ArriveAndDrop,
-             Expects = E.take("expect_tx");
-  const Access Barrier = locateBarrier(E, Arrives);
-  if (Step == Invalidate)
-    return;
-  E.ignore("noComplete");
-  const Value Count = Arrives && E.countOperands() < 3 ? E.constant(1, 32)
-                                                       : E.in(Arrives + 1, U32);
-  const Value Arrivals =
-      Expects || Step == Complete ? Count.like(Arrives) : Count;
-  const Value Transactions = Expects            ? Count
-                             : Step == Complete ? -Count
-                                                : Count.like(0);
-  for (const Value State : E.callOut(
-           updateBarriers, {Barrier.getAddresses(), Arrivals, Transactions},
-           Arrives, Step))
-    E.out(State);
-}
-
-void lowerBarrierWithResult(Emitter &E) {
-  if (E.take("pending_count"))
-    return E.out((E.in(1, U64) >> 1).resize(20).resize(32));
-  if (E.takeOneOf("test_wait try_wait") < 0)
-    return lowerBarrierUpdate(E);
-  const Value Word = E.spread(locateBarrier(E, 1).load(/*IsStrong=*/false)[0]);
-  E.take("parity");
-  // A limit of time may follow.
-  if (E.countOperands() > 3)
-    E.operand(3);
-  E.out(((Word.resize(32) ^ E.in(2, U32)) & 1) != 0);
+/// The copies are done already. Without .noinc, the arrival is one more than
+/// the barrier expects, and changes nothing.
+void decodeArrivalOfCopies(NativeDecoder &D) {
+  bindBarrier(D, 0,
+              [Counts = D.take(Mod::Noinc)](WarpState &, unsigned, char *At) {
+                if (Counts)
+                  updateBarrier(At, 1, 0, 0);
+              });
 }
 
 } // namespace
 
-/// The copies are done already. Without .noinc, the arrival is one more than
-/// the barrier expects, and changes nothing.
-void lowerArrivalOfCopies(Emitter &E) {
-  E.ignore("arrive");
-  const Access Barrier = locateBarrier(E, 0);
-  if (E.take("noinc"))
-    E.callOut(updateBarriers,
-              {Barrier.getAddresses(), E.constant(1, 32), E.constant(0, 32)}, 0,
-              Arrive);
+void completeTransactions(const WarpState &, char *Barrier, uint32_t Bytes) {
+  updateBarrier(Barrier, 0, 0, -uint64_t{Bytes});
 }
 
 llvm::ArrayRef<Opcode> getMemoryBarrierOpcodes() {
+  constexpr unsigned NoResult = Opcode::NoResult;
   static constexpr Opcode Table[] = {
-      {"mbarrier", "b64", Opcode::Polls, lowerBarrierWithResult},
-      // This stands for the forms that begin with the address.
-      {"%mbarrier", "b64", Opcode::NoResult, lowerBarrierUpdate},
+      {"mbarrier.init", "b64", NoResult, decodeInitialize},
+      {"mbarrier.inval", "b64", NoResult | Opcode::Inert, lowerNothing},
+      {"mbarrier.expect_tx", "b64", NoResult, decodeTransactions<1>},
+      {"mbarrier.complete_tx", "b64", NoResult, decodeTransactions<-1>},
+      {"mbarrier.arrive", "b64", 0, decodeArrival<false>},
+      {"mbarrier.arrive_drop", "b64", 0, decodeArrival<true>},
+      {"mbarrier.test_wait", "b64", Opcode::Polls, decodeTest},
+      {"mbarrier.try_wait", "b64", Opcode::Polls, decodeTest},
+      {"mbarrier.pending_count", "b64", 0, decodePendingCount},
+      {"cp.async.mbarrier.arrive", "b64", NoResult, decodeArrivalOfCopies},
   };
   return Table;
 }

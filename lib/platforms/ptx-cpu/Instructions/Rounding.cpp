@@ -78,7 +78,8 @@ Value direct(Value Nearest, Value IsOver, Value IsUnder, Value IsNegative,
 } // namespace
 
 Rounding takeRounding(Emitter &E) {
-  return Rounding(std::max(E.takeOneOf("rn rz rm rp rna"), 0));
+  return Rounding(
+      std::max(E.takeOneOf({Mod::Rn, Mod::Rz, Mod::Rm, Mod::Rp, Mod::Rna}), 0));
 }
 
 Value widen(Value X, ptx::Type From) {

@@ -22,29 +22,22 @@ template <uint64_t Number> Value readConstant(Emitter &E) {
 
 template <size_t Axis> Value readThreadIndex(Emitter &E) {
   const Value At = SE_FIELD(E, ThreadIndices) +
-                   (E.Warp * E.V.Width + Axis * MaxThreadsPerBlock) * 4;
-  if (E.V.IsInRows)
+                   (E.FirstThread + Axis * MaxThreadsPerBlock) * 4;
+  if (E.IsInRows)
     return E.spread(E.load(E.B.getInt32Ty(), At), Axis == 0);
   return E.load(E.vectorOf(E.B.getInt32Ty()), At);
 }
 
 Value getOwnBit(Emitter &E) { return E.constant(1, 32) << E.getLane(); }
 
-void readTime(Lanes &L) {
-  std::fill_n(L.Values[0], WarpSize,
-              std::chrono::nanoseconds(
-                  std::chrono::steady_clock::now().time_since_epoch())
-                  .count());
-}
-
 /// A cycle is a nanosecond.
 template <unsigned Shift> Value readClock(Emitter &E) {
-  return E.callOut(readTime, {}, 1)[0] >> Shift;
+  return E.callOut(callouts::readTime, {}, 1)[0] >> Shift;
 }
 
 /// The kernel's frame.
 Value readFrame(Emitter &E) {
-  return E.spread(SE_FIELD(E, Local) + E.Warp * (E.V.Width * E.P.LocalBytes) +
+  return E.spread(SE_FIELD(E, Local) + E.FirstThread * E.P.LocalBytes +
                       E.P.StackBytes,
                   static_cast<int64_t>(E.P.LocalBytes));
 }
@@ -55,12 +48,18 @@ Value readSharedBytes(Emitter &E) {
 }
 
 Value readCallerFrame(Emitter &E) {
-  return E.CallerFrame ? E.spread(E.wrap(E.CallerFrame),
-                                  static_cast<int64_t>(E.P.LocalBytes))
-                       : readFrame(E);
+  return E.spread(E.CallerFrame + E.FirstLane * E.P.LocalBytes,
+                  static_cast<int64_t>(E.P.LocalBytes));
 }
 
 } // namespace
+
+void callouts::readTime(Lanes &L) {
+  std::fill_n(L.Values[0], WarpSize,
+              std::chrono::nanoseconds(
+                  std::chrono::steady_clock::now().time_since_epoch())
+                  .count());
+}
 
 const SpecialRegister *findSpecialRegister(llvm::StringRef Name) {
   using R = SpecialRegister;
@@ -96,7 +95,8 @@ const SpecialRegister *findSpecialRegister(llvm::StringRef Name) {
       {"%smid", R::Uniform, readWord<offsetof(BlockState, Worker)>},
       {"%nsmid", R::Uniform,
        [](Emitter &E) { return E.constant(ThreadPool::getCPUCount(), 32); }},
-      {"%gridid", R::Uniform, readConstant<1>},
+      {"%gridid", R::Uniform,
+       [](Emitter &E) { return E.spread(SE_FIELD(E, GridId)); }},
       {"%clock", R::Changing, readClock<0>},
       {"%clock64", R::Changing, readClock<0>},
       {"%clock_hi", R::Changing, readClock<32>},

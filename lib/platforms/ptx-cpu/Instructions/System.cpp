@@ -5,8 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/CodeGen/Emitter.h"
+#include "platforms/ptx-cpu/CodeGen/Native.h"
 #include "platforms/ptx-cpu/Frontend/Allocations.h"
-#include "platforms/ptx-cpu/Runtime/BlockRunner.h"
+#include "platforms/ptx-cpu/Instructions/Families.h"
 #include "llvm/Support/Format.h"
 
 #include <cstring>
@@ -79,7 +80,85 @@ void formatOne(StringRef &Format, ArgumentReader &Arguments,
     OS << Spec << Size << Kind;
 }
 
-void print(Lanes &L) {
+template <Callout Function, bool HasResult> void lowerLibraryCall(Emitter &E) {
+  Values Inputs;
+  for (size_t I = HasResult; I < E.countOperands(); ++I)
+    Inputs.push_back(E.in(I, U64));
+  for (const Value Result : E.callOut(Function, Inputs, HasResult))
+    E.out(Result);
+  E.returnIfFailed();
+}
+
+enum FailureCause { Trap, Breakpoint, StackOverflow, NoTarget };
+
+template <FailureCause Cause> void emitFailure(Emitter &E) {
+  E.callOut(callouts::fail, {}, 0, Cause);
+  E.returnIfFailed();
+}
+
+void lowerStackCheck(Emitter &E) {
+  const Value Bottom =
+      E.spread(SE_FIELD(E, Local) + E.FirstThread * E.P.LocalBytes,
+               static_cast<int64_t>(E.P.LocalBytes));
+  const Value HostFrame =
+      E.wrap(E.B.CreatePtrToInt(E.allocate(E.B.getInt8Ty()), E.B.getInt64Ty()));
+  const Value Overflows =
+      (E.toBits(E.in(0, U64) < Bottom) & E.Mask)
+          .unless(HostFrame < SE_FIELD(E, StackLimit), E.Mask);
+  E.branch(
+      Overflows == 0, [] { return Values(); },
+      [&] {
+        const Value All = std::exchange(E.Mask, Overflows);
+        emitFailure<StackOverflow>(E);
+        E.Mask = All;
+        return Values();
+      });
+}
+
+void lowerRoutineCall(Emitter &E) {
+  E.callRoutine(E.operand(0), E.asScalar([&] { return E.in(1, U64); }));
+  E.returnIfFailed();
+}
+
+void decodeRoutineCall(NativeDecoder &D) {
+  D.bind([Entry = D.immediate(0), Frames = D.input(D.operand(1), U64),
+          Pitch = D.P.LocalBytes](WarpState &W) {
+    const unsigned Lane = W.getFirstLane();
+    W.callRoutine(Entry, W.get(Frames, Lane) - Lane * Pitch);
+  });
+}
+
+/// No policy means anything here.
+void lowerCreatePolicy(Emitter &E) {
+  E.ignore({Mod::Fractional, Mod::Range, Mod::Cvt, Mod::Global, Mod::L2});
+  E.operand(std::max<size_t>(E.countOperands(), 1) - 1);
+  E.out(E.constant(0, 64));
+}
+
+} // namespace
+
+void callouts::free(Lanes &L) {
+  L.forEachActive([&](unsigned I) {
+    Allocation().reset(reinterpret_cast<char *>(L.Values[0][I]));
+  });
+}
+
+void callouts::allocate(Lanes &L) {
+  L.forEachActive([&](unsigned I) {
+    L.Values[0][I] = reinterpret_cast<uintptr_t>(
+        allocateZeroed(L.Values[0][I], 16).release());
+  });
+}
+
+void callouts::failAssertion(Lanes &L) {
+  const unsigned I = __builtin_ctz(L.Caller.Mask);
+  L.Caller.fail(I, Twine(toText(L.Values[1][I])) + ":" +
+                       Twine(uint32_t(L.Values[2][I])) + ": " +
+                       toText(L.Values[3][I]) + ": assertion `" +
+                       toText(L.Values[0][I]) + "` failed");
+}
+
+void callouts::print(Lanes &L) {
   L.forEachActive([&](unsigned I) {
     ArgumentReader Arguments = {reinterpret_cast<const char *>(L.Values[1][I])};
     std::string Text;
@@ -97,112 +176,41 @@ void print(Lanes &L) {
   std::fflush(stdout);
 }
 
-void failAssertion(Lanes &L) {
-  const unsigned I = __builtin_ctz(L.Mask);
-  BlockRunner::fail(L, I,
-                    Twine(toText(L.Values[1][I])) + ":" +
-                        Twine(uint32_t(L.Values[2][I])) + ": " +
-                        toText(L.Values[3][I]) + ": assertion `" +
-                        toText(L.Values[0][I]) + "` failed");
+void callouts::fail(Lanes &L) {
+  static constexpr const char *Causes[] = {
+      "it executed a trap", "it reached a breakpoint", "the stack overflowed",
+      "it jumped to none of the possible targets"};
+  L.Caller.fail(L.Caller.getFirstLane(), Causes[L.Option]);
 }
 
-void allocateForLanes(Lanes &L) {
-  L.forEachActive([&](unsigned I) {
-    L.Values[0][I] = reinterpret_cast<uintptr_t>(
-        allocateZeroed(L.Values[0][I], 16).release());
-  });
-}
-
-void freeForLanes(Lanes &L) {
-  L.forEachActive([&](unsigned I) {
-    Allocation().reset(reinterpret_cast<char *>(L.Values[0][I]));
-  });
-}
-
-template <Callout Function, bool HasResult> void lowerLibraryCall(Emitter &E) {
-  Values Inputs;
-  for (size_t I = HasResult; I < E.countOperands(); ++I)
-    Inputs.push_back(E.in(I, U64));
-  for (const Value Result : E.callOut(Function, Inputs, HasResult))
-    E.out(Result);
-  E.returnIfFailed();
-}
-
-void failWithReason(Lanes &L) {
-  BlockRunner::fail(L, __builtin_ctz(L.Mask), toText(L.Option));
-}
-
-void emitFailure(Emitter &E, const char *Reason) {
-  E.callOut(failWithReason, {}, 0, reinterpret_cast<uintptr_t>(Reason));
-  E.returnIfFailed();
-}
-
-void lowerStackCheck(Emitter &E) {
-  const Value Bottom =
-      E.spread(SE_FIELD(E, Local) + E.Warp * (E.V.Width * E.P.LocalBytes),
-               static_cast<int64_t>(E.P.LocalBytes));
-  const Value HostFrame =
-      E.wrap(E.B.CreatePtrToInt(E.allocate(E.B.getInt8Ty()), E.B.getInt64Ty()));
-  const Value Overflows =
-      (E.toBits(E.in(0, U64) < Bottom) & E.Mask)
-          .unless(HostFrame < SE_FIELD(E, StackLimit), E.Mask);
-  E.branch(
-      Overflows == 0, [] { return Values(); },
-      [&] {
-        const Value All = std::exchange(E.Mask, Overflows);
-        emitFailure(E, "the stack overflowed");
-        E.Mask = All;
-        return Values();
-      });
-}
-
-void lowerRoutineCall(Emitter &E) {
-  llvm::Function *Caller = E.B.GetInsertBlock()->getParent();
-  E.B.CreateCall(E.Functions[E.operand(0).Bits],
-                 {Caller->getArg(0), E.Mask.resize(32), E.Warp,
-                  E.asScalar([&] { return E.in(1, U64); })});
-  E.returnIfFailed();
-}
-
-void lowerNothing(Emitter &E) {
-  for (const StringRef Modifier : E.get().Modifiers)
-    E.take(Modifier);
-  for (size_t I = 0; I < E.countOperands(); ++I)
-    E.operand(I);
-  if (!E.get().Defs.empty())
-    E.out(E.constant(0, 64));
-}
-
-} // namespace
+void lowerNothing(Emitter &) {}
 
 llvm::ArrayRef<Opcode> getSystemOpcodes() {
-  constexpr unsigned NoResult = Opcode::NoResult;
+  constexpr unsigned NoResult = Opcode::NoResult,
+                     Inert = NoResult | Opcode::Inert;
   static constexpr Opcode Table[] = {
-      {"trap", "", NoResult,
-       [](Emitter &E) { emitFailure(E, "it executed a trap"); }},
-      {"brkpt", "", NoResult,
-       [](Emitter &E) { emitFailure(E, "it reached a breakpoint"); }},
-      {"nanosleep", "", NoResult | Opcode::Polls, lowerNothing},
-      {"griddepcontrol", "", NoResult, lowerNothing},
-      {"setmaxnreg", "", NoResult, lowerNothing},
-      {"pmevent", "", NoResult, lowerNothing},
-      {"prefetch", "", NoResult, lowerNothing},
-      {"prefetchu", "", NoResult, lowerNothing},
-      {"applypriority", "", NoResult, lowerNothing},
-      {"discard", "", NoResult, lowerNothing},
-      {"createpolicy", "", Opcode::Pure, lowerNothing},
+      {"trap", "", NoResult, emitFailure<Trap>},
+      {"brkpt", "", NoResult, emitFailure<Breakpoint>},
+      {"nanosleep", "", Inert | Opcode::Polls, lowerNothing},
+      {"griddepcontrol", "", Inert, lowerNothing},
+      {"setmaxnreg", "", Inert, lowerNothing},
+      {"pmevent", "", Inert, lowerNothing},
+      {"prefetch", "", Inert, lowerNothing},
+      {"prefetchu", "", Inert, lowerNothing},
+      {"applypriority", "", Inert, lowerNothing},
+      {"discard", "", Inert, lowerNothing},
+      {"createpolicy", "", Opcode::Pure, lowerCreatePolicy},
       // These stand for calls, and for checks that jumps need.
-      {"%vprintf", "", 0, lowerLibraryCall<print, true>},
-      {"%__assertfail", "", NoResult, lowerLibraryCall<failAssertion, false>},
-      {"%malloc", "", 0, lowerLibraryCall<allocateForLanes, true>},
-      {"%free", "", NoResult, lowerLibraryCall<freeForLanes, false>},
-      {"%call", "", NoResult, lowerRoutineCall},
-      {"%pollingcall", "", NoResult | Opcode::Polls, lowerRoutineCall},
+      {"%vprintf", "", 0, lowerLibraryCall<callouts::print, true>},
+      {"%__assertfail", "", NoResult,
+       lowerLibraryCall<callouts::failAssertion, false>},
+      {"%malloc", "", 0, lowerLibraryCall<callouts::allocate, true>},
+      {"%free", "", NoResult, lowerLibraryCall<callouts::free, false>},
+      {"%call", "", NoResult, decodeRoutineCall, lowerRoutineCall},
+      {"%pollingcall", "", NoResult | Opcode::Polls, decodeRoutineCall,
+       lowerRoutineCall},
       {"%checkstack", "", NoResult, lowerStackCheck},
-      {"%lost", "", NoResult,
-       [](Emitter &E) {
-         emitFailure(E, "it jumped to none of the possible targets");
-       }},
+      {"%lost", "", NoResult, emitFailure<NoTarget>},
   };
   return Table;
 }

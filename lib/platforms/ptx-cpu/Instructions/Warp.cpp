@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/CodeGen/Emitter.h"
-#include "platforms/ptx-cpu/Runtime/BlockRunner.h"
+#include "platforms/ptx-cpu/Instructions/Families.h"
 
 namespace streamexecutor::ptxcpu {
 
@@ -14,34 +14,27 @@ namespace {
 /// For each lane, the lanes that it works with. Forms with no .sync have no
 /// mask.
 Value readMembers(Emitter &E, size_t Index) {
-  return E.take("sync") ? E.in(Index, U32) & E.spread(E.Mask | E.Guests)
-                        : E.spread(E.Mask);
+  return E.take(Mod::Sync) ? E.in(Index, U32) & E.spread(E.Mask | E.Guests)
+                           : E.spread(E.Mask);
 }
 
 /// What each lane brings: this instruction's operand, or for a guest that of
 /// its own.
 Value readOffers(Emitter &E, ptx::Type T) {
   const Value Own = E.in(1, T);
-  if (llvm::isa<llvm::Constant>(static_cast<llvm::Value *>(E.Guests)))
+  if (E.Guests.isConstant())
     return Own;
   return E.branch(
       E.Guests == 0, [&] { return Values{Own}; },
       [&] {
-        const Value Offers = E.callOut(BlockRunner::getOffers, {}, 1)[0];
+        const Value Offers = E.callOut(callouts::getOffers, {}, 1)[0];
         return Values{
             Own.unless(E.toPredicates(E.Guests), Offers.resize(Own.getBits()))};
       })[0];
 }
 
-void shuffleLanes(Lanes &L) {
-  uint64_t Old[WarpSize];
-  std::copy_n(L.Values[0], WarpSize, Old);
-  for (unsigned I = 0; I < WarpSize; ++I)
-    L.Values[0][I] = Old[L.Values[1][I] % WarpSize];
-}
-
 void lowerShuffle(Emitter &E) {
-  const int Mode = E.takeOneOf("up down bfly idx");
+  const int Mode = E.takeOneOf({Mod::Up, Mod::Down, Mod::Bfly, Mod::Idx});
   if (Mode < 0)
     return E.fail("expected .up, .down, .bfly or .idx");
   readMembers(E, 4);
@@ -56,12 +49,12 @@ void lowerShuffle(Emitter &E) {
   E.outPair(
       llvm::isa<llvm::ConstantDataVector, llvm::ConstantAggregateZero>(From)
           ? E.wrap(E.B.CreateShuffleVector(A, A, From))
-          : E.callOut(shuffleLanes, {A, E.wrap(From)}, 1)[0].resize(32),
+          : E.callOut(callouts::shuffle, {A, E.wrap(From)}, 1)[0].resize(32),
       IsValid);
 }
 
 void lowerVote(Emitter &E) {
-  const int Mode = E.takeOneOf("all any uni ballot");
+  const int Mode = E.takeOneOf({Mod::All, Mod::Any, Mod::Uni, Mod::Ballot});
   if (Mode < 0)
     return E.fail("expected .all, .any, .uni or .ballot");
   E.outAgreed([&] {
@@ -89,38 +82,22 @@ void foldMembers(Lanes &L, bool StartsWithOwn, F Combine) {
   std::copy_n(Totals, WarpSize, L.Values[0]);
 }
 
-void matchLanes(Lanes &L) {
-  foldMembers(L, false,
-              [](uint64_t Total, uint64_t Own, uint64_t Other, int Lane) {
-                return Total | uint64_t(Own == Other) << Lane;
-              });
-}
-
 void lowerMatch(Emitter &E) {
   const Value Members = readMembers(E, 2),
-              Equal = E.callOut(matchLanes, {readOffers(E, E.type()), Members},
-                                1)[0]
+              Equal = E.callOut(callouts::match,
+                                {readOffers(E, E.type()), Members}, 1)[0]
                           .resize(32);
-  E.takeOneOf("any all") == 1
+  E.takeOneOf({Mod::Any, Mod::All}) == 1
       ? E.outPair(Equal.unless(Equal != Members, 0), Equal == Members)
       : E.out(Equal);
 }
 
-/// The values have been extended to 64 bits, so that all compare as signed.
-void reduceLanes(Lanes &L) {
-  foldMembers(L, true, [&](int64_t Total, uint64_t, int64_t Other, int) {
-    const int64_t Results[] = {Total + Other,          std::min(Total, Other),
-                               std::max(Total, Other), Total & Other,
-                               Total | Other,          Total ^ Other};
-    return Results[L.Option];
-  });
-}
-
 void lowerReduce(Emitter &E) {
-  const int How = E.takeOneOf("add min max and or xor");
+  const int How =
+      E.takeOneOf({Mod::Add, Mod::Min, Mod::Max, Mod::And, Mod::Or, Mod::Xor});
   if (How < 0)
     return E.fail("expected an operation");
-  E.out(E.callOut(reduceLanes,
+  E.out(E.callOut(callouts::reduce,
                   {readOffers(E, U32).resize(64, E.type().isSigned()),
                    readMembers(E, 2)},
                   1, How)[0]
@@ -133,25 +110,32 @@ void lowerElect(Emitter &E) {
   E.outPair(Leader, Leader == E.getLane());
 }
 
+void lowerOffer(Emitter &E) {
+  Values Inputs = {E.in(0, U32)};
+  if (E.countOperands() > 1)
+    Inputs.push_back(E.in(1));
+  E.callOut(callouts::offer, Inputs, 0, E.take(Mod::Warp));
+}
+
 /// Where every barrier is barrier 0 of the whole block, the pause itself says
 /// all.
 void lowerArrive(Emitter &E) {
-  const bool Reduces = E.take("red"), Waits = !E.take("arrive");
-  E.ignore("cta sync aligned popc and or");
+  const bool Reduces = E.take(Mod::Red), Waits = !E.take(Mod::Arrive);
+  E.ignore({Mod::Cta, Mod::Sync, Mod::Aligned, Mod::Popc, Mod::And, Mod::Or});
   const Value Id = E.in(0, U32);
   const bool HasCount = E.countOperands() > (Reduces ? 2 : 1);
   const Value Count = HasCount ? E.in(1, U32) : Id.like(0),
               Vote = Reduces ? E.in(1 + HasCount, Pred) : Id.like(0);
   if (!E.P.HasNamedBarriers)
     return;
-  E.callOut(BlockRunner::arrive, {Id, Count, Vote}, 0, Waits);
+  E.callOut(callouts::arrive, {Id, Count, Vote}, 0, Waits);
   E.returnIfFailed();
 }
 
 void lowerReduced(Emitter &E) {
-  E.ignore("cta red aligned");
-  const Values Tally = E.callOut(BlockRunner::getTally, {}, 2);
-  const int How = E.takeOneOf("popc and or");
+  E.ignore({Mod::Cta, Mod::Red, Mod::Aligned});
+  const Values Tally = E.callOut(callouts::getTally, {}, 2);
+  const int How = E.takeOneOf({Mod::Popc, Mod::And, Mod::Or});
   E.out(How == 0   ? Tally[0].resize(32)
         : How == 1 ? Tally[0] == Tally[1]
                    : Tally[0] != 0);
@@ -159,17 +143,28 @@ void lowerReduced(Emitter &E) {
 
 } // namespace
 
-void emitOffer(Emitter &E) {
-  const Block &Source = E.P.Blocks[E.BlockIndex];
-  const Instruction &I = E.P.getOperationAfter(E.BlockIndex);
-  Values Inputs = {E.read(Source.Condition, U32)};
-  // A value lies between the result and the mask.
-  if (!(I.Meaning->Flags & Opcode::Aligned) && I.Operands.size() > 2 &&
-      !I.Types.empty())
-    Inputs.push_back(
-        E.read(I.Operands[1],
-               llvm::StringRef(I.Meaning->Name) == "vote" ? Pred : I.Types[0]));
-  E.callOut(BlockRunner::offer, Inputs, 0, E.BlockIndex);
+/// The values have been extended to 64 bits, so that all compare as signed.
+void callouts::reduce(Lanes &L) {
+  foldMembers(L, true, [&](int64_t Total, uint64_t, int64_t Other, int) {
+    const int64_t Results[] = {Total + Other,          std::min(Total, Other),
+                               std::max(Total, Other), Total & Other,
+                               Total | Other,          Total ^ Other};
+    return Results[L.Option];
+  });
+}
+
+void callouts::match(Lanes &L) {
+  foldMembers(L, false,
+              [](uint64_t Total, uint64_t Own, uint64_t Other, int Lane) {
+                return Total | uint64_t(Own == Other) << Lane;
+              });
+}
+
+void callouts::shuffle(Lanes &L) {
+  uint64_t Old[WarpSize];
+  std::copy_n(L.Values[0], WarpSize, Old);
+  for (unsigned I = 0; I < WarpSize; ++I)
+    L.Values[0][I] = Old[L.Values[1][I] % WarpSize];
 }
 
 llvm::ArrayRef<Opcode> getWarpOpcodes() {
@@ -184,9 +179,10 @@ llvm::ArrayRef<Opcode> getWarpOpcodes() {
        [](Emitter &E) { E.out(E.Mask); }},
       // These stand for the forms of bar and barrier.
       {"%syncwarp", "", Collective | Opcode::NoResult,
-       [](Emitter &E) { E.take("warp"), readMembers(E, 0); }},
+       [](Emitter &E) { E.take(Mod::Warp), readMembers(E, 0); }},
       {"%arrive", "", Opcode::NoResult, lowerArrive},
       {"%reduced", "", 0, lowerReduced},
+      {"%offer", "", Opcode::NoResult, lowerOffer},
   };
   return Table;
 }

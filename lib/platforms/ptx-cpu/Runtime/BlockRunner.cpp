@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/Runtime/BlockRunner.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <pthread.h>
@@ -17,7 +18,7 @@ static std::array<size_t, 3> getAreaBytes(const GridState &Grid) {
   return {llvm::alignTo(
               P.DynamicSharedOffset + Grid.Common.DynamicSharedBytes + 1, 1024),
           llvm::alignTo(Warps * Grid.Compiled.Form.Width * P.LocalBytes, 1024),
-          Warps * Grid.Compiled.SavedBytesPerWarp};
+          Warps * Grid.Compiled.Layout.SavedBytesPerWarp};
 }
 
 size_t BlockRunner::getBytes(const GridState &Grid) {
@@ -26,7 +27,7 @@ size_t BlockRunner::getBytes(const GridState &Grid) {
 }
 
 BlockRunner::BlockRunner(const GridState &Grid, char *Memory, uint32_t Worker)
-    : Grid(Grid), Pauses(Grid.Compiled.Pauses), State(Grid.Common),
+    : Grid(Grid), Pauses(Grid.Compiled.Layout.Pauses), State(Grid.Common),
       Waiting((Pauses.size() + 1) * State.WarpCount), Ready(Waiting),
       HasWaiters(Pauses.size() + 1) {
   const unsigned Width = Grid.Compiled.Form.Width;
@@ -60,12 +61,19 @@ void BlockRunner::start(const uint32_t (&Index)[3]) {
     Barriers.assign(BarrierCount, {});
 }
 
+void BlockRunner::runCode(uint32_t Point, const uint32_t *Masks) {
+  if (!Grid.Compiled.Code(&State, Point, Masks))
+    State.HasFailed = true;
+}
+
 template <typename F> bool BlockRunner::resume(Pause Why, F Choose) {
   // All are chosen before any runs, since those that run come to wait anew.
   const size_t Warps = State.WarpCount;
   ReadyPoints.clear();
-  for (uint32_t Point = 1; Point <= Pauses.size(); ++Point) {
-    if (!HasWaiters[Point] || Pauses[Point - 1].second != Why)
+  const llvm::StringRef Flags = llvm::toStringRef(HasWaiters);
+  for (size_t Point = Flags.find(1); Point != llvm::StringRef::npos;
+       Point = Flags.find(1, Point + 1)) {
+    if (Pauses[Point - 1].second != Why)
       continue;
     uint32_t Chosen = 0, Left = 0;
     for (size_t Warp = 0, At = Point * Warps; Warp < Warps; ++Warp, ++At) {
@@ -78,22 +86,24 @@ template <typename F> bool BlockRunner::resume(Pause Why, F Choose) {
   }
   for (const uint32_t Point : ReadyPoints)
     if (!State.HasFailed)
-      Grid.Compiled.Code(&State, Point, &Ready[Point * Warps]);
+      runCode(Point, &Ready[Point * Warps]);
   return !ReadyPoints.empty();
 }
 
 void BlockRunner::offer(Lanes &L) {
-  Meeting &M = L.Block->Runner->Meetings[L.Warp];
-  M.Waiters |= L.Mask;
+  Meeting &M = Meetings[L.Caller.Warp];
+  M.Waiters |= L.Caller.Mask;
+  M.AtBarrier =
+      L.Option ? M.AtBarrier | L.Caller.Mask : M.AtBarrier & ~L.Caller.Mask;
   L.forEachActive([&](unsigned I) {
     M.Members[I] = L.Values[0][I];
     M.Offered[I] = L.Values[1][I];
-    M.Blocks[I] = L.Option;
+    M.Origins[I] = L.Caller.Origin;
   });
 }
 
-void BlockRunner::getOffers(Lanes &L) {
-  llvm::copy(L.Block->Runner->Meetings[L.Warp].Shown, L.Values[0]);
+void BlockRunner::getOffers(Lanes &L) const {
+  llvm::copy(Meetings[L.Caller.Warp].Shown, L.Values[0]);
 }
 
 uint32_t BlockRunner::Meeting::findComplete(const Program &P,
@@ -104,7 +114,7 @@ uint32_t BlockRunner::Meeting::findComplete(const Program &P,
     Group = 0;
     for (unsigned I = First; I < WarpSize; ++I)
       if ((Rest >> I & 1) && Members[I] == Members[First] &&
-          P.Blocks[Blocks[I]].Text == P.Blocks[Blocks[First]].Text)
+          P.Spellings[Origins[I]] == P.Spellings[Origins[First]])
         Group |= 1U << I;
     if (!(Members[First] & Live & ~Group))
       Complete |= Group;
@@ -113,10 +123,9 @@ uint32_t BlockRunner::Meeting::findComplete(const Program &P,
 }
 
 void BlockRunner::checkIncomplete(size_t Warp, unsigned Lane) {
-  const Program &P = Grid.Source.getProgram();
-  if (const unsigned Index = Meetings[Warp].Blocks[Lane];
-      P.isWarpBarrier(Index))
-    fail(P.Blocks[Index].Text, Warp * WarpSize + Lane,
+  if (const Meeting &M = Meetings[Warp]; M.AtBarrier >> Lane & 1)
+    fail(Grid.Source.getProgram().Spellings[M.Origins[Lane]],
+         Warp * WarpSize + Lane,
          "it waits at a barrier that can never complete");
 }
 
@@ -173,7 +182,7 @@ bool BlockRunner::run() {
     State.StackLimit = Limit;
   }
   if (!std::exchange(HasStarted, true))
-    Grid.Compiled.Code(&State, 0, Initial.data());
+    runCode(0, Initial.data());
   auto All = [](size_t, uint32_t) { return UINT32_MAX; };
   const bool HasNamedBarriers = !Barriers.empty();
   while (!Pauses.empty() && !State.HasFailed) {
@@ -211,23 +220,23 @@ void BlockRunner::settle(Barrier &B) {
 }
 
 void BlockRunner::arrive(Lanes &L) {
-  BlockRunner &Self = *L.Block->Runner;
-  const unsigned First = __builtin_ctz(L.Mask);
+  const unsigned First = __builtin_ctz(L.Caller.Mask);
   if (L.Values[0][First] >= BarrierCount)
-    return fail(L, First, "there is no barrier " + Twine(L.Values[0][First]));
-  Barrier &B = Self.Barriers[L.Values[0][First]];
+    return fail(L.Caller, First,
+                "there is no barrier " + Twine(L.Values[0][First]));
+  Barrier &B = Barriers[L.Values[0][First]];
   B.Expected = L.Values[1][First];
-  B.Arrived[L.Warp] |= L.Mask;
-  B.Waiters[L.Warp] |= L.Option ? L.Mask : 0;
+  B.Arrived[L.Caller.Warp] |= L.Caller.Mask;
+  B.Waiters[L.Caller.Warp] |= L.Option ? L.Caller.Mask : 0;
   L.forEachActive([&](unsigned I) {
     B.Votes.Ayes += L.Values[2][I];
     ++B.Votes.Voters;
   });
-  Self.settle(B);
+  settle(B);
 }
 
-void BlockRunner::getTally(Lanes &L) {
-  const Tally Votes = L.Block->Runner->Tallies[L.Warp];
+void BlockRunner::getTally(Lanes &L) const {
+  const Tally Votes = Tallies[L.Caller.Warp];
   std::fill_n(L.Values[0], WarpSize, Votes.Ayes);
   std::fill_n(L.Values[1], WarpSize, Votes.Voters);
 }

@@ -40,20 +40,21 @@ public:
   /// until its threads may be waiting for another block.
   bool run();
 
-  /// \name Callouts
+  /// \name For call-outs and native steps
   /// @{
-  static void arrive(Lanes &L);
+  void arrive(Lanes &L);
   /// How many threads voted true at the latest barrier, and how many came.
-  static void getTally(Lanes &L);
+  void getTally(Lanes &L) const;
   /// Notes the members and the values of lanes that wait for a warp's
   /// operation.
-  static void offer(Lanes &L);
+  void offer(Lanes &L);
   /// The values of the lanes that were last admitted.
-  static void getOffers(Lanes &L);
-  static void checkAccesses(Lanes &L);
-  static void checkCopySources(Lanes &L);
-  static void testSpace(Lanes &L);
-  static void fail(Lanes &L, unsigned Lane, const Twine &What);
+  void getOffers(Lanes &L) const;
+  void testSpace(Lanes &L) const;
+  bool isChecked() const { return Grid.Compiled.Form.IsChecked; }
+  bool checkAccess(const WarpState &W, unsigned Lane, uint64_t Address,
+                   uint64_t Bytes, uint64_t Alignment, ptx::Space Wanted);
+  void fail(const WarpState &W, unsigned Lane, const Twine &What);
   /// @}
 
 private:
@@ -79,8 +80,10 @@ private:
     uint32_t findComplete(const Program &P, uint32_t Live) const;
 
     uint32_t Waiters = 0;
-    /// Each one's mask, and the block that it is paused at.
-    std::array<uint32_t, WarpSize> Members, Blocks;
+    /// Those of them that wait for a `bar.warp.sync`.
+    uint32_t AtBarrier = 0;
+    /// Each one's mask, and the origin of its operation.
+    std::array<uint32_t, WarpSize> Members, Origins;
     /// Lanes that go first may offer anew before the rest have read, so what is
     /// read is a copy.
     std::array<uint64_t, WarpSize> Offered, Shown;
@@ -96,8 +99,7 @@ private:
   void reportDeadlock();
   void fail(llvm::StringRef Text, unsigned Thread, const Twine &What);
   ptx::Space classify(uint64_t Address, uint64_t Bytes) const;
-  void checkAccess(Lanes &L, unsigned Lane, uint64_t Bytes, uint64_t Alignment,
-                   ptx::Space Where);
+  void runCode(uint32_t Point, const uint32_t *Masks);
 
   const GridState &Grid;
   const std::vector<std::pair<unsigned, Pause>> &Pauses;

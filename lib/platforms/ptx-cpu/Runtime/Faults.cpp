@@ -22,10 +22,9 @@ void BlockRunner::fail(llvm::StringRef Text, unsigned Thread,
       Grid.Source.getProgram().Lines->describe(Text.data()), Text, What.str()));
 }
 
-void BlockRunner::fail(Lanes &L, unsigned Lane, const Twine &What) {
-  BlockRunner &Self = *L.Block->Runner;
-  Self.fail(L.Origin->Text, L.Warp * Self.Grid.Compiled.Form.Width + Lane,
-            What);
+void BlockRunner::fail(const WarpState &W, unsigned Lane, const Twine &What) {
+  fail(Grid.Source.getProgram().Spellings[W.Origin],
+       W.Warp * Grid.Compiled.Form.Width + Lane, What);
 }
 
 /// Global stands for all that is none of the block's own memory.
@@ -45,22 +44,21 @@ ptx::Space BlockRunner::classify(uint64_t Address, uint64_t Bytes) const {
                                                   : ptx::Space::Global;
 }
 
-void BlockRunner::testSpace(Lanes &L) {
+void BlockRunner::testSpace(Lanes &L) const {
   L.forEachActive([&](unsigned I) {
-    const BlockRunner &Self = *L.Block->Runner;
-    const ptx::Space Where = Self.classify(L.Values[0][I], 1);
+    const ptx::Space Where = classify(L.Values[0][I], 1);
     const bool IsConstant =
         Where == ptx::Space::Global &&
-        Self.Grid.Source.getModule().isInConstantBank(L.Values[0][I]);
+        Grid.Source.getModule().isInConstantBank(L.Values[0][I]);
     L.Values[0][I] =
         (IsConstant ? ptx::Space::Constant : Where) == ptx::Space(L.Option);
   });
 }
 
-void BlockRunner::checkAccess(Lanes &L, unsigned Lane, uint64_t Bytes,
+bool BlockRunner::checkAccess(const WarpState &W, unsigned Lane,
+                              uint64_t Address, uint64_t Bytes,
                               uint64_t Alignment, ptx::Space Wanted) {
-  const uint64_t Address = L.Values[0][Lane],
-                 LocalBytes = Grid.Source.getProgram().LocalBytes;
+  const uint64_t LocalBytes = Grid.Source.getProgram().LocalBytes;
   const ptx::Space Found = classify(Address, Bytes);
   // A function's parameters are local memory here, and constants are global.
   bool IsInside =
@@ -76,32 +74,18 @@ void BlockRunner::checkAccess(Lanes &L, unsigned Lane, uint64_t Bytes,
   if (Found == ptx::Space::Local)
     IsInside &=
         (Address - reinterpret_cast<uintptr_t>(State.Local)) / LocalBytes ==
-        L.Warp * Grid.Compiled.Form.Width + Lane;
+        W.Warp * Grid.Compiled.Form.Width + Lane;
   if (IsInside && Address % Alignment == 0)
-    return;
+    return true;
   const bool IsShared = Wanted == ptx::Space::Shared;
-  fail(L, Lane,
+  fail(W, Lane,
        llvm::formatv("its access to {0} bytes at {1}address {2:x} is {3}",
                      Bytes, IsShared ? "shared " : "",
                      IsShared ? uint32_t(Address - reinterpret_cast<uintptr_t>(
                                                        State.Shared))
                               : Address,
                      IsInside ? "misaligned" : "out of bounds"));
-}
-
-void BlockRunner::checkAccesses(Lanes &L) {
-  L.forEachActive([&](unsigned I) {
-    L.Block->Runner->checkAccess(L, I, L.Option >> 8, L.Option >> 8,
-                                 ptx::Space(L.Option & 0xFF));
-  });
-}
-
-void BlockRunner::checkCopySources(Lanes &L) {
-  L.forEachActive([&](unsigned I) {
-    if (L.Values[1][I])
-      L.Block->Runner->checkAccess(L, I, std::min(L.Values[1][I], L.Option),
-                                   L.Option, ptx::Space::Global);
-  });
+  return false;
 }
 
 } // namespace streamexecutor::ptxcpu

@@ -1,4 +1,4 @@
-//===- Kernel.h - A kernel and its compiled forms ---------------*- C++ -*-===//
+//===- Kernel.h - A kernel and its code -------------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -7,52 +7,72 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_RUNTIME_KERNEL_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_RUNTIME_KERNEL_H
 
-#include "platforms/ptx-cpu/CodeGen/JIT.h"
+#include "platforms/ptx-cpu/Analysis/Analysis.h"
 #include "platforms/ptx-cpu/Frontend/Symbols.h"
+#include "platforms/ptx-cpu/Runtime/Interpreter.h"
 
 #include <mutex>
 
 namespace streamexecutor::ptxcpu {
 
+/// One way to run a kernel.
+struct CompiledKernel {
+  CompiledKernel(const Variant &Form, CodeLayout Layout, KernelCode Code);
+
+  Variant Form;
+  CodeLayout Layout;
+  KernelCode Code;
+  /// Whether any pause is not a barrier.
+  bool CanSplit;
+  /// Null if the kernel is compiled whole.
+  Interpreter *Steps = nullptr;
+};
+
+/// Chooses between interpreting a kernel and compiling it whole.
 class Kernel {
 public:
-  Kernel(const Symbols &Module, const ptx::Function &Declaration, Program Flat,
-         bool IsChecked)
-      : Module(Module), Declaration(Declaration), Flat(std::move(Flat)),
-        IsChecked(IsChecked) {}
+  /// Fails if an instruction cannot run. It compiles nothing.
+  static Expected<std::unique_ptr<Kernel>>
+  create(const Symbols &Module, const ptx::Function &Declaration, Program Flat,
+         Settings Options);
 
   llvm::StringRef getName() const { return Declaration.Name; }
+  const ptx::Function &getDeclaration() const { return Declaration; }
   const Program &getProgram() const { return Flat; }
   const Symbols &getModule() const { return Module; }
 
-  /// Compiles the form that suits such blocks, the first time that it is asked
-  /// for.
-  Expected<const CompiledKernel *> getCode(const uint32_t (&Block)[3]) {
-    Variant Form;
-    Form.IsChecked = IsChecked;
-    // Narrower vectors keep the lanes in one row, where their addresses are
-    // back to back.
-    const bool IsOneRow = Block[1] == 1 && Block[2] == 1;
-    if (!IsOneRow && !Flat.NeedsWholeWarps && Block[0] % 8 == 0)
-      Form.Width = std::min(Block[0] & -Block[0], WarpSize);
-    Form.IsInRows = IsOneRow || Block[0] % Form.Width == 0;
+  /// The best code that there is for so many blocks of this shape, or that is
+  /// worth making for them. It lives as long as the kernel.
+  Expected<const CompiledKernel *> getCode(const uint32_t (&Block)[3],
+                                           uint64_t BlockCount);
 
-    std::lock_guard Lock(Mutex);
-    CompiledKernel &Known = Forms[Form];
-    if (!Known.Code)
-      if (Error E = compile(Flat, Form).moveInto(Known))
-        return E;
-    return &Known;
+  /// Whether getCode() would by now compile it whole.
+  bool hasProvedHot() const {
+    return SuitsWhole.load(std::memory_order_relaxed) &&
+           Steps.getSteps().getWork() >= StepTable::HotRuns * Length;
   }
 
 private:
+  Kernel(const Symbols &Module, const ptx::Function &Declaration, Program Flat,
+         Settings Options);
+
+  Variant chooseVariant(const uint32_t (&Block)[3]) const;
+  /// Does nothing if the code is neither wanted nor in the disk cache.
+  Error addWhole(const Variant &Form, bool IsWanted);
+
   const Symbols &Module;
   const ptx::Function &Declaration;
   const Program Flat;
-  const bool IsChecked;
+  const Settings Options;
+  const size_t Length;
+  Interpreter Steps;
+  CompiledKernel Interpreted;
+  std::atomic<bool> SuitsWhole;
+
   std::mutex Mutex;
-  /// Guarded by Mutex.
-  std::map<Variant, CompiledKernel> Forms;
+  /// Guarded by Mutex. A variant that the disk cache lacked has no value.
+  std::map<Variant, std::optional<std::pair<CompiledKernel, LoadedCode>>>
+      Wholes;
 };
 
 } // namespace streamexecutor::ptxcpu

@@ -8,14 +8,12 @@
 #include "CPU/CPUDevice.h"
 #include "CPU/WorkQueue.h"
 #include "PTX/Interface.h"
-#include "Support/Environment.h"
 #include "Support/Errors.h"
 #include "Support/SimpleDriver.h"
 #include "platforms/ptx-cpu/Runtime/Prepare.h"
 #include "platforms/ptx-cpu/Runtime/QueuedLaunch.h"
 
 #include <algorithm>
-#include <list>
 
 namespace streamexecutor::ptxcpu {
 
@@ -25,14 +23,16 @@ struct LoadedModule {
   SE_Image Image;
   Symbols Names;
   KernelTable Table;
-  std::list<Kernel> Kernels;
+  std::vector<std::unique_ptr<Kernel>> Kernels;
 };
 
 class PTXDevice final : public detail::CPUDevice {
 public:
-  explicit PTXDevice(bool IsChecked)
-      : CPUDevice(IsChecked ? "PTX on the CPU, checked" : "PTX on the CPU", 0),
-        IsChecked(IsChecked) {
+  explicit PTXDevice(Settings Options)
+      : CPUDevice(Options.IsChecked ? "PTX on the CPU, checked"
+                                    : "PTX on the CPU",
+                  0),
+        Options(Options) {
     Properties.ImageFormats = SE_IMAGE_PTX;
     Properties.Capabilities |= SE_CAPABILITY_COOPERATIVE_LAUNCH;
     Properties.ComputeCapabilityMajor = 9;
@@ -52,7 +52,8 @@ public:
   void destroy(SE_ObjectKind Kind, void *Handle) override {
     if (Kind == SE_OBJECT_MODULE)
       return delete static_cast<LoadedModule *>(Handle);
-    if (IsChecked && Kind != SE_OBJECT_STREAM && Kind != SE_OBJECT_EVENT)
+    if (Options.IsChecked && Kind != SE_OBJECT_STREAM &&
+        Kind != SE_OBJECT_EVENT)
       removeGlobalRange(Handle);
     CPUDevice::destroy(Kind, Handle);
   }
@@ -97,9 +98,11 @@ public:
     if (F->Declaration->RequiredCluster[0])
       return unsupported("'{0}' needs clusters, which ptx-cpu does not have",
                          Name);
-    Expected<Program> Flat = prepareKernel(M.Names, *F);
-    if (!Flat)
-      return Flat.takeError();
+    Expected<std::unique_ptr<Kernel>> Made =
+        prepareKernel(M.Names, *F, Options);
+    if (!Made)
+      return Made.takeError();
+    const Program *Flat = &(*Made)->getProgram();
     if (Flat->DynamicSharedOffset > Properties.MaxSharedBytesPerBlock)
       return formatError(
           ErrorKind::CompileFailure,
@@ -107,8 +110,7 @@ public:
           Name, Flat->StaticSharedBytes, Properties.MaxSharedBytesPerBlock);
     Info.StaticSharedBytes = Flat->StaticSharedBytes;
     Info.LocalBytesPerThread = Flat->LocalBytes;
-    Info.Handle = &M.Kernels.emplace_back(M.Names, *F->Declaration,
-                                          std::move(*Flat), IsChecked);
+    Info.Handle = M.Kernels.emplace_back(std::move(*Made)).get();
     return Error::success();
   }
 
@@ -124,7 +126,7 @@ public:
   }
 
   Error launch(void *Stream, const SE_Launch &Launch) override {
-    const Kernel &Source = *static_cast<Kernel *>(Launch.Kernel);
+    Kernel &Source = *static_cast<Kernel *>(Launch.Kernel);
     Expected<const CompiledKernel *> Compiled = getCode(Launch);
     if (!Compiled)
       return Compiled.takeError();
@@ -133,7 +135,7 @@ public:
           return [this,
                   Queued = QueuedLaunch(Source, **Compiled, Launch, Storage)] {
             if (!isLost())
-              Queued.run([this] { return isLost(); },
+              Queued.run(getLostFlag(),
                          [this](const std::string &Cause) { lose(Cause); });
           };
         });
@@ -159,8 +161,7 @@ public:
     return track(Memory.Handle, Memory.Bytes).takeError();
   }
 
-  /// Exports the PTX itself, since compiled code holds addresses that are valid
-  /// only in this process.
+  /// Exports the PTX itself, since compiled code suits only this processor.
   Error exportModule(void *Module, SE_Image &Image) override {
     Image = static_cast<LoadedModule *>(Module)->Image;
     return Error::success();
@@ -170,27 +171,27 @@ private:
   /// Compiles the kernel for the launch's block shape, unless that was done
   /// before. Nothing else can refuse a command, short of running out of memory.
   static Expected<const CompiledKernel *> getCode(const SE_Launch &Launch) {
-    return static_cast<Kernel *>(Launch.Kernel)->getCode(Launch.Block);
+    return static_cast<Kernel *>(Launch.Kernel)
+        ->getCode(Launch.Block, getVolume(Launch.Grid));
   }
 
   Expected<void *> track(Expected<void *> Memory, size_t Bytes) const {
-    if (Memory && IsChecked)
+    if (Memory && Options.IsChecked)
       addGlobalRange(*Memory, Bytes);
     return Memory;
   }
 
-  const bool IsChecked;
+  const Settings Options;
 };
 
 } // namespace
 
 Expected<std::unique_ptr<PlatformDriver>> createDriver() {
-  Expected<uint64_t> IsChecked =
-      getNumberSetting("SE_PTX_CPU_CHECKED", 0, 0, 1);
-  if (!IsChecked)
-    return IsChecked.takeError();
-  return makeSimpleDriver(1, [IsChecked = *IsChecked](size_t) {
-    return std::make_unique<PTXDevice>(IsChecked);
+  Expected<Settings> Options = Settings::read();
+  if (!Options)
+    return Options.takeError();
+  return makeSimpleDriver(1, [Options = *Options](size_t) {
+    return std::make_unique<PTXDevice>(Options);
   });
 }
 

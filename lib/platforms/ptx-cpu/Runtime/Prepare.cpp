@@ -6,28 +6,28 @@
 
 #include "platforms/ptx-cpu/Runtime/Prepare.h"
 #include "PTX/Uses.h"
-#include "platforms/ptx-cpu/CodeGen/JIT.h"
 #include "platforms/ptx-cpu/Frontend/Flattener.h"
 
 namespace streamexecutor::ptxcpu {
 
-static Expected<Program> withCheckedInstructions(Expected<Program> Flat) {
-  if (Error E = Flat ? checkInstructions(*Flat) : Flat.takeError())
-    return E;
-  return Flat;
-}
-
-Expected<Program> prepareKernel(const Symbols &Module,
-                                const Symbols::Function &Kernel) {
-  auto Try = [&](llvm::ArrayRef<const Symbols::Function *> Pointees) {
-    return withCheckedInstructions(Flattener::run(Module, Kernel, Pointees));
+Expected<std::unique_ptr<Kernel>> prepareKernel(const Symbols &Module,
+                                                const Symbols::Function &Entry,
+                                                Settings Options) {
+  auto Make = [&](Expected<Program> Flat) -> Expected<std::unique_ptr<Kernel>> {
+    if (!Flat)
+      return Flat.takeError();
+    return Kernel::create(Module, *Entry.Declaration, std::move(*Flat),
+                          Options);
   };
-  Expected<Program> Whole = Try(Module.getPointees());
+  auto Try = [&](llvm::ArrayRef<const Symbols::Function *> Pointees) {
+    return Make(Flattener::run(Module, Entry, Pointees));
+  };
+  auto Whole = Try(Module.getPointees());
   if (Whole || Module.getPointees().empty())
     return Whole;
   llvm::consumeError(Whole.takeError());
 
-  const ptx::Uses Used = ptx::findUses(Module.getModule(), Kernel.Declaration);
+  const ptx::Uses Used = ptx::findUses(Module.getModule(), Entry.Declaration);
   std::vector<const Symbols::Function *> Pointees;
   for (const ptx::Function *Declared : Used.Functions)
     if (const Symbols::Function *F = Module.findFunction(Declared->Name);
@@ -38,9 +38,7 @@ Expected<Program> prepareKernel(const Symbols &Module,
 
   for (const Symbols::Function *F : Module.getPointees())
     if (!F->Declaration->IsEntry && !Used.Functions.count(F->Declaration) &&
-        !llvm::errorToBool(
-            withCheckedInstructions(Flattener::runAlone(Module, *F))
-                .takeError()))
+        !llvm::errorToBool(Make(Flattener::runAlone(Module, *F)).takeError()))
       Pointees.push_back(F);
   return Try(Pointees);
 }

@@ -7,16 +7,16 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_RUNTIME_PREPARE_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_RUNTIME_PREPARE_H
 
-#include "platforms/ptx-cpu/Frontend/Symbols.h"
-#include "platforms/ptx-cpu/IR/Program.h"
+#include "platforms/ptx-cpu/Runtime/Kernel.h"
 
 namespace streamexecutor::ptxcpu {
 
-/// Flattens \p Kernel and checks its instructions. It fails only for what it
+/// Flattens \p Entry and checks its instructions. It fails only for what it
 /// uses: a function that cannot run, and that it could reach only through a
 /// pointer from elsewhere, is left out of its indirect calls.
-Expected<Program> prepareKernel(const Symbols &Module,
-                                const Symbols::Function &Kernel);
+Expected<std::unique_ptr<Kernel>> prepareKernel(const Symbols &Module,
+                                                const Symbols::Function &Entry,
+                                                Settings Options);
 
 } // namespace streamexecutor::ptxcpu
 

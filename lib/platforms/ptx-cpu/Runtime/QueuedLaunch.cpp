@@ -17,7 +17,7 @@
 
 namespace streamexecutor::ptxcpu {
 
-QueuedLaunch::QueuedLaunch(const Kernel &Source, const CompiledKernel &Compiled,
+QueuedLaunch::QueuedLaunch(Kernel &Source, const CompiledKernel &Compiled,
                            const SE_Launch &Launch, char *Parameters)
     : Source(Source), Compiled(Compiled),
       IsCooperative(Launch.Attributes &&
@@ -30,37 +30,61 @@ QueuedLaunch::QueuedLaunch(const Kernel &Source, const CompiledKernel &Compiled,
                   Given.Sizes[I]);
   std::copy_n(Launch.Grid, 3, Common.Grid);
   std::copy_n(Launch.Block, 3, Common.Shape);
-  Common.WarpCount =
-      llvm::divideCeil(getVolume(Launch.Block), Compiled.Form.Width);
   Common.DynamicSharedBytes = Given.SharedBytes;
   Common.Parameters = Parameters;
+  Common.Addresses = P.Addresses.data();
+  Common.ConstantBank = P.ConstantBank;
+}
+
+/// \p Grid, to be run by other code.
+static GridState withCode(const GridState &Grid,
+                          const CompiledKernel &Compiled) {
+  GridState Changed = {Grid.Source, Compiled, Grid.Common, Grid.ThreadCount,
+                       Grid.Fail};
+  Changed.Common.WarpCount =
+      llvm::divideCeil(Grid.ThreadCount, Compiled.Form.Width);
+  Changed.Common.Steps = Compiled.Steps;
+  return Changed;
+}
+
+/// Runs the blocks from \p Begin to \p End, by better code as soon as there is
+/// any.
+static void runRange(Kernel &Source, const GridState &Grid, uint64_t Begin,
+                     uint64_t End, uint32_t Worker) {
+  char *Memory = cpu::getThreadScratch(BlockRunner::getBytes(Grid));
+  if (!Memory)
+    return Grid.Fail(
+        "there is too little memory for a block's shared and local memory");
+  BlockRunner Runner(Grid, Memory, Worker);
+  const std::atomic<bool> &IsLost = *Grid.Common.IsLost;
+  uint32_t Index[3];
+  cpu::setBlockIndex(Index, Grid.Common.Grid, Begin);
+  for (; Begin != End && !IsLost; ++Begin) {
+    if (Grid.Compiled.Steps && Source.hasProvedHot())
+      if (const auto Better =
+              llvm::expectedToOptional(Source.getCode(Grid.Common.Shape, 0));
+          Better && !(*Better)->Steps)
+        return runRange(Source, withCode(Grid, **Better), Begin, End, Worker);
+    Runner.start(Index);
+    while (!Runner.run() && !IsLost)
+      std::this_thread::yield();
+    cpu::advanceBlockIndex(Index, Grid.Common.Grid);
+  }
 }
 
 /// Blocks start in order, so one may wait for any before it.
-static void runInOrder(const GridState &Grid,
-                       llvm::function_ref<bool()> IsLost) {
+static void runInOrder(Kernel &Source, const GridState &Grid) {
   std::atomic<uint32_t> Ranges{0};
   ThreadPool::get().forEachRange(
       getVolume(Grid.Common.Grid), [&](uint64_t Begin, uint64_t End) {
-        char *Memory = cpu::getThreadScratch(BlockRunner::getBytes(Grid));
-        if (!Memory)
-          return Grid.Fail("there is too little memory for a block's shared "
-                           "and local memory");
-        BlockRunner Runner(Grid, Memory, Ranges++ % ThreadPool::getCPUCount());
-        uint32_t Index[3];
-        cpu::setBlockIndex(Index, Grid.Common.Grid, Begin);
-        for (; Begin != End && !IsLost(); ++Begin) {
-          Runner.start(Index);
-          while (!Runner.run() && !IsLost())
-            std::this_thread::yield();
-          cpu::advanceBlockIndex(Index, Grid.Common.Grid);
-        }
+        runRange(Source, Grid, Begin, End,
+                 Ranges++ % ThreadPool::getCPUCount());
       });
 }
 
 /// All blocks are resident, and whichever threads the pool has take turns at
 /// them.
-static void runTogether(GridState &Grid, llvm::function_ref<bool()> IsLost) {
+static void runTogether(GridState &Grid) {
   const size_t Count = getVolume(Grid.Common.Grid),
                Bytes = BlockRunner::getBytes(Grid);
   constexpr size_t WorkspaceBytes = 64;
@@ -81,7 +105,7 @@ static void runTogether(GridState &Grid, llvm::function_ref<bool()> IsLost) {
   ThreadPool::get().forEachRange(
       std::min<size_t>(Count, ThreadPool::getCPUCount()),
       [&](uint64_t, uint64_t) {
-        for (std::list<BlockRunner> Mine; !IsLost();) {
+        for (std::list<BlockRunner> Mine; !*Grid.Common.IsLost;) {
           {
             std::lock_guard Lock(Mutex);
             Turns.splice(Turns.end(), Mine);
@@ -96,21 +120,26 @@ static void runTogether(GridState &Grid, llvm::function_ref<bool()> IsLost) {
 }
 
 void QueuedLaunch::run(
-    llvm::function_ref<bool()> IsLost,
+    const std::atomic<bool> &IsLost,
     llvm::function_ref<void(const std::string &)> Fail) const {
-  GridState Grid = {Source, Compiled, Common,
-                    static_cast<uint32_t>(getVolume(Common.Shape)), Fail};
+  static std::atomic<uint64_t> GridCount{0};
+  GridState Grid =
+      withCode({Source, Compiled, Common,
+                static_cast<uint32_t>(getVolume(Common.Shape)), Fail},
+               Compiled);
+  Grid.Common.GridId = ++GridCount;
+  Grid.Common.IsLost = &IsLost;
   uint32_t Threads[3][MaxThreadsPerBlock];
   for (uint32_t I = 0, Index[3] = {};
-       I < Common.WarpCount * Compiled.Form.Width;
+       I < llvm::alignTo(Grid.ThreadCount, WarpSize);
        ++I, cpu::advanceBlockIndex(Index, Common.Shape))
     for (int Axis = 0; Axis < 3; ++Axis)
       Threads[Axis][I] = Index[Axis];
   Grid.Common.ThreadIndices = Threads;
   if (IsCooperative)
-    runTogether(Grid, IsLost);
+    runTogether(Grid);
   else
-    runInOrder(Grid, IsLost);
+    runInOrder(Source, Grid);
 }
 
 } // namespace streamexecutor::ptxcpu

@@ -23,16 +23,16 @@ public:
   }
 
   /// The arguments are copied to \p Parameters, which is as getStorage() says.
-  QueuedLaunch(const Kernel &Source, const CompiledKernel &Compiled,
+  QueuedLaunch(Kernel &Source, const CompiledKernel &Compiled,
                const SE_Launch &Launch, char *Parameters);
 
-  /// Reports a fault through \p Fail, which must make \p IsLost return true. No
+  /// Reports a fault through \p Fail, which must set \p IsLost. No
   /// block starts after that.
-  void run(llvm::function_ref<bool()> IsLost,
+  void run(const std::atomic<bool> &IsLost,
            llvm::function_ref<void(const std::string &)> Fail) const;
 
 private:
-  const Kernel &Source;
+  Kernel &Source;
   const CompiledKernel &Compiled;
   BlockState Common = {};
   bool IsCooperative;

@@ -17,15 +17,15 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#ifndef STREAMEXECUTOR_LIB_CUDACOMPILER_CACHEDIRECTORY_H
-#define STREAMEXECUTOR_LIB_CUDACOMPILER_CACHEDIRECTORY_H
+#ifndef STREAMEXECUTOR_LIB_CACHE_CACHEDIRECTORY_H
+#define STREAMEXECUTOR_LIB_CACHE_CACHEDIRECTORY_H
 
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <array>
 #include <string>
 
-namespace streamexecutor::cuda {
+namespace streamexecutor {
 
 using EntryHash = std::array<uint8_t, 32>;
 
@@ -51,6 +51,6 @@ private:
   std::string Root;
 };
 
-} // namespace streamexecutor::cuda
+} // namespace streamexecutor
 
-#endif // STREAMEXECUTOR_LIB_CUDACOMPILER_CACHEDIRECTORY_H
+#endif // STREAMEXECUTOR_LIB_CACHE_CACHEDIRECTORY_H

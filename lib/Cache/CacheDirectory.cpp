@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "CUDACompiler/CacheDirectory.h"
+#include "Cache/CacheDirectory.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -23,7 +23,7 @@
 using llvm::StringRef;
 namespace fs = llvm::sys::fs;
 
-namespace streamexecutor::cuda {
+namespace streamexecutor {
 
 namespace {
 
@@ -234,4 +234,4 @@ void CacheDirectory::store(const EntryHash &Hash, StringRef Bytes,
   File.clear_error();
 }
 
-} // namespace streamexecutor::cuda
+} // namespace streamexecutor

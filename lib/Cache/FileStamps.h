@@ -11,8 +11,8 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#ifndef STREAMEXECUTOR_LIB_CUDACOMPILER_FILESTAMPS_H
-#define STREAMEXECUTOR_LIB_CUDACOMPILER_FILESTAMPS_H
+#ifndef STREAMEXECUTOR_LIB_CACHE_FILESTAMPS_H
+#define STREAMEXECUTOR_LIB_CACHE_FILESTAMPS_H
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringMap.h"
@@ -20,7 +20,7 @@
 #include <map>
 #include <string>
 
-namespace streamexecutor::cuda {
+namespace streamexecutor {
 
 /// Empty if there is no such file. All directories have the same stamp.
 std::string stampFile(const std::string &Path);
@@ -65,6 +65,6 @@ private:
   llvm::StringMap<bool> Verdicts;
 };
 
-} // namespace streamexecutor::cuda
+} // namespace streamexecutor
 
-#endif // STREAMEXECUTOR_LIB_CUDACOMPILER_FILESTAMPS_H
+#endif // STREAMEXECUTOR_LIB_CACHE_FILESTAMPS_H

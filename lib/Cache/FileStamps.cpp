@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "CUDACompiler/FileStamps.h"
+#include "Cache/FileStamps.h"
 #include "Support/Files.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -14,7 +14,7 @@
 #include <unistd.h>
 #include <utility>
 
-namespace streamexecutor::cuda {
+namespace streamexecutor {
 
 constexpr int64_t NanosecondsPerSecond = 1000000000;
 
@@ -141,4 +141,4 @@ bool ChangeWatch::add(const std::string &Path, Use How, FileStamps &Stamps) {
          (isOld(Parent) && leadsWhereItDid(Parent));
 }
 
-} // namespace streamexecutor::cuda
+} // namespace streamexecutor

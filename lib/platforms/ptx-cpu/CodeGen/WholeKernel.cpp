@@ -1,4 +1,4 @@
-//===- ControlFlow.cpp - Branches, masks and pauses -----------------------===//
+//===- WholeKernel.cpp - A kernel as one piece of code --------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -11,54 +11,37 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "platforms/ptx-cpu/CodeGen/Emitter.h"
+#include "platforms/ptx-cpu/CodeGen/WholeKernel.h"
+#include "platforms/ptx-cpu/CodeGen/WholeEmitter.h"
 #include "llvm/IR/Module.h"
-#include "llvm/IR/Verifier.h"
 
 namespace streamexecutor::ptxcpu {
-
-namespace {
 
 /// Emits the kernel, or a routine.
 class FunctionEmitter {
 public:
-  FunctionEmitter(const Program &P, const Analysis &Facts, const Variant &V,
-                  bool HasMasks, llvm::ArrayRef<llvm::Function *> Functions,
-                  size_t Number)
-      : P(P), Facts(Facts), F(*Functions[Number]), E(P, Facts, V, HasMasks, F),
-        B(E.B), MaskType(B.getIntNTy(V.Width)), Begin(P.Entries[Number]),
+  FunctionEmitter(const WholeKernel &K,
+                  llvm::ArrayRef<llvm::Function *> Functions, size_t Number)
+      : P(K.P), Facts(K.Facts), Layout(K.Layout), SavedAt(K.SavedAt),
+        F(*Functions[Number]), E(P, Facts, K.V, Functions, Number), B(E.B),
+        MaskType(B.getIntNTy(E.Width)), Begin(P.Entries[Number]),
         End(Number + 1 < P.Entries.size() ? P.Entries[Number + 1]
-                                          : P.Blocks.size()) {
-    E.Functions = Functions;
-  }
+                                          : P.Blocks.size()) {}
 
-  Expected<CodeLayout> run() {
+  Error run() {
     for (unsigned Index = Begin; Index < End; ++Index) {
       Starts[Index] = E.addBlock();
       Masks[Index] = E.allocate(MaskType);
-      if (Facts.getPause(Index) == Pause::None)
-        continue;
-      Layout.Pauses.emplace_back(Index, Facts.getPause(Index));
-      PointOf[Index] = Layout.Pauses.size();
       if (Facts.getPause(Index) == Pause::Converge)
         GuestsOf[P.Blocks[Index].Successors[0]] = E.allocate(MaskType);
-      for (const unsigned R : Facts.getLiveIn(Index))
-        if (SavedAt.try_emplace(R, 0).second) {
-          const uint64_t Bytes = llvm::divideCeil(
-              E.getSlot(R)->getAllocatedType()->getPrimitiveSizeInBits(), 8);
-          SavedAt[R] = llvm::alignTo(Layout.SavedBytesPerWarp,
-                                     std::min<uint64_t>(Bytes, 64));
-          Layout.SavedBytesPerWarp = SavedAt[R] + Bytes;
-        }
     }
-    Layout.SavedBytesPerWarp = llvm::alignTo(Layout.SavedBytesPerWarp, 64);
+    for (size_t Point = 1; Point <= Layout.Pauses.size(); ++Point)
+      PointOf[Layout.Pauses[Point - 1].first] = Point;
 
     Begin ? emitRoutineEntry() : emitWarpLoop();
     for (unsigned Index = Begin; Index < End; ++Index)
       emitBlock(Index);
-    if (Error Failure = E.takeError())
-      return Failure;
-    return Layout;
+    return E.takeError();
   }
 
 private:
@@ -71,13 +54,14 @@ private:
   }
 
   void emitRoutineEntry() {
-    E.Mask = E.wrap(F.getArg(1)).resize(E.V.Width);
+    E.Mask = E.wrap(F.getArg(1)).resize(E.Width);
     E.Warp = E.wrap(F.getArg(2));
-    E.CallerFrame = F.getArg(3);
+    E.FirstThread = E.Warp * E.Width;
+    E.CallerFrame = E.wrap(F.getArg(3));
     NextWarp = E.addBlock();
     emitStart();
     B.SetInsertPoint(NextWarp);
-    B.CreateRetVoid();
+    B.CreateRet(B.getInt8(1));
   }
 
   void emitWarpLoop() {
@@ -91,6 +75,7 @@ private:
     B.SetInsertPoint(Head);
     llvm::PHINode *Warp = B.CreatePHI(B.getInt64Ty(), 2);
     E.Warp = E.wrap(Warp);
+    E.FirstThread = E.Warp * E.Width;
     E.Mask = E.load(MaskType, E.wrap(F.getArg(2)) + E.Warp * 4);
     B.CreateStore(B.getInt32(0), Patience);
     B.CreateStore(E.Mask, Pollers);
@@ -102,7 +87,7 @@ private:
     Warp->addIncoming(Following, NextWarp);
     B.CreateCondBr(Following < SE_FIELD(E, WarpCount).resize(64), Head, Done);
     B.SetInsertPoint(Done);
-    B.CreateRetVoid();
+    B.CreateRet(B.getInt8(1));
 
     B.SetInsertPoint(Dispatch);
     llvm::SwitchInst *Switch = B.CreateSwitch(F.getArg(1), Start);
@@ -126,7 +111,8 @@ private:
   }
 
   Value getSavedAddress(unsigned R) {
-    return SE_FIELD(E, Saved) + E.Warp * Layout.SavedBytesPerWarp + SavedAt[R];
+    return SE_FIELD(E, Saved) + E.Warp * Layout.SavedBytesPerWarp +
+           SavedAt.lookup(R);
   }
   Value getLiveAddress() { return SE_FIELD(E, Live) + E.Warp * 4; }
 
@@ -180,11 +166,13 @@ private:
                    : E.Mask.like(0);
     for (const Instruction &I : Source.Instructions)
       E.emit(I);
+    if (Source.Successors.size() == 1 && Source.Successors[0] <= Index)
+      returnIfLost();
 
     if (Facts.getPause(Index) != Pause::None)
       return emitPause(Index);
     if (Source.Successors.empty()) {
-      if (!Layout.Pauses.empty())
+      if (!Begin && !Layout.Pauses.empty())
         E.store(E.load(MaskType, getLiveAddress()) & ~E.Mask, getLiveAddress());
       return proceed(Parked, {});
     }
@@ -204,16 +192,21 @@ private:
     }
   }
 
-  /// A polling loop pauses once in many rounds. If lanes have left it since the
-  /// last look, the rest get longer to follow them, as old code and activemask
-  /// count on a warp's coming together after a loop.
+  void returnIfLost() {
+    llvm::LoadInst *IsLost = B.CreateLoad(
+        B.getInt8Ty(), E.pointer(SE_FIELD(E, IsLost), B.getInt8Ty()));
+    IsLost->setAtomic(llvm::AtomicOrdering::Monotonic);
+    E.returnUnless(E.wrap(IsLost) == 0);
+  }
+
   Value mayPollOn() {
     const Value Rounds = E.wrap(B.CreateLoad(B.getInt32Ty(), Patience)) + 1,
                 Before = E.wrap(B.CreateLoad(MaskType, Pollers)),
-                Looks = (Rounds & 63) == 0;
+                Looks = (Rounds & (RoundsBetweenLooks - 1)) == 0;
     B.CreateStore(Rounds, Patience);
     B.CreateStore(Before.unless(Looks, E.Mask), Pollers);
-    return ~(Looks & ((Before == E.Mask) | ((Rounds & 1023) == 0)));
+    return ~(Looks &
+             ((Before == E.Mask) | ((Rounds & (MaxRoundsOfPolling - 1)) == 0)));
   }
 
   Value hasAllMembers(const Block &Source) {
@@ -247,8 +240,8 @@ private:
       }
       E.store(Kept, getSavedAddress(R));
     }
-    if (Source.Stop == Pause::Converge)
-      emitOffer(E);
+    if (Source.Offer)
+      E.emit(*Source.Offer);
     const Value Waiters =
         SE_FIELD(E, Waiting) +
         (SE_FIELD(E, WarpCount).resize(64) * PointOf[Index] + E.Warp) * 4;
@@ -259,27 +252,56 @@ private:
 
   const Program &P;
   const Analysis &Facts;
+  const CodeLayout &Layout;
+  const llvm::DenseMap<unsigned, uint64_t> &SavedAt;
   llvm::Function &F;
-  Emitter E;
+  WholeEmitter E;
   llvm::IRBuilder<> &B;
   llvm::Type *const MaskType;
   /// Its blocks.
   const unsigned Begin, End;
-  CodeLayout Layout;
   llvm::DenseMap<unsigned, llvm::BasicBlock *> Starts;
   llvm::DenseMap<unsigned, llvm::AllocaInst *> Masks;
   llvm::DenseMap<unsigned, llvm::AllocaInst *> GuestsOf;
   llvm::DenseMap<unsigned, unsigned> PointOf;
-  llvm::DenseMap<unsigned, uint64_t> SavedAt;
   llvm::BasicBlock *NextWarp = nullptr;
   llvm::AllocaInst *Patience = nullptr, *Pollers = nullptr;
 };
 
-} // namespace
+bool WholeKernel::isPossible(const Program &P) {
+  return llvm::all_of(P.Blocks, [](const Block &B) {
+    return llvm::all_of(B.Instructions,
+                        [](const Instruction &I) { return I.Meaning->Lower; });
+  });
+}
 
-Expected<CodeLayout> emitKernel(const Program &P, const Variant &V,
-                                bool HasMasks, llvm::Module &M,
-                                llvm::StringRef Name) {
+static std::string describeWhole(const Program &P, const Variant &V) {
+  std::string Key = {'W', char(V.Width), char(V.IsInRows), char(V.IsChecked)};
+  P.describe(Key);
+  return Key;
+}
+
+WholeKernel::WholeKernel(const Program &P, const Variant &V)
+    : P(P), V(V), Facts(P, V),
+      Unit(describeWhole(P, V), [this](llvm::Module &M) { return emit(M); }) {
+  uint64_t &Total = Layout.SavedBytesPerWarp;
+  for (unsigned Index = 0; Index < P.Blocks.size(); ++Index) {
+    if (Facts.getPause(Index) == Pause::None)
+      continue;
+    Layout.Pauses.emplace_back(Index, Facts.getPause(Index));
+    for (const unsigned R : Facts.getLiveIn(Index))
+      if (!SavedAt.count(R)) {
+        const uint64_t Bytes = llvm::divideCeil(
+            P.RegisterBits[R] * (Facts.getStride(R) ? 1 : V.Width), 8);
+        Total =
+            (SavedAt[R] = llvm::alignTo(Total, std::min<uint64_t>(Bytes, 64))) +
+            Bytes;
+      }
+  }
+  Total = llvm::alignTo(Total, 64);
+}
+
+Error WholeKernel::emit(llvm::Module &M) const {
   llvm::IRBuilder<> B(M.getContext());
   std::vector<llvm::Function *> Functions;
   for (const unsigned Entry : P.Entries) {
@@ -288,30 +310,16 @@ Expected<CodeLayout> emitKernel(const Program &P, const Variant &V,
         B.getInt64Ty(), B.getInt32Ty(), B.getInt64Ty()};
     if (Entry)
       Parameters.push_back(B.getInt64Ty());
-    auto *F = llvm::Function::Create(
-        llvm::FunctionType::get(B.getVoidTy(), Parameters, false),
+    Functions.push_back(llvm::Function::Create(
+        llvm::FunctionType::get(B.getInt8Ty(), Parameters, false),
         Entry ? llvm::Function::InternalLinkage
               : llvm::Function::ExternalLinkage,
-        Entry ? "routine" : Name, M);
-    F->setDoesNotThrow();
-    F->addFnAttr("prefer-vector-width", "512");
-    F->addFnAttr("min-legal-vector-width", "512");
-    Functions.push_back(F);
+        Entry ? "routine" : LoadedCode::getFunctionName(0), M));
   }
-
-  const Analysis Facts(P, V);
-  auto Emit = [&](size_t Number) {
-    return FunctionEmitter(P, Facts, V, HasMasks, Functions, Number).run();
-  };
-  Expected<CodeLayout> Layout = Emit(0);
-  for (size_t Number = 1; Layout && Number < Functions.size(); ++Number)
-    if (Error E = Emit(Number).takeError())
+  for (size_t Number = 0; Number < Functions.size(); ++Number)
+    if (Error E = FunctionEmitter(*this, Functions, Number).run())
       return E;
-  std::string Flaws;
-  if (llvm::raw_string_ostream OS(Flaws); Layout && llvm::verifyModule(M, &OS))
-    return make_error("ptx-cpu made invalid code, which is a bug of its own: " +
-                      Flaws);
-  return Layout;
+  return Error::success();
 }
 
 } // namespace streamexecutor::ptxcpu
