@@ -30,6 +30,7 @@ static constexpr std::pair<llvm::StringLiteral, Type> TypeNames[] = {
     {".s4", {Type::Signed, 4}},
     {".u2", {Type::Unsigned, 2}},
     {".s2", {Type::Signed, 2}},
+    {".b1", {Type::Bits, 1}},
     {".pred", {Type::Predicate, 1}},
     {".f16x2", {Type::Float, 16, 2}},
     {".bf16", {Type::BFloat, 16}},

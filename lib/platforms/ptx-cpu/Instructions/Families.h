@@ -18,7 +18,10 @@
   F(Conversion)                                                                \
   F(Float)                                                                     \
   F(Integer)                                                                   \
-  F(Matrix)                                                                    \
+  F(MatrixTransfer)                                                            \
+  F(MMA)                                                                       \
+  F(WGMMA)                                                                     \
+  F(WMMA)                                                                      \
   F(Memory)                                                                    \
   F(MemoryBarrier)                                                             \
   F(System)                                                                    \
