@@ -13,7 +13,7 @@ function(se_add_test Name)
   cmake_parse_arguments(PARSE_ARGV 1 Arg "" "" "COMMAND;ENVIRONMENT")
   add_test(NAME ${Name} COMMAND ${Arg_COMMAND})
   set_tests_properties(${Name} PROPERTIES TIMEOUT 600
-    ENVIRONMENT "${Arg_ENVIRONMENT}"
+    ENVIRONMENT "SE_CACHE_DIR=${PROJECT_BINARY_DIR}/cache;${Arg_ENVIRONMENT}"
     SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests\\.\n. +SKIPPED[^F]*$")
 endfunction()
 

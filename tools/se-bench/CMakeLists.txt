@@ -44,4 +44,19 @@ if(SE_HAS_CUDA AND SE_HAS_OPENCL AND SE_HAS_PTX_CPU)
   streamexecutor_embed(se-bench SOURCE ${CMAKE_CURRENT_BINARY_DIR}/Kernels.cl
     HEADER KernelsOpenCL.h NAMESPACE streamexecutor::bench::cl
     KERNELS ${Signatures})
+
+  set(Data ${PROJECT_BINARY_DIR}/data/bench)
+  file(GLOB Stored CONFIGURE_DEPENDS ptx-cpu/kernels/*.ptx)
+  foreach(File IN LISTS Stored)
+    get_filename_component(Name ${File} NAME)
+    configure_file(${File} ${Data}/${Name} COPYONLY)
+  endforeach()
+  find_program(SE_CLANG clang++)
+  if(SE_CLANG)
+    set(Source ${CMAKE_CURRENT_SOURCE_DIR}/ptx-cpu/kernels/Tiled.cu)
+    add_custom_command(OUTPUT ${Data}/clang-f32.ptx DEPENDS ${Source} VERBATIM
+      COMMAND ${SE_CLANG} -S -O3 --cuda-device-only --cuda-gpu-arch=sm_60 -nocudainc
+              -nocudalib --cuda-path=none ${Source} -o ${Data}/clang-f32.ptx)
+    target_sources(se-bench PRIVATE ${Data}/clang-f32.ptx)
+  endif()
 endif()

@@ -123,6 +123,7 @@ BENCHMARK(cpuKernels)->Name("ptx-cpu/kernels")->Iterations(11);
 
 double timeFirstResult(llvm::StringRef Platform) {
   setenv("POCL_KERNEL_CACHE", "0", 1);
+  setenv("SE_CACHE_DIR", "/dev/null", 1);
   const Device Dev = *findDevice(Platform);
   return timeOf([&] {
     Contender(Dev, Platform == "opencl" ? cl::Code : ptx::Code,
@@ -132,40 +133,11 @@ double timeFirstResult(llvm::StringRef Platform) {
 }
 const bool HasFirstResultChild = registerChild("first-result", timeFirstResult);
 
-/// Loads and runs a kernel of \p Steps rounds of a load, some arithmetic and a
-/// branch.
-double timeLongKernel(const Device &Dev, int Steps) {
-  std::string Text =
-      ".version 7.0\n.target sm_80\n.address_size 64\n.entry k(.param .u64 p) "
-      "{ .reg .pred %p; .reg .u32 %t, %v, %s; .reg .u64 %a;"
-      "ld.param.u64 %a, [p]; mov.u32 %t, %tid.x; mad.wide.u32 %a, %t, 4, %a; "
-      "mov.u32 %s, 0;\n";
-  for (int I = 0; I < Steps; ++I)
-    Text += llvm::formatv(
-        "ld.u32 %v, [%a+{0}]; mad.lo.u32 %s, %s, %v, {1}; setp.lt.u32 %p, %s, "
-        "%v; @%p bra L{1}; xor.b32 %s, %s, %t; L{1}:\n",
-        4 * I, I);
-  Text += "st.u32 [%a], %s; }";
-  Stream S = getOrDie(Dev.createStream());
-  const auto Data = getOrDie(S.allocate<int>(Steps + 32));
-  return timeOf([&] {
-    dieIfError(
-        S.thenLaunch(32, 1,
-                     getOrDie(getOrDie(Dev.loadModule(Text)).getKernel("k")),
-                     Data)
-            .blockHostUntilDone());
-  });
-}
-
 void cpuCompile(benchmark::State &State) {
-  const std::optional<Device> Dev = openOrSkip(State, "ptx-cpu");
-  if (Dev && openOrSkip(State, "opencl"))
-    compare(
-        State,
-        {{"pocl", [] { return runChild("first-result", "opencl"); }},
-         {"ours", [] { return runChild("first-result", "ptx-cpu"); }, "pocl"},
-         {"short", [&] { return timeLongKernel(*Dev, 50); }},
-         {"tenfold", [&] { return timeLongKernel(*Dev, 500); }, "short"}});
+  if (openOrSkip(State, "ptx-cpu") && openOrSkip(State, "opencl"))
+    compare(State, {{"pocl", [] { return runChild("first-result", "opencl"); }},
+                    {"ours", [] { return runChild("first-result", "ptx-cpu"); },
+                     "pocl"}});
 }
 BENCHMARK(cpuCompile)->Name("ptx-cpu/compile")->Iterations(3);
 
