@@ -16,8 +16,23 @@ constexpr size_t MaxStripLength = 6000;
 
 static bool isFusible(const Instruction &I, bool IsChecked) {
   return I.Meaning->is(Opcode::Inert) ||
-         (RowEmitter::isSliceable(I, IsChecked) &&
-          !I.Meaning->is(Opcode::Stores) && !I.isStrong());
+         (RowEmitter::isSliceable(I, IsChecked) && !I.isStrong());
+}
+
+/// Generic if it may touch several. A function's parameters are local memory.
+static ptx::Space findSpace(const Instruction &I) {
+  for (const Mod M : I.Modifiers)
+    if (getSpace(M) != ptx::Space::Generic)
+      return M == Mod::Param ? ptx::Space::Local : getSpace(M);
+  return ptx::Space::Generic;
+}
+
+/// Whether \p I may be in a strip that ends with \p Last.
+static bool mayPrecede(const Instruction &I, const Instruction &Last) {
+  if (!I.Meaning->is(Opcode::Loads) || !Last.Meaning->is(Opcode::Stores))
+    return !I.Meaning->is(Opcode::Stores);
+  const ptx::Space From = findSpace(I), To = findSpace(Last);
+  return From != To && From != ptx::Space::Generic && To != ptx::Space::Generic;
 }
 
 StripPlan::StripPlan(const Program &P, const RowLayout &Rows,
@@ -27,14 +42,19 @@ StripPlan::StripPlan(const Program &P, const RowLayout &Rows,
       IsFull(IsFull), IsChecked(IsChecked), Patterns(Patterns) {
   IndexSet Needed = Live.getLiveOut(P.Blocks[BlockIndex]);
   for (size_t End = Instructions.size(), Begin = End; End; End = Begin) {
-    while (Begin && End - Begin < MaxStripLength &&
-           isFusible(Instructions[Begin - 1], IsChecked))
+    const Instruction &Last = Instructions[--Begin];
+    const bool IsSliced = isFusible(Last, IsChecked);
+    while (IsSliced && Begin && End - Begin < MaxStripLength &&
+           isFusible(Instructions[Begin - 1], IsChecked) &&
+           mayPrecede(Instructions[Begin - 1], Last))
       --Begin;
-    // Alone, only a warp's operation gains much from knowing its constants.
-    const Opcode &Last = *Instructions[End - 1].Meaning;
+    // Even alone, an access gains from its pattern, and a shuffle from knowing
+    // its constants.
+    const Opcode &Meaning = *Last.Meaning;
     const bool IsWorthIt =
-        End - Begin > 1 || (!Last.Decode && Last.is(Opcode::Collective));
-    Begin = std::min(Begin, End - 1);
+        IsSliced ? End - Begin > 1 || Meaning.is(Opcode::Loads | Opcode::Stores)
+                 : !Meaning.Decode && Meaning.is(Opcode::Collective) &&
+                       !Meaning.is(Opcode::NoResult);
 
     IndexSet Written;
     for (const Instruction &I : Instructions.slice(Begin, End - Begin))
@@ -51,166 +71,133 @@ StripPlan::StripPlan(const Program &P, const RowLayout &Rows,
   std::reverse(Strips.begin(), Strips.end());
 }
 
-/// Treats a strip as a graph of values, and computes a few of its results at a
-/// time. A GPU's compiler orders instructions for hundreds of registers, and
-/// the processor has sixteen or so.
+/// Computes a few of a strip's results at a time. A GPU's compiler orders
+/// instructions for hundreds of registers, and the processor has sixteen or so.
 class StripEmitter final : public RowEmitter {
 public:
-  StripEmitter(const StripPlan &Plan, llvm::Module &M, size_t Number)
+  StripEmitter(const StripPlan &Plan, const StripPlan::Strip &S,
+               llvm::Module &M, size_t Number)
       : RowEmitter(Plan.P, M, Number,
-                   isFusible(Plan.Instructions[Plan.Strips[Number].Begin],
-                             Plan.IsChecked),
+                   isFusible(Plan.Instructions[S.Begin], Plan.IsChecked),
                    Plan.IsFull, Plan.IsChecked),
-        Rows(Plan.Rows) {
-    buildGraph(Plan, Plan.Strips[Number]);
-    emitGuard();
+        Rows(Plan.Rows),
+        Graph(Plan.Instructions.slice(S.Begin, S.End - S.Begin),
+              Plan.Patterns.drop_front(Plan.Patterns.empty() ? 0 : S.Begin),
+              S.Results) {
+    if (llvm::any_of(Graph.Nodes,
+                     [](const Node &N) { return !N.Pattern.empty(); }))
+      emitGuard();
     forEachSlice([&] { emitResults(); });
   }
 
 private:
+  using Node = ValueGraph::Node;
+
   /// Results that are computed together. So many chains of arithmetic keep the
   /// processor busy, and leave it registers for their operands.
   static constexpr size_t GroupSize = 8;
-  static constexpr unsigned None = UINT_MAX;
 
-  /// What a register holds on entry, or from one instruction on.
-  struct Version {
-    unsigned Register, Maker = None;
-    llvm::Value *Made = nullptr;
-  };
-
-  struct Node {
-    const Instruction *Source;
-    llvm::ArrayRef<int64_t> Pattern;
-    /// The versions of its Uses and of its Defs.
-    llvm::SmallVector<unsigned, 4> Uses, Defs;
-    /// Whether it depends on a load or a clock, and so cannot be foreseen.
-    bool FollowsLoad = false;
-    bool IsScheduled = false, IsEmitted = false;
-  };
-
-  static bool isLoad(const Node &N) {
-    return N.Source->Meaning->is(Opcode::Loads) && !N.Uses.empty();
-  }
-
-  void buildGraph(const StripPlan &Plan, const StripPlan::Strip &S) {
-    llvm::DenseMap<unsigned, unsigned> Latest;
-    for (size_t Index = S.Begin; Index < S.End; ++Index) {
-      Node N = {&Plan.Instructions[Index], {}, {}, {}};
-      for (const Operand &O : N.Source->Operands)
-        O.forEachLeaf([&](const Operand &Leaf) {
-          N.FollowsLoad |=
-              Leaf.Source && Leaf.Source->Kind == SpecialRegister::Changing;
-        });
-      for (const unsigned R : N.Source->Uses) {
-        const auto [Found, IsNew] = Latest.try_emplace(R, Versions.size());
-        if (IsNew) {
-          InputAt[Rows.getOffset(R)] = Versions.size();
-          Versions.push_back({R});
-        }
-        N.Uses.push_back(Found->second);
-        if (const unsigned Maker = Versions[Found->second].Maker; Maker != None)
-          N.FollowsLoad |= Nodes[Maker].FollowsLoad || isLoad(Nodes[Maker]);
-      }
-      for (const unsigned R : N.Source->Defs) {
-        N.Defs.push_back(Latest[R] = Versions.size());
-        Versions.push_back({R, unsigned(Nodes.size())});
-      }
-      if (!Plan.Patterns.empty() && isLoad(N) && !N.FollowsLoad)
-        N.Pattern = Plan.Patterns[Index];
-      Nodes.push_back(std::move(N));
-    }
-    for (const unsigned R : S.Results)
-      Results.push_back(Latest[R]);
-    llvm::sort(Results);
+  void startAfresh() {
+    IsScheduled.assign(Graph.Nodes.size(), false);
+    IsEmitted = IsScheduled;
+    Made.assign(Graph.Versions.size(), nullptr);
   }
 
   /// Emits all that \p Wanted depend on and that has not been emitted yet.
   void compute(llvm::ArrayRef<unsigned> Wanted) {
     std::vector<unsigned> Order;
     auto Schedule = [&](unsigned V) {
-      const unsigned Maker = Versions[V].Maker;
-      if (Maker != None && !std::exchange(Nodes[Maker].IsScheduled, true))
-        Order.push_back(Maker);
+      const unsigned Maker = Graph.Versions[V].Maker;
+      if (Maker == ValueGraph::None || IsScheduled[Maker])
+        return;
+      IsScheduled[Maker] = true;
+      Order.push_back(Maker);
     };
     llvm::for_each(Wanted, Schedule);
-    // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile.
     for (size_t I = 0; I < Order.size(); ++I)
-      llvm::for_each(Nodes[Order[I]].Uses, Schedule);
+      llvm::for_each(Graph.Nodes[Order[I]].Uses, Schedule);
     llvm::sort(Order);
     // A load is put off until it is used.
     for (const unsigned Index : Order)
-      if (!isLoad(Nodes[Index]) || Nodes[Index].FollowsLoad)
-        emitNode(Nodes[Index]);
+      if (!Graph.Nodes[Index].isLoad() || Graph.Nodes[Index].FollowsLoad)
+        emitNode(Index);
     for (const unsigned V : Wanted)
-      emitMaker(V);
+      emitNode(Graph.Versions[V].Maker);
   }
 
-  void emitMaker(unsigned V) {
-    if (Versions[V].Maker != None)
-      emitNode(Nodes[Versions[V].Maker]);
-  }
-
-  void emitNode(Node &N) {
-    if (std::exchange(N.IsEmitted, true))
+  void emitNode(unsigned Index) {
+    if (Index == ValueGraph::None || IsEmitted[Index])
       return;
-    for (const unsigned V : N.Uses)
-      emitMaker(V);
-    Emitting = &N;
-    emit(*N.Source);
+    IsEmitted[Index] = true;
+    for (const unsigned V : Graph.Nodes[Index].Uses)
+      emitNode(Graph.Versions[V].Maker);
+    Emitting = &Graph.Nodes[Index];
+    emit(*Emitting->Source);
+  }
+
+  uint32_t getOffset(unsigned V) const {
+    return Rows.getOffset(Graph.Versions[V].Register);
   }
 
   Value getValue(unsigned V) {
-    const Version &Held = Versions[V];
-    return Held.Made ? wrap(Held.Made)
-                     : loadRow(scalar(Rows.getOffset(Held.Register)),
-                               P.RegisterBits[Held.Register]);
+    return Made[V] ? wrap(Made[V])
+                   : loadRow(scalar(getOffset(V)),
+                             P.RegisterBits[Graph.Versions[V].Register]);
+  }
+
+  /// The lanes whose address does not fit the pattern of \p Access.
+  Value findMisfits(const Node &Access) {
+    compute(Access.Uses[0]);
+    const Value Base = getValue(Access.Uses[0]),
+                First = wrap(B.CreateExtractElement(Base, uint64_t(0))),
+                Distances = wrap(llvm::ConstantDataVector::get(
+                    B.getContext(),
+                    std::vector<uint64_t>(Access.Pattern.begin(),
+                                          Access.Pattern.end())));
+    return toBits(Base - spread(First) != Distances.resize(Base.getBits()));
   }
 
   /// Declines unless each address that has a pattern fits it.
   void emitGuard() {
     llvm::AllocaInst *Misfits = allocate(B.getIntNTy(Width));
+    auto GetMisfits = [&] {
+      return wrap(B.CreateLoad(B.getIntNTy(Width), Misfits));
+    };
     B.CreateStore(scalar(0, Width), Misfits);
-    if (llvm::all_of(Nodes, [](const Node &N) { return N.Pattern.empty(); }))
-      return;
+    startAfresh();
     forEachSlice([&] {
-      Value Found = wrap(B.CreateLoad(B.getIntNTy(Width), Misfits));
       llvm::DenseSet<std::pair<unsigned, llvm::ArrayRef<int64_t>>> Checked;
-      for (const Node &N : Nodes) {
-        if (N.Pattern.empty() || !Checked.insert({N.Uses[0], N.Pattern}).second)
-          continue;
-        compute(N.Uses[0]);
-        const Value Base = getValue(N.Uses[0]),
-                    First = wrap(B.CreateExtractElement(Base, uint64_t(0))),
-                    Distances = wrap(llvm::ConstantDataVector::get(
-                        B.getContext(),
-                        std::vector<uint64_t>(N.Pattern.begin(),
-                                              N.Pattern.end())));
-        Found = Found | toBits(Base - spread(First) !=
-                               Distances.resize(Base.getBits()));
-      }
-      B.CreateStore(Found, Misfits);
+      for (const Node &N : Graph.Nodes)
+        if (!N.Pattern.empty() &&
+            Checked.insert({N.Uses[0], N.Pattern}).second) {
+          const Value Found = findMisfits(N);
+          B.CreateStore(GetMisfits() | Found, Misfits);
+        }
     });
-    returnUnless(wrap(B.CreateLoad(B.getIntNTy(Width), Misfits)) == 0);
-    for (Node &N : Nodes)
-      N.IsScheduled = N.IsEmitted = false;
-    for (Version &V : Versions)
-      V.Made = nullptr;
+    returnUnless(GetMisfits() == 0);
   }
 
   void emitResults() {
-    if (Nodes[0].Source->Meaning->is(Opcode::Collective))
-      emitNode(Nodes[0]);
-    for (llvm::ArrayRef<unsigned> Rest = Results; !Rest.empty();) {
+    startAfresh();
+    llvm::DenseMap<uint32_t, unsigned> InputAt;
+    for (unsigned V = 0; V < Graph.Versions.size(); ++V)
+      if (Graph.Versions[V].Maker == ValueGraph::None)
+        InputAt[getOffset(V)] = V;
+    if (const Node &Last = Graph.Nodes.back();
+        Last.Source->Meaning->is(Opcode::Stores)) {
+      compute(Last.Uses);
+      emitNode(Graph.Nodes.size() - 1);
+    }
+    for (llvm::ArrayRef<unsigned> Rest = Graph.Results; !Rest.empty();) {
       const llvm::ArrayRef<unsigned> Group = Rest.take_front(GroupSize);
       Rest = Rest.drop_front(Group.size());
       compute(Group);
       for (const unsigned V : Group) {
-        const uint32_t Offset = Rows.getOffset(Versions[V].Register);
         // What the row held may still be needed.
-        if (const auto Input = InputAt.find(Offset); Input != InputAt.end())
-          Versions[Input->second].Made = getValue(Input->second);
-        storeRow(scalar(Offset),
+        if (const auto Input = InputAt.find(getOffset(V));
+            Input != InputAt.end())
+          Made[Input->second] = getValue(Input->second);
+        storeRow(scalar(getOffset(V)),
                  isLoose(V) ? canonicalize(getValue(V)) : getValue(V));
       }
     }
@@ -226,15 +213,15 @@ private:
     return IsScalar ? wrap(B.CreateExtractElement(Slice, uint64_t(0))) : Slice;
   }
   void storeRegister(const Operand &O, Value New) override {
-    for (const unsigned V : Emitting->Defs)
-      if (Versions[V].Register == O.Index)
-        Versions[V].Made = New;
+    for (size_t I = 0; I < Current->Defs.size(); ++I)
+      if (Current->Defs[I] == O.Index)
+        Made[Emitting->Defs[I]] = New;
   }
 
   bool isLoose(unsigned V) const {
-    if (Versions[V].Maker == None)
+    if (Graph.Versions[V].Maker == ValueGraph::None)
       return false;
-    const Instruction &I = *Nodes[Versions[V].Maker].Source;
+    const Instruction &I = *Graph.Nodes[Graph.Versions[V].Maker].Source;
     return I.Meaning->is(Opcode::Arithmetic) && I.Types[0] == F32 &&
            I.Operands[0].Width == 32;
   }
@@ -249,11 +236,11 @@ private:
   }
 
   const RowLayout &Rows;
-  std::vector<Node> Nodes;
-  std::vector<Version> Versions;
-  std::vector<unsigned> Results;
-  /// The version that each row holds on entry, if it is read.
-  llvm::DenseMap<uint32_t, unsigned> InputAt;
+  const ValueGraph Graph;
+  /// For each node.
+  std::vector<bool> IsScheduled, IsEmitted;
+  /// For each version. One that has none is in its row.
+  std::vector<llvm::Value *> Made;
   const Node *Emitting = nullptr;
 };
 
@@ -278,7 +265,8 @@ CodeUnit StripPlan::makeUnit() const {
   }
   return {Key, [this](llvm::Module &M) -> Error {
             for (size_t Number = 0; Number < Strips.size(); ++Number)
-              if (Error E = StripEmitter(*this, M, Number).finish())
+              if (Error E =
+                      StripEmitter(*this, Strips[Number], M, Number).finish())
                 return E;
             return Error::success();
           }};

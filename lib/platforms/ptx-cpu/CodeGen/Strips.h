@@ -10,8 +10,9 @@
 /// registers.
 ///
 /// A strip runs all its instructions for one slice before it starts on the
-/// next. That cannot be told from running them in lockstep, because it only
-/// computes and loads. A store, or a shuffle, is a strip by itself.
+/// next. That cannot be told from running them in lockstep, because only its
+/// last may store, and only to a state space that it does not load from. A
+/// warp's operation, such as a shuffle, is a strip by itself.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -19,13 +20,10 @@
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_CODEGEN_STRIPS_H
 
 #include "platforms/ptx-cpu/Analysis/RowLayout.h"
+#include "platforms/ptx-cpu/Analysis/ValueGraph.h"
 #include "platforms/ptx-cpu/CodeGen/CodeUnit.h"
 
 namespace streamexecutor::ptxcpu {
-
-/// For a load: how far each lane's address lay from that of the first lane of
-/// its slice, each time that it was watched. Empty if that varied.
-using AddressPattern = llvm::SmallVector<int64_t, 16>;
 
 /// The strips of one block.
 class StripPlan {

@@ -95,17 +95,10 @@ size_t Decoder::ignorePolicy() {
 }
 
 Decoder::StateSpace Decoder::takeSpace() {
-  static constexpr std::pair<Mod, ptx::Space> Spaces[] = {
-      {Mod::Global, ptx::Space::Global},
-      {Mod::Const, ptx::Space::Constant},
-      {Mod::Shared, ptx::Space::Shared},
-      {Mod::SharedCluster, ptx::Space::Shared},
-      {Mod::Local, ptx::Space::Local},
-      {Mod::Param, ptx::Space::Parameter}};
   for (size_t I = 0; I < IsTaken.size(); ++I)
-    for (const auto &[M, Where] : Spaces)
-      if (Current->Modifiers[I] == M && !std::exchange(IsTaken[I], true))
-        return {Where, M == Mod::SharedCluster};
+    if (const Mod M = Current->Modifiers[I];
+        getSpace(M) != ptx::Space::Generic && !std::exchange(IsTaken[I], true))
+      return {getSpace(M), M == Mod::SharedCluster};
   return {};
 }
 

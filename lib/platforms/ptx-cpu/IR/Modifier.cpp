@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/IR/Modifier.h"
-#include "PTX/Types.h"
 #include "llvm/ADT/StringMap.h"
 
 using llvm::StringRef;
@@ -46,6 +45,24 @@ StringRef getSpelling(Mod M) { return Spellings[static_cast<size_t>(M)]; }
 bool isStrongOrder(Mod M) {
   return M == Mod::Volatile || M == Mod::Relaxed || M == Mod::Acquire ||
          M == Mod::Release || M == Mod::Cv;
+}
+
+ptx::Space getSpace(Mod M) {
+  switch (M) {
+  case Mod::Global:
+    return ptx::Space::Global;
+  case Mod::Const:
+    return ptx::Space::Constant;
+  case Mod::Shared:
+  case Mod::SharedCluster:
+    return ptx::Space::Shared;
+  case Mod::Local:
+    return ptx::Space::Local;
+  case Mod::Param:
+    return ptx::Space::Parameter;
+  default:
+    return ptx::Space::Generic;
+  }
 }
 
 std::optional<MatrixShape> MatrixShape::parse(StringRef Word) {

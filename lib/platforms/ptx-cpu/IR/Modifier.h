@@ -7,6 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_IR_MODIFIER_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_IR_MODIFIER_H
 
+#include "PTX/Types.h"
 #include "llvm/ADT/StringRef.h"
 
 #include <optional>
@@ -26,6 +27,9 @@ llvm::StringRef getSpelling(Mod M);
 
 /// Whether \p M makes an access one that other threads see as it happens.
 bool isStrongOrder(Mod M);
+
+/// Generic if \p M names no state space.
+ptx::Space getSpace(Mod M);
 
 /// Such as `m16n8k8`. An extent that is not given is zero.
 struct MatrixShape {

@@ -164,8 +164,24 @@ Values Access::getEachAddress() const {
   return Each;
 }
 
+static Values listAddresses(Value First, llvm::ArrayRef<int64_t> Pattern) {
+  Values Each;
+  for (const int64_t At : Pattern)
+    Each.push_back(First + At);
+  return Each;
+}
+
+bool Access::isBackToBack(llvm::ArrayRef<int64_t> Pattern) const {
+  for (size_t Lane = 0; Lane < Pattern.size(); ++Lane)
+    if (Pattern[Lane] != int64_t(Lane * getBytes()))
+      return false;
+  return true;
+}
+
 Values Access::loadByPattern(llvm::ArrayRef<int64_t> Pattern) const {
   const Value First = toHost(E.asScalar([&] { return readBase(); }));
+  if (isBackToBack(Pattern))
+    return loadContiguous(First);
   const auto [Least, Most] =
       std::minmax_element(Pattern.begin(), Pattern.end());
   if (*Least == *Most)
@@ -186,10 +202,15 @@ Values Access::loadByPattern(llvm::ArrayRef<int64_t> Pattern) const {
         E.load(Half, First + *Least),
         E.load(Half, First + (*Most - (Length - 1) * Unit)), Sources))};
   }
-  Values Each;
-  for (const int64_t At : Pattern)
-    Each.push_back(First + At);
-  return loadInterleaved(E, Each, ElementBytes, Count);
+  return loadInterleaved(E, listAddresses(First, Pattern), ElementBytes, Count);
+}
+
+void Access::storeByPattern(llvm::ArrayRef<int64_t> Pattern,
+                            llvm::ArrayRef<Value> Elements) const {
+  const Value First = toHost(E.asScalar([&] { return readBase(); }));
+  if (isBackToBack(Pattern))
+    return storeContiguous(First, Elements);
+  storeInterleaved(E, listAddresses(First, Pattern), Elements);
 }
 
 Values Access::loadContiguous(Value First) const {
@@ -272,6 +293,8 @@ void Access::store(llvm::ArrayRef<Value> Elements, bool IsStrong) const {
     OneByOne();
     return;
   }
+  if (!E.getAddressPattern().empty())
+    return storeByPattern(E.getAddressPattern(), Elements);
   if (HasMasks && ElementBytes >= 4 && !canUnroll() && isLikelyScattered()) {
     for (uint64_t I = 0; I < Count; ++I)
       E.B.CreateMaskedScatter(

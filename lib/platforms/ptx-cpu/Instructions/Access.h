@@ -50,6 +50,9 @@ private:
   Values loadOne(Value At, bool IsStrong) const;
   void storeOne(Value At, llvm::ArrayRef<Value> Elements, bool IsStrong) const;
   Values loadByPattern(llvm::ArrayRef<int64_t> Pattern) const;
+  void storeByPattern(llvm::ArrayRef<int64_t> Pattern,
+                      llvm::ArrayRef<Value> Elements) const;
+  bool isBackToBack(llvm::ArrayRef<int64_t> Pattern) const;
   Values loadContiguous(Value First) const;
   void storeContiguous(Value First, llvm::ArrayRef<Value> Elements) const;
   /// Each lane's address as a scalar. That of an inactive lane is harmless.

@@ -38,7 +38,7 @@ Interpreter::Interpreter(const Program &P, Settings Options)
 /// Picks runs of blocks at random intervals, which no loop can keep step with.
 class Interpreter::Sampler {
 public:
-  static constexpr uint32_t MeanInterval = 256;
+  static constexpr uint32_t MeanInterval = 1024;
 
   static Sampler &getForThread() {
     static thread_local Sampler Own;

@@ -66,14 +66,15 @@ Error StepTable::link() {
 
 AddressPattern StepTable::observe(const Instruction &I,
                                   const WarpState &W) const {
-  if (!I.Meaning->is(Opcode::Loads) ||
-      (I.Operands[1].Width != 32 && I.Operands[1].Width != 64))
+  if (!I.Meaning->is(Opcode::Loads | Opcode::Stores))
     return {};
-  const Row Base = {nullptr, Rows.getOffset(I.Operands[1].Index),
-                    I.Operands[1].Width};
+  const Operand &Address = I.Operands[I.Meaning->is(Opcode::Loads)];
+  if (Address.Width != 32 && Address.Width != 64)
+    return {};
+  const Row Base = {nullptr, Rows.getOffset(Address.Index), Address.Width};
   AddressPattern Pattern(Host::get().getVectorLanes());
   for (unsigned Lane = 0; Lane < WarpSize; ++Lane) {
-    const unsigned InSlice = Lane % Pattern.size();
+    const unsigned InSlice = Lane & (Pattern.size() - 1);
     const int64_t Distance = llvm::SignExtend64(
         W.get(Base, Lane) - W.get(Base, Lane - InSlice), Base.Bits);
     if (!llvm::isInt<30>(Distance) ||
