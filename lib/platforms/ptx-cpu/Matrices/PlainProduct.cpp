@@ -12,6 +12,7 @@
 #include "platforms/ptx-cpu/Matrices/Product.h"
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/bit.h"
+#include "llvm/Support/Compiler.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
@@ -24,15 +25,17 @@ namespace {
 
 class PlainMatrix {
 public:
-  explicit PlainMatrix(const FragmentLayout &L)
-      : Columns(L.Columns), Values(size_t(L.Rows) * L.Columns) {}
+  explicit PlainMatrix(const FragmentLayout &L, bool IsByColumn = false)
+      : RowStride(IsByColumn ? 1 : L.Columns),
+        ColumnStride(IsByColumn ? L.Rows : 1),
+        Values(size_t(L.Rows) * L.Columns) {}
 
   double &operator[](MatrixPlace At) {
-    return Values[At.Row * Columns + At.Column];
+    return Values[At.Row * RowStride + At.Column * ColumnStride];
   }
 
 private:
-  unsigned Columns;
+  unsigned RowStride, ColumnStride;
   llvm::SmallVector<double, 256> Values;
 };
 
@@ -43,10 +46,12 @@ double decodeHalf(uint64_t Bits) {
                     : llvm::bit_cast<double>(
                           (Exponent == 31 ? 2047 : Exponent + 1023 - 15) << 52 |
                           Fraction << 42);
-  return Bits & 0x8000 ? -Size : Size;
+  return llvm::bit_cast<double>(llvm::bit_cast<uint64_t>(Size) | (Bits & 0x8000)
+                                                                     << 48);
 }
 
-double decodeElement(ElementType T, uint64_t Bits) {
+LLVM_ATTRIBUTE_ALWAYS_INLINE double decodeElement(ElementType T,
+                                                  uint64_t Bits) {
   switch (T) {
   case ElementType::F16:
     return decodeHalf(Bits);
@@ -149,14 +154,23 @@ unsigned findSparseColumn(const MatrixProduct &P, const char *Rows,
          (Bits == 4 && At.Column % 2);
 }
 
-double addProduct(const MatrixProduct &P, double X, double Y, double Sum) {
+/// Adds the products of \p X and each element of \p Factors to \p Sums.
+void addProducts(const MatrixProduct &P, double X, const double *Factors,
+                 double *Sums) {
+  auto Update = [&](auto Add) {
+    std::transform(Factors, Factors + P.D.Layout.Columns, Sums, Sums, Add);
+  };
+  if (P.IsXor)
+    return Update([X](double Y, double Sum) { return Sum + (X != Y); });
   if (P.A.Type != ElementType::F64)
-    return Sum + (P.IsXor ? X != Y : X * Y);
+    return Update([X](double Y, double Sum) { return Sum + X * Y; });
   if (P.Rounding == llvm::RoundingMode::NearestTiesToEven)
-    return std::fma(X, Y, Sum);
-  llvm::APFloat Result(X);
-  Result.fusedMultiplyAdd(llvm::APFloat(Y), llvm::APFloat(Sum), P.Rounding);
-  return Result.convertToDouble();
+    return Update([X](double Y, double Sum) { return std::fma(X, Y, Sum); });
+  Update([&](double Y, double Sum) {
+    llvm::APFloat Result(X);
+    Result.fusedMultiplyAdd(llvm::APFloat(Y), llvm::APFloat(Sum), P.Rounding);
+    return Result.convertToDouble();
+  });
 }
 
 } // namespace
@@ -167,7 +181,8 @@ unsigned countMetadataLanes(const Fragment &A) {
 }
 
 void multiplyPlainly(const MatrixProduct &P, const ProductOperands &With) {
-  PlainMatrix A(P.A.Layout), B(P.B.Layout), Sums(P.C.Layout);
+  PlainMatrix A(P.A.Layout), B(P.B.Layout, /*IsByColumn=*/true),
+      Sums(P.C.Layout);
   With.A ? readCores(P.A, *With.A, A) : readRegisters(P.A, With.Rows, A);
   With.B ? readCores(P.B, *With.B, B) : readRegisters(P.B, With.Rows, B);
   if (With.AddsC)
@@ -175,14 +190,11 @@ void multiplyPlainly(const MatrixProduct &P, const ProductOperands &With) {
 
   for (unsigned Row = 0; Row < P.A.Layout.Rows; ++Row)
     for (unsigned K = 0; K < P.A.Layout.Columns; ++K) {
-      const double X = P.Negates ? -A[{Row, K}] : A[{Row, K}];
       const MatrixPlace First = {
           P.IsBatched ? Row / 8 * 8 : 0,
           P.Sparsity ? findSparseColumn(P, With.Rows, {Row, K}) : K};
-      for (unsigned Column = 0; Column < P.D.Layout.Columns; ++Column) {
-        double &Sum = Sums[{Row, Column}];
-        Sum = addProduct(P, X, B[First + MatrixPlace{Column, 0}], Sum);
-      }
+      addProducts(P, P.Negates ? -A[{Row, K}] : A[{Row, K}], &B[First],
+                  &Sums[{Row, 0}]);
     }
 
   const unsigned Bytes = getBits(P.D.Type) / 8,

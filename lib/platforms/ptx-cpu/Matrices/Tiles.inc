@@ -233,20 +233,6 @@ static_assert(sizeof(Stagers) / sizeof(Stager) == int(ElementType::B1));
 /// four cycles busy, and leave room for the factors in sixteen registers.
 using Sums = Floats[4][2];
 
-SE_INLINE void readSums(ElementType T, const MatrixRegister *C,
-                        const char *Rows, int First, Sums &To) {
-  if (T == ElementType::F32) {
-    SE_UNROLL for (int I = 0; I < 8; ++I) {
-      To[I / 2][I % 2] = Floats(readSlice(find(C[I / 2], Rows), First + I % 2));
-    }
-  } else if (T == ElementType::F16) {
-    SE_UNROLL for (int I = 0; I < 4; ++I) {
-      widenHalves(readSlice(find(C[I / 2], Rows), First + I % 2),
-                  To[I / 2 * 2][I % 2], To[I / 2 * 2 + 1][I % 2]);
-    }
-  }
-}
-
 template <int K, bool IsTransposed>
 SE_INLINE void addTerm(const Floats (&A)[2][2], const float *B, Sums &To) {
   const Floats Even = repeatQuad(B + (IsTransposed ? 4 * K : 8 * K)),
@@ -270,6 +256,24 @@ SE_INLINE Words addIntegers(Words C, Floats Sum, bool Saturates) {
     return Total;
   return Ints((Total ^ C) & (Total ^ Term)) < 0 ? (C >> 31) + 0x7FFFFFFF
                                                 : Total;
+}
+
+/// Adds C to the sums of products. It comes last so that they need not wait for
+/// it.
+SE_INLINE void addC(const TileProduct &P, const MatrixRegister *C,
+                    const char *Rows, int First, Sums &To) {
+  if (P.TypeC == ElementType::F32) {
+    SE_UNROLL for (int I = 0; I < 8; ++I) {
+      To[I / 2][I % 2] += Floats(readSlice(find(C[I / 2], Rows), First + I % 2));
+    }
+  } else if (P.TypeC == ElementType::F16) {
+    SE_UNROLL for (int I = 0; I < 4; ++I) {
+      Floats Even, Odd;
+      widenHalves(readSlice(find(C[I / 2], Rows), First + I % 2), Even, Odd);
+      To[I / 2 * 2][I % 2] += Even;
+      To[I / 2 * 2 + 1][I % 2] += Odd;
+    }
+  }
 }
 
 SE_INLINE void writeSums(const TileProduct &P, const MatrixRegister *C,
@@ -312,18 +316,18 @@ void multiplyTile(const TileProduct &P, const ProductOperands &With, int Tile,
   for (int First = 0; First < Slices; First += 2) {
     Sums Total;
     SE_UNROLL for (int I = 0; I < 8; ++I) Total[I / 2][I % 2] = Floats{};
-    if (C)
-      readSums(P.TypeC, C, Rows, First, Total);
     for (int Step = 0; Step < Steps; ++Step) {
+      const auto *const Right = reinterpret_cast<const float *>(B.Steps[Step]);
       const auto &Both = A.Steps[Step];
       const Floats Left[2][2] = {{Both[0][First], Both[0][First + 1]},
                                  {Both[1][First], Both[1][First + 1]}};
-      const auto *const Right = reinterpret_cast<const float *>(B.Steps[Step]);
       addTerm<0, IsTransposed>(Left, Right, Total);
       addTerm<1, IsTransposed>(Left, Right, Total);
       addTerm<2, IsTransposed>(Left, Right, Total);
       addTerm<3, IsTransposed>(Left, Right, Total);
     }
+    if (C)
+      addC(P, C, Rows, First, Total);
     writeSums(P, C, D, Rows, First, Total);
   }
 }
