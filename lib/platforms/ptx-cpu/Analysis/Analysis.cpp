@@ -23,6 +23,7 @@ Analysis::Analysis(const Program &P, const Variant &V)
     for (unsigned Index = 0; Index < P.Blocks.size(); ++Index)
       visit(Index);
   } while (HasChanged);
+  findMissingLanes();
   findDirtyRegisters();
   findLikelyStrides();
 }
@@ -107,17 +108,31 @@ void Analysis::findDirtyRegisters() {
 }
 
 void Analysis::findLikelyStrides() {
-  IndexSet Restored = Unset;
+  IndexSet RuledOut = Unset;
   for (unsigned Index = 0; Index < P.Blocks.size(); ++Index)
-    if (getPause(Index) != Pause::None)
-      Restored |= getLiveIn(Index);
-  for (unsigned Index = 0; Index < P.Blocks.size(); ++Index)
-    for (const Instruction &I : P.Blocks[Index].Instructions)
-      for (const unsigned R : I.Defs)
-        if (!Registers[R].Step && Registers[R].DefCount == 1 &&
-            P.RegisterBits[R] == 64 && !Restored.test(R) &&
-            !needsMask(R, Index))
-          Registers[R].LikelyStep = getAffineStride(I, /*MustBeSure=*/false);
+    if (getPause(Index) != Pause::None && isScattered(Index))
+      RuledOut |= getLiveIn(Index);
+  // Each register is taken to have the stride of its first write, until another
+  // says otherwise.
+  do {
+    HasChanged = false;
+    for (RegisterInfo &Info : Registers)
+      Info.LikelyStep.reset();
+    for (unsigned Index = 0; Index < P.Blocks.size(); ++Index)
+      for (const Instruction &I : P.Blocks[Index].Instructions)
+        for (const unsigned R : I.Defs) {
+          if (Registers[R].Step || P.RegisterBits[R] != 64 || RuledOut.test(R))
+            continue;
+          const Stride Step = getAffineStride(I, /*MustBeSure=*/false);
+          Stride &Likely = Registers[R].LikelyStep;
+          if (Step && Likely.value_or(*Step) == *Step && !needsMask(R, Index)) {
+            Likely = Step;
+            continue;
+          }
+          RuledOut.set(R);
+          HasChanged |= std::exchange(Likely, {}).has_value();
+        }
+  } while (HasChanged);
 }
 
 bool Analysis::needsMask(unsigned Register, unsigned InBlock) const {

@@ -30,10 +30,12 @@ struct Variant {
   /// Whether the lanes always lie in one row of the block.
   bool IsInRows = true;
   bool IsChecked = false;
+  /// Whether every warp starts with all its lanes.
+  bool IsFull = false;
 
   friend bool operator<(const Variant &A, const Variant &B) {
-    return std::tie(A.Width, A.IsInRows, A.IsChecked) <
-           std::tie(B.Width, B.IsInRows, B.IsChecked);
+    return std::tie(A.Width, A.IsInRows, A.IsChecked, A.IsFull) <
+           std::tie(B.Width, B.IsInRows, B.IsChecked, B.IsFull);
   }
 };
 
@@ -62,6 +64,11 @@ public:
   const IndexSet &getFrontier(unsigned Index) const { return Frontiers[Index]; }
   /// The registers that may have been written since the threads last resumed.
   const IndexSet &getDirty(unsigned Index) const { return Dirty[Index]; }
+
+  /// Whether all lanes are active whenever the block runs.
+  bool isFull(unsigned Index) const {
+    return !Meetings[Index].LacksLanes && Frontiers[Index].empty();
+  }
 
   /// None for a pause that is not needed.
   Pause getPause(unsigned Index) const;
@@ -92,6 +99,8 @@ private:
     uint64_t Awaited = 0;
     /// Whether some of the warp's threads may be paused while it runs.
     bool IsApart = false;
+    /// Whether some may be neither at it nor parked.
+    bool LacksLanes = false;
   };
 
   void findInvariants();
@@ -108,6 +117,7 @@ private:
   /// @{
   void findPausesAhead();
   void findMeetings(unsigned Index);
+  void findMissingLanes();
   bool isWholeWarp(const Operand &Members) const;
   /// @}
 

@@ -107,4 +107,26 @@ void Analysis::findMeetings(unsigned Index) {
   }
 }
 
+void Analysis::findMissingLanes() {
+  std::vector<unsigned> Work(P.Entries.begin() + V.IsFull, P.Entries.end());
+  for (unsigned Index = 0; Index < P.Blocks.size(); ++Index) {
+    const Block &B = P.Blocks[Index];
+    if (Meetings[Index].IsApart)
+      Work.push_back(Index);
+    if (Frontiers[Index].empty() ||
+        (!B.Successors.empty() && getPause(Index) == Pause::None))
+      continue;
+    // Lanes that exit or pause here leave the parked ones behind.
+    llvm::append_range(Work, B.Successors);
+    for (const unsigned Parked : Frontiers[Index])
+      Work.push_back(Parked);
+  }
+  while (!Work.empty()) {
+    const unsigned Index = Work.back();
+    Work.pop_back();
+    if (!std::exchange(Meetings[Index].LacksLanes, true))
+      llvm::append_range(Work, P.Blocks[Index].Successors);
+  }
+}
+
 } // namespace streamexecutor::ptxcpu

@@ -8,9 +8,9 @@
 #include "Cache/Cache.h"
 #include "Support/LLVMVersions.h"
 #include "platforms/ptx-cpu/CodeGen/Host.h"
+#include "platforms/ptx-cpu/CodeGen/Optimize.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/IR/Verifier.h"
-#include "llvm/Passes/PassBuilder.h"
 
 #include <elf.h>
 #include <link.h>
@@ -57,28 +57,6 @@ static std::pair<Cache, FieldList> locateInCache(StringRef Description) {
   Key.add("ptx-cpu").add(*Compiler).add(Host::get().Name);
   Key.add(Host::get().Features).add(Description);
   return {Cache("", Compiler->empty() ? 0 : Cache::DefaultMaxBytes), Key};
-}
-
-/// The code is already in vectors and its loops are unrolled, so little is left
-/// to do, and every pass here takes time in proportion to its size.
-static Error optimize(llvm::Module &M, llvm::TargetMachine &Machine) {
-  llvm::LoopAnalysisManager Loops;
-  llvm::FunctionAnalysisManager Functions;
-  llvm::CGSCCAnalysisManager Components;
-  llvm::ModuleAnalysisManager Modules;
-  llvm::PassBuilder Builder(&Machine);
-  Builder.registerLoopAnalyses(Loops);
-  Builder.registerFunctionAnalyses(Functions);
-  Builder.registerCGSCCAnalyses(Components);
-  Builder.registerModuleAnalyses(Modules);
-  Builder.crossRegisterProxies(Loops, Functions, Components, Modules);
-  llvm::ModulePassManager Passes;
-  if (Error E = Builder.parsePassPipeline(
-          Passes, std::string("function(mem2reg,early-cse,simplifycfg,") +
-                      CombinePass + ",early-cse,adce,simplifycfg)"))
-    return E;
-  Passes.run(M, Modules);
-  return Error::success();
 }
 
 Error CodeUnit::emit(llvm::Module &M) const {

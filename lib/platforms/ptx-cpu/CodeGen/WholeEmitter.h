@@ -19,11 +19,18 @@ public:
   WholeEmitter(const Program &P, const Analysis &Facts, const Variant &V,
                llvm::ArrayRef<llvm::Function *> Functions, size_t Number);
 
-  void emit(const Instruction &Next);
+  void emitInstruction(const Instruction &I);
 
-  /// A register as it is kept: a scalar or a vector, or bits for a vector of
-  /// predicates.
-  llvm::AllocaInst *getSlot(unsigned Register);
+  /// The lanes in which a predicate that has no stride holds.
+  Value readBits(const Operand &Predicate);
+
+  void clear(unsigned Register);
+  /// Copies a register to \p At. With \p IsMasked, only its active lanes.
+  void save(unsigned Register, Value At, bool IsMasked);
+  void restore(unsigned Register, Value At);
+  /// How much room that takes.
+  static uint64_t getSavedBytes(const Program &P, const Analysis &Facts,
+                                unsigned Width, unsigned Register);
 
   Stride getStride(const Operand &O) const override {
     return Facts.getStride(O);
@@ -39,11 +46,16 @@ public:
   unsigned BlockIndex = 0;
 
 private:
-  /// Kept beside a vector that has a likely stride, so that the usual access
-  /// needs none of the vector's arithmetic.
+  /// Stands for a vector that has a likely stride, so that the usual access
+  /// needs none of its arithmetic. Only while the stride does not hold is the
+  /// vector itself kept, in memory.
   struct Shadow {
-    llvm::AllocaInst *FirstLane, *Holds;
+    llvm::AllocaInst *FirstLane, *Holds, *Vector;
   };
+
+  /// Any other register: a scalar or a vector, or bits for a vector of
+  /// predicates.
+  llvm::AllocaInst *getSlot(unsigned Register);
 
   Value loadRegister(const Operand &O) override;
   void storeRegister(const Operand &O, Value New) override;
@@ -58,7 +70,16 @@ private:
   Value holds(unsigned Register) {
     return wrap(B.CreateLoad(B.getInt1Ty(), getShadow(Register).Holds));
   }
-  void emitShadow(unsigned Register);
+  Value locateVector(unsigned Register) {
+    return wrap(B.CreatePtrToInt(getShadow(Register).Vector, B.getInt64Ty()));
+  }
+  void copyUnless(Value Holds, Value To, Value From);
+  /// Whether the values of \p O, which has a stride, go from lane to lane
+  /// without wrapping round the range of \p T.
+  Value staysInRange(const Operand &O, ptx::Type T);
+  void emitShadowed(const Instruction &I);
+  bool comparesStrides(const Instruction &I) const;
+  void emitComparison(const Instruction &I);
 
   const Analysis &Facts;
   const llvm::ArrayRef<llvm::Function *> Functions;

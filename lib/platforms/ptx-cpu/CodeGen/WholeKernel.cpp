@@ -47,9 +47,7 @@ public:
 private:
   void emitStart() {
     for (const unsigned R : Facts.getLiveIn(Begin))
-      B.CreateStore(
-          llvm::Constant::getNullValue(E.getSlot(R)->getAllocatedType()),
-          E.getSlot(R));
+      E.clear(R);
     proceed({}, {{Begin, E.Mask}});
   }
 
@@ -98,9 +96,7 @@ private:
       B.SetInsertPoint(E.addBlock());
       Switch->addCase(B.getInt32(PointOf[Index]), B.GetInsertBlock());
       for (const unsigned R : Facts.getLiveIn(Index))
-        B.CreateStore(
-            E.load(E.getSlot(R)->getAllocatedType(), getSavedAddress(R)),
-            E.getSlot(R));
+        E.restore(R, getSavedAddress(R));
       const unsigned Next = P.Blocks[Index].Successors[0];
       if (Why == Pause::Converge)
         B.CreateStore(E.load(MaskType, SE_FIELD(E, Admitted) + E.Warp * 4) &
@@ -160,12 +156,13 @@ private:
     const IndexSet &Parked = Facts.getFrontier(Index);
     B.SetInsertPoint(Starts[Index]);
     E.BlockIndex = Index;
-    E.Mask = getMask(Index);
+    E.Mask =
+        Facts.isFull(Index) ? E.scalar(UINT32_MAX, E.Width) : getMask(Index);
     E.Guests = GuestsOf.count(Index)
                    ? E.wrap(B.CreateLoad(MaskType, GuestsOf[Index]))
                    : E.Mask.like(0);
     for (const Instruction &I : Source.Instructions)
-      E.emit(I);
+      E.emitInstruction(I);
     if (Source.Successors.size() == 1 && Source.Successors[0] <= Index)
       returnIfLost();
 
@@ -179,7 +176,7 @@ private:
     if (Source.Successors.size() == 1)
       return proceed(Parked, {{Source.Successors[0], E.Mask}});
     if (Facts.getStride(Source.Condition) != 0) {
-      const Value Taken = E.toBits(E.read(Source.Condition, Pred));
+      const Value Taken = E.readBits(Source.Condition);
       return proceed(Parked, {{Source.Successors[0], E.Mask & Taken},
                               {Source.Successors[1], E.Mask & ~Taken}});
     }
@@ -230,16 +227,8 @@ private:
       B.SetInsertPoint(Stops);
     }
 
-    for (const unsigned R : Facts.getDirty(Index)) {
-      llvm::Type *T = E.getSlot(R)->getAllocatedType();
-      Value Kept = E.wrap(B.CreateLoad(T, E.getSlot(R)));
-      if (Facts.isScattered(Index) && !Facts.getStride(R)) {
-        const Value Old = E.load(T, getSavedAddress(R));
-        Kept = T->isVectorTy() ? E.toPredicates(E.Mask).select(Kept, Old)
-                               : (Kept & E.Mask) | (Old & ~E.Mask);
-      }
-      E.store(Kept, getSavedAddress(R));
-    }
+    for (const unsigned R : Facts.getDirty(Index))
+      E.save(R, getSavedAddress(R), Facts.isScattered(Index));
     if (Source.Offer)
       E.emit(*Source.Offer);
     const Value Waiters =
@@ -276,7 +265,8 @@ bool WholeKernel::isPossible(const Program &P) {
 }
 
 static std::string describeWhole(const Program &P, const Variant &V) {
-  std::string Key = {'W', char(V.Width), char(V.IsInRows), char(V.IsChecked)};
+  std::string Key = {'W', char(V.Width), char(V.IsInRows), char(V.IsChecked),
+                     char(V.IsFull)};
   P.describe(Key);
   return Key;
 }
@@ -291,8 +281,8 @@ WholeKernel::WholeKernel(const Program &P, const Variant &V)
     Layout.Pauses.emplace_back(Index, Facts.getPause(Index));
     for (const unsigned R : Facts.getLiveIn(Index))
       if (!SavedAt.count(R)) {
-        const uint64_t Bytes = llvm::divideCeil(
-            P.RegisterBits[R] * (Facts.getStride(R) ? 1 : V.Width), 8);
+        const uint64_t Bytes =
+            WholeEmitter::getSavedBytes(P, Facts, V.Width, R);
         Total =
             (SavedAt[R] = llvm::alignTo(Total, std::min<uint64_t>(Bytes, 64))) +
             Bytes;

@@ -48,6 +48,7 @@ struct Opcode {
     Other,
     Move,
     Select,
+    Compare,
     Add,
     Subtract,
     Multiply,

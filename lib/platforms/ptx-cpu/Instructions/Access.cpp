@@ -31,7 +31,9 @@ Access::Access(Emitter &E, const Operand &Address, Decoder::StateSpace Space,
     : E(E), Base(Address), Offset(E.getBits(Address)),
       Where(Space.Where == ptx::Space::Generic ? Address.Home : Space.Where),
       ElementBytes(ElementBytes), Count(Count),
-      HasMasks(Host::get().HasAVX512) {
+      HasMasks(Host::get().HasAVX512 ||
+               (Host::get().HasAVX2 && ElementBytes >= 4 && Count == 1 &&
+                E.getStride(Address))) {
   Base.Bits = 0;
   if (Space.IsCluster)
     E.fail("ptx-cpu does not have clusters", ErrorKind::Unsupported);
@@ -81,11 +83,12 @@ bool Access::isLikelyScattered() const {
 Values Access::chooseByLayout(llvm::function_ref<Values(Value)> Contiguous,
                               llvm::function_ref<Values()> Scattered) const {
   const Stride Step = E.getStride(Base);
-  if ((Step && *Step != getBytes()) || (HasMasks && isLikelyScattered()))
+  if ((Step && *Step != getBytes()) ||
+      (Host::get().HasAVX512 && isLikelyScattered()))
     return Scattered();
   const Value First = E.asScalar([&] { return readBase(); });
 
-  if (Step && HasMasks)
+  if (Step && (HasMasks || E.Mask.isAllOnes()))
     return Contiguous(toHost(First));
   const bool IsLikely = E.getLikelyStride(Base) == int64_t{getBytes()};
   const Value Fits =
@@ -245,11 +248,21 @@ void Access::storeContiguous(Value First,
           ? Parts[0]
           : E.B.CreateShuffleVector(llvm::concatenateVectors(E.B, Parts),
                                     llvm::createInterleaveMask(E.Width, Count));
-  if (HasMasks)
+  auto StoreAll = [&] {
+    E.store(E.wrap(All), First);
+    return Values();
+  };
+  auto StoreSome = [&] {
     E.B.CreateMaskedStore(All, E.pointer(First, All->getType()), llvm::Align(1),
                           getElementMask());
-  else
-    E.store(E.wrap(All), First);
+    return Values();
+  };
+  if (!HasMasks || E.Mask.isAllOnes())
+    StoreAll();
+  else if (Host::get().HasAVX512)
+    StoreSome();
+  else // Some processors are very slow to store under a mask of AVX2.
+    E.branch(E.Mask == -1, StoreAll, StoreSome);
 }
 
 Values Access::load(bool IsStrong) const {
@@ -268,7 +281,7 @@ Values Access::load(bool IsStrong) const {
   return chooseByLayout(
       [&](Value First) { return loadContiguous(First); },
       [&] {
-        if (!HasMasks || ElementBytes < 4 || Count > 1)
+        if (!Host::get().HasAVX512 || ElementBytes < 4 || Count > 1)
           return canUnroll()
                      ? loadInterleaved(E, getEachAddress(), ElementBytes, Count)
                      : OneByOne();
@@ -295,7 +308,8 @@ void Access::store(llvm::ArrayRef<Value> Elements, bool IsStrong) const {
   }
   if (!E.getAddressPattern().empty())
     return storeByPattern(E.getAddressPattern(), Elements);
-  if (HasMasks && ElementBytes >= 4 && !canUnroll() && isLikelyScattered()) {
+  if (Host::get().HasAVX512 && ElementBytes >= 4 && !canUnroll() &&
+      isLikelyScattered()) {
     for (uint64_t I = 0; I < Count; ++I)
       E.B.CreateMaskedScatter(
           Elements[I],

@@ -67,7 +67,7 @@ private:
   Value Offset;
   ptx::Space Where;
   unsigned ElementBytes, Count;
-  /// Whether the processor loads, stores, gathers and scatters under a mask.
+  /// Whether the processor can do it under a mask.
   bool HasMasks;
 };
 

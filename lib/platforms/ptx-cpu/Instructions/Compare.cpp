@@ -118,7 +118,7 @@ llvm::ArrayRef<Opcode> getComparisonOpcodes() {
                                   "s16 s32 s64 f16 f16x2 f32 f64";
   constexpr unsigned Pure = Opcode::Pure;
   static constexpr Opcode Table[] = {
-      {"setp", Comparable, Pure, lowerSetPredicate},
+      {"setp", Comparable, Pure, lowerSetPredicate, Opcode::Compare},
       {"set", "u16 s16 u32 s32 f16 f16x2 bf16 bf16x2 f32", Pure, lowerSet},
       {"selp", Comparable, Pure,
        [](Emitter &E) { E.out(E.in(3, Pred).select(E.in(1), E.in(2))); },

@@ -66,6 +66,7 @@ Variant Kernel::chooseVariant(const uint32_t (&Block)[3]) const {
   if (!IsOneRow && !Flat.NeedsWholeWarps && Block[0] % 8 == 0)
     Form.Width = std::min(Block[0] & -Block[0], WarpSize);
   Form.IsInRows = IsOneRow || Block[0] % Form.Width == 0;
+  Form.IsFull = getVolume(Block) % Form.Width == 0;
   return Form;
 }
 
