@@ -12,6 +12,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/CodeGen/WholeKernel.h"
+#include "platforms/ptx-cpu/Analysis/SplitRegisters.h"
 #include "platforms/ptx-cpu/CodeGen/WholeEmitter.h"
 #include "llvm/IR/Module.h"
 
@@ -271,8 +272,8 @@ static std::string describeWhole(const Program &P, const Variant &V) {
   return Key;
 }
 
-WholeKernel::WholeKernel(const Program &P, const Variant &V)
-    : P(P), V(V), Facts(P, V),
+WholeKernel::WholeKernel(const Program &Source, const Variant &V)
+    : P(splitRegisters(Source)), V(V), Facts(P, V),
       Unit(describeWhole(P, V), [this](llvm::Module &M) { return emit(M); }) {
   uint64_t &Total = Layout.SavedBytesPerWarp;
   for (unsigned Index = 0; Index < P.Blocks.size(); ++Index) {

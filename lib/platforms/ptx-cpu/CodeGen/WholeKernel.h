@@ -21,7 +21,7 @@ public:
   /// Whether every instruction has a lowering.
   static bool isPossible(const Program &P);
 
-  WholeKernel(const Program &P, const Variant &V);
+  WholeKernel(const Program &Source, const Variant &V);
   WholeKernel(const WholeKernel &) = delete;
   WholeKernel &operator=(const WholeKernel &) = delete;
 
@@ -34,7 +34,7 @@ private:
 
   Error emit(llvm::Module &M) const;
 
-  const Program &P;
+  const Program P;
   const Variant V;
   const Analysis Facts;
   CodeLayout Layout;

@@ -38,9 +38,8 @@ Value truncateToInteger(Value X, ptx::Type To) {
   const double Limit = std::ldexp(1.0, To.LaneBits - To.isSigned());
   const uint64_t Largest = llvm::maxUIntN(To.LaneBits - To.isSigned());
   const Value IsHigh = X >= Limit, IsLow = X <= (To.isSigned() ? -Limit : 0);
-  const Value Whole = X.unless(IsHigh | IsLow | X.isNaN(), 0)
-                          .toInteger(std::max<unsigned>(To.LaneBits, 32),
-                                     To.isSigned() || To.LaneBits < 32)
+  const Value Whole = X.toInteger(std::max<unsigned>(To.LaneBits, 32),
+                                  To.isSigned() || To.LaneBits < 32)
                           .resize(To.LaneBits);
   const bool IsWide = X.getBits() == 64 || To.LaneBits == 64;
   return Whole.unless(IsHigh, Largest)
