@@ -26,6 +26,7 @@
   F(hyperbolicTangent)                                                         \
   F(logarithm)                                                                 \
   F(match)                                                                     \
+  F(meetWarpgroup)                                                             \
   F(offer)                                                                     \
   F(print)                                                                     \
   F(readTime)                                                                  \

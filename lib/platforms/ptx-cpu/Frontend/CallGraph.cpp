@@ -22,8 +22,10 @@ struct CallNode {
 };
 
 bool mayPause(const ptx::Instruction &I) {
+  const unsigned Flags = getOpcodeFlags(I.Opcode).value_or(0);
   return I.Opcode == "bar" || I.Opcode == "barrier" || I.Opcode == "exit" ||
-         ((getOpcodeFlags(I.Opcode).value_or(0) & Opcode::Collective) &&
+         (Flags & Opcode::Meets) ||
+         ((Flags & Opcode::Collective) &&
           llvm::any_of(I.Modifiers, [](llvm::StringRef Modifier) {
             return Modifier.split("::").first == ".sync";
           }));

@@ -166,8 +166,13 @@ void ProgramBuilder::append(Instruction I, StringRef Name) {
   P.NeedsWholeWarps |= IsCollective || I.has(Mod::Volatile);
   if (IsCollective && I.has(Mod::Sync) && !I.Operands.empty())
     pauseForWarp(I);
+  const bool Meets = I.Meaning->is(Opcode::Meets);
   P.Blocks[Current].Instructions.push_back(std::move(I));
   ++InstructionCount;
+  if (Meets) {
+    P.HasNamedBarriers = P.NeedsWholeWarps = true;
+    pause(Pause::Barrier, {});
+  }
 }
 
 void ProgramBuilder::addBarrier(Instruction I) {

@@ -41,6 +41,8 @@ struct Opcode {
     Accumulates = 1 << 10,
     /// It does nothing here, whatever its modifiers and operands.
     Inert = 1 << 11,
+    /// It arrives at a hidden barrier, for which the threads then pause.
+    Meets = 1 << 16,
   };
 
   /// The instructions that analyses know more of than their flags.

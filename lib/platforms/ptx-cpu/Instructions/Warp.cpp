@@ -132,6 +132,15 @@ void lowerArrive(Emitter &E) {
   E.returnIfFailed();
 }
 
+/// A warp does its part of a `wgmma` as it issues it, so there is nothing to
+/// wait for but the other warps. One thread may release the operands for all.
+template <bool HasCount> void lowerWarpgroupMeeting(Emitter &E) {
+  E.ignore({Mod::Sync, Mod::Aligned});
+  if (HasCount && E.operand(0).Kind != Operand::Integer)
+    E.fail("expected a constant number of groups");
+  E.callOut(callouts::meetWarpgroup, {}, 0);
+}
+
 void lowerReduced(Emitter &E) {
   E.ignore({Mod::Cta, Mod::Red, Mod::Aligned});
   const Values Tally = E.callOut(callouts::getTally, {}, 2);
@@ -177,6 +186,12 @@ llvm::ArrayRef<Opcode> getWarpOpcodes() {
       {"elect", "", Collective, lowerElect},
       {"activemask", "b32", Collective | Opcode::Agrees,
        [](Emitter &E) { E.out(E.Mask); }},
+      {"wgmma.fence", "", Opcode::NoResult | Opcode::Meets,
+       lowerWarpgroupMeeting<false>},
+      {"wgmma.commit_group", "", Opcode::NoResult | Opcode::Inert,
+       lowerNothing},
+      {"wgmma.wait_group", "", Opcode::NoResult | Opcode::Meets,
+       lowerWarpgroupMeeting<true>},
       // These stand for the forms of bar and barrier.
       {"%syncwarp", "", Collective | Opcode::NoResult,
        [](Emitter &E) { E.take(Mod::Warp), readMembers(E, 0); }},

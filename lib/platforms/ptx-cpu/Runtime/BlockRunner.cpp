@@ -48,6 +48,8 @@ BlockRunner::BlockRunner(const GridState &Grid, char *Memory, uint32_t Worker)
     Admitted.resize(State.WarpCount);
     IsHeld.resize(State.WarpCount);
   }
+  if (Grid.Source.getProgram().HasNamedBarriers)
+    Named = std::make_unique<Barriers>(Live);
   State.Admitted = Admitted.data();
   State.Runner = this;
 }
@@ -57,8 +59,8 @@ void BlockRunner::start(const uint32_t (&Index)[3]) {
   HasStarted = false;
   if (!Pauses.empty())
     std::copy(Initial.begin(), Initial.end(), Live.begin());
-  if (Grid.Source.getProgram().HasNamedBarriers)
-    Barriers.assign(BarrierCount, {});
+  if (Named)
+    *Named = Barriers(Live);
 }
 
 void BlockRunner::runCode(uint32_t Point, const uint32_t *Masks) {
@@ -155,11 +157,8 @@ bool BlockRunner::resumeConverging() {
 }
 
 bool BlockRunner::resumeNamedBarriers() {
-  // Threads that have exited since may be all that a barrier lacked.
-  for (Barrier &B : Barriers)
-    settle(B);
   return resume(Pause::Barrier,
-                [Chosen = std::exchange(Released, {})](size_t Warp, uint32_t) {
+                [Chosen = Named->takeReleased()](size_t Warp, uint32_t) {
                   return Chosen[Warp];
                 });
 }
@@ -184,7 +183,7 @@ bool BlockRunner::run() {
   if (!std::exchange(HasStarted, true))
     runCode(0, Initial.data());
   auto All = [](size_t, uint32_t) { return UINT32_MAX; };
-  const bool HasNamedBarriers = !Barriers.empty();
+  const bool HasNamedBarriers = Named != nullptr;
   while (!Pauses.empty() && !State.HasFailed) {
     if ((Grid.Compiled.CanSplit && resumeConverging()) ||
         (HasNamedBarriers && resumeNamedBarriers()))
@@ -199,44 +198,22 @@ bool BlockRunner::run() {
   return true;
 }
 
-void BlockRunner::settle(Barrier &B) {
-  uint32_t LiveWarps = 0;
-  for (size_t Warp = 0; Warp < Live.size(); ++Warp) {
-    LiveWarps += Live[Warp] != 0;
-    if (B.Arrived[Warp] && !(Live[Warp] & ~B.Arrived[Warp])) {
-      B.Arrived[Warp] = 0;
-      B.Count += WarpSize;
-    }
-  }
-  if (!B.Count || B.Count < (B.Expected ? B.Expected : LiveWarps * WarpSize))
-    return;
-  for (size_t Warp = 0; Warp < Live.size(); ++Warp)
-    if (B.Waiters[Warp] && !B.Arrived[Warp]) {
-      Released[Warp] |= std::exchange(B.Waiters[Warp], 0);
-      Tallies[Warp] = B.Votes;
-    }
-  B.Count = 0;
-  B.Votes = {};
-}
-
 void BlockRunner::arrive(Lanes &L) {
   const unsigned First = __builtin_ctz(L.Caller.Mask);
-  if (L.Values[0][First] >= BarrierCount)
+  if (L.Values[0][First] >= Barriers::NamedCount)
     return fail(L.Caller, First,
                 "there is no barrier " + Twine(L.Values[0][First]));
-  Barrier &B = Barriers[L.Values[0][First]];
-  B.Expected = L.Values[1][First];
-  B.Arrived[L.Caller.Warp] |= L.Caller.Mask;
-  B.Waiters[L.Caller.Warp] |= L.Option ? L.Caller.Mask : 0;
+  Barriers::Arrival Given = {L.Caller.Warp, L.Caller.Mask, L.Option != 0,
+                             uint32_t(L.Values[1][First])};
   L.forEachActive([&](unsigned I) {
-    B.Votes.Ayes += L.Values[2][I];
-    ++B.Votes.Voters;
+    Given.Votes.Ayes += L.Values[2][I];
+    ++Given.Votes.Voters;
   });
-  settle(B);
+  Named->arrive(L.Values[0][First], Given);
 }
 
 void BlockRunner::getTally(Lanes &L) const {
-  const Tally Votes = Tallies[L.Caller.Warp];
+  const Barriers::Tally Votes = Named->getTally(L.Caller.Warp);
   std::fill_n(L.Values[0], WarpSize, Votes.Ayes);
   std::fill_n(L.Values[1], WarpSize, Votes.Voters);
 }

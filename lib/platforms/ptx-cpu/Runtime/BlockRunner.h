@@ -8,6 +8,7 @@
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_RUNTIME_BLOCKRUNNER_H
 
 #include "platforms/ptx-cpu/CodeGen/State.h"
+#include "platforms/ptx-cpu/Runtime/Barriers.h"
 #include "platforms/ptx-cpu/Runtime/Kernel.h"
 
 namespace streamexecutor::ptxcpu {
@@ -43,6 +44,9 @@ public:
   /// \name For call-outs and native steps
   /// @{
   void arrive(Lanes &L);
+  void meetWarpgroup(const WarpState &W) {
+    Named->meetWarpgroup(W.Warp, W.Mask);
+  }
   /// How many threads voted true at the latest barrier, and how many came.
   void getTally(Lanes &L) const;
   /// Notes the members and the values of lanes that wait for a warp's
@@ -58,22 +62,6 @@ public:
   /// @}
 
 private:
-  static constexpr unsigned BarrierCount = 16;
-  using WarpMasks = std::array<uint32_t, MaxThreadsPerBlock / WarpSize>;
-
-  struct Tally {
-    uint32_t Ayes = 0, Voters = 0;
-  };
-
-  struct Barrier {
-    /// The lanes that have come, of a warp that has not all come yet.
-    WarpMasks Arrived = {};
-    WarpMasks Waiters = {};
-    /// In threads, counted by whole warps. With none expected, all must come.
-    uint32_t Count = 0, Expected = 0;
-    Tally Votes;
-  };
-
   /// A warp's lanes that wait for its operations.
   struct Meeting {
     /// The lanes whose members all wait with them.
@@ -95,7 +83,6 @@ private:
   bool resumeNamedBarriers();
   bool resumeConverging();
   void checkIncomplete(size_t Warp, unsigned Lane);
-  void settle(Barrier &B);
   void reportDeadlock();
   void fail(llvm::StringRef Text, unsigned Thread, const Twine &What);
   ptx::Space classify(uint64_t Address, uint64_t Bytes) const;
@@ -109,9 +96,8 @@ private:
   std::vector<uint8_t> HasWaiters, IsHeld;
   llvm::SmallVector<uint32_t, 4> ReadyPoints;
   std::vector<Meeting> Meetings;
-  std::vector<Barrier> Barriers;
-  WarpMasks Released = {};
-  std::array<Tally, MaxThreadsPerBlock / WarpSize> Tallies;
+  /// Null unless Program::HasNamedBarriers.
+  std::unique_ptr<Barriers> Named;
 };
 
 } // namespace streamexecutor::ptxcpu

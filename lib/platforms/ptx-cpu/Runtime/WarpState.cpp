@@ -52,6 +52,9 @@ void WarpState::fail(unsigned Lane, const Twine &What) const {
 void callouts::arrive(Lanes &L) { L.Caller.Block->Runner->arrive(L); }
 void callouts::getOffers(Lanes &L) { L.Caller.Block->Runner->getOffers(L); }
 void callouts::getTally(Lanes &L) { L.Caller.Block->Runner->getTally(L); }
+void callouts::meetWarpgroup(Lanes &L) {
+  L.Caller.Block->Runner->meetWarpgroup(L.Caller);
+}
 void callouts::offer(Lanes &L) { L.Caller.Block->Runner->offer(L); }
 void callouts::testSpace(Lanes &L) { L.Caller.Block->Runner->testSpace(L); }
 
