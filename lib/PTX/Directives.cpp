@@ -184,6 +184,11 @@ Function parsePrototype(Lexer &Tokens) {
       parseExtents(Tokens, F.MaxBlock);
     else if (Directive == ".reqnctapercluster")
       parseExtents(Tokens, F.RequiredCluster);
+    else if (Directive == ".maxclusterrank" && Tokens.is(Token::Number))
+      F.MaxClusterBlocks =
+          std::min<uint64_t>(Tokens.expectInteger(), UINT32_MAX);
+    F.NeedsExplicitCluster |= Directive == ".explicitcluster";
+    F.BlocksAreClusters |= Directive == ".blocksareclusters";
     // The rest only advise a compiler.
     while (Tokens.is(Token::Number) || Tokens.is(Token::String) ||
            Tokens.is(",") || Tokens.is("WARP_SZ"))

@@ -83,6 +83,10 @@ struct Function {
   uint32_t RequiredBlock[3] = {};
   uint32_t MaxBlock[3] = {};
   uint32_t RequiredCluster[3] = {};
+  /// From .maxclusterrank, or zero.
+  uint32_t MaxClusterBlocks = 0;
+  /// Whether it has .explicitcluster, and .blocksareclusters.
+  bool NeedsExplicitCluster = false, BlocksAreClusters = false;
 };
 
 /// What .target says, such as sm_90a.

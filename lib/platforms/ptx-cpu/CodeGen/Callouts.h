@@ -13,6 +13,7 @@
   F(allocate)                                                                  \
   F(arrive)                                                                    \
   F(checkAccesses)                                                             \
+  F(completeTransactions)                                                      \
   F(computeDirected)                                                           \
   F(convertConstant)                                                           \
   F(cosine)                                                                    \
@@ -44,6 +45,10 @@ namespace callouts {
 SE_FOR_EACH_CALLOUT(SE_DECLARE)
 #undef SE_DECLARE
 } // namespace callouts
+
+/// In the option of checkAccesses or testSpace, this goes with a state space
+/// that takes in the shared memory of the whole cluster.
+constexpr unsigned WholeCluster = 0x80;
 
 using Callout = void (*)(Lanes &);
 

@@ -27,6 +27,10 @@ struct BlockState {
   uint32_t Index[3];
   uint32_t Grid[3];
   uint32_t Shape[3];
+  /// In blocks. A launch with no clusters has clusters of one.
+  uint32_t ClusterShape[3];
+  uint32_t ClusterRank;
+  uint32_t IsExplicitCluster;
   uint32_t WarpCount;
   uint32_t DynamicSharedBytes;
   /// The number of the thread of the host, which stands in for a
@@ -40,7 +44,12 @@ struct BlockState {
   /// Program::Addresses and Program::ConstantBank.
   const uint64_t *Addresses;
   uint64_t ConstantBank;
+  /// What shared addresses count from. They may have a rank in their upper
+  /// bits, so this serves the whole cluster.
   char *Shared;
+  /// The block's own shared memory, for an offset that has lost those bits, as
+  /// in a matrix descriptor.
+  char *OwnShared;
   char *Local;
   /// For each warp, the registers that live across a pause. The interpreter
   /// keeps all of them here.
@@ -139,12 +148,22 @@ struct WarpState {
                uint64_t Alignment) const;
   bool isChecked() const;
   /// In the checked mode, fails the block and returns false unless the bytes
-  /// are aligned, and lie in an allocation in \p Where.
+  /// are aligned, and lie in an allocation in \p Where. Shared memory may be
+  /// that of any block of the cluster that has not exited.
   bool check(const void *Address, ptx::Space Where, unsigned Lane,
              uint64_t Bytes, uint64_t Alignment) const;
   /// Where the block of rank \p Rank in the cluster has what any of its blocks
   /// has at \p InShared. Null if there is no such block.
   char *findInPeer(const char *InShared, unsigned Rank) const;
+  /// @}
+
+  /// \name Barriers
+  /// @{
+  /// Must be called when the phase of an mbarrier changes.
+  void wakeWaiters() const;
+  void arriveAtClusterBarrier() const;
+  /// The active lanes whose wait for the cluster's barrier is now over.
+  uint32_t passClusterBarrier() const;
   /// @}
 
   /// Interprets the routine that is number \p Entry among the program's.

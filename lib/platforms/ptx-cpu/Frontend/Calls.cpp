@@ -24,7 +24,6 @@ constexpr size_t MaxInlinedInstructions = 20000;
 constexpr size_t MaxInlineDepth = 32;
 /// A longer function is a routine if it can be one.
 constexpr uint64_t MaxInlinedRoutineSize = 200;
-constexpr uint64_t MaxLinkageBytes = 4 << 10;
 
 static std::vector<const ptx::Variable *>
 listFormals(const Symbols::Function &F) {
@@ -216,11 +215,7 @@ void Flattener::callSubroutine(const Symbols::Function &F,
   }
   const std::vector<const ptx::Variable *> Formals = listFormals(F);
   const std::vector<uint64_t> Depths = layOutLinkage(F);
-  if (Depths.back() > MaxLinkageBytes)
-    return B.fail(
-        ErrorKind::Unsupported,
-        "the arguments of a call that is not inlined exceed the limit of " +
-            Twine(MaxLinkageBytes) + " bytes");
+  LinkageBytes = std::max(LinkageBytes, Depths.back());
 
   for (size_t I = Given.ResultCount; I < Formals.size(); ++I) {
     Operand From = Given.Places[I].first;
@@ -322,7 +317,8 @@ void Flattener::addPrologueAndEpilogue(Subroutine &S) {
         {Frame,
          S.Entry ? ProgramBuilder::getSpecial("%se_caller_frame") : Frame,
          Operand::makeInteger(Bytes)});
-  B.add("%checkstack", {}, {Frame.plus(-MaxLinkageBytes)});
+  // Its own calls write below its frame before their checks are made.
+  B.add("%checkstack", {}, {Frame.plus(-LinkageBytes)});
   CopySaved(/*IsRestoring=*/false);
   for (size_t I = ResultCount; I < Formals.size(); ++I) {
     Operand To = place(S.Copy, *Formals[I]);

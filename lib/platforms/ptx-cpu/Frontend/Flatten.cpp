@@ -153,19 +153,25 @@ Error Flattener::finish() {
   B.Text = RootName;
   P.DynamicSharedOffset = llvm::alignTo(P.StaticSharedBytes, SharedAlignment);
   P.LocalBytes = llvm::alignTo(KernelFrameBytes, FrameAlignment);
+  if (P.AllocaBytes)
+    initializeStackTop();
   if (P.StackBytes) {
-    const uint64_t Room =
-        MaxLocalBytes - std::min(P.LocalBytes, MaxLocalBytes - SpareStackBytes);
-    P.StackBytes = llvm::alignTo(std::min(P.StackBytes + SpareStackBytes, Room),
-                                 FrameAlignment);
-    P.LocalBytes += P.StackBytes;
+    const uint64_t Least = LinkageBytes + SpareStackBytes,
+                   Room = MaxLocalBytes -
+                          std::min(P.LocalBytes + P.AllocaBytes, MaxLocalBytes);
+    P.StackBytes = std::max(std::min(P.StackBytes + Least, Room), Least);
   }
+  P.StackBytes = llvm::alignTo(P.StackBytes + P.AllocaBytes, FrameAlignment);
+  P.LocalBytes += P.StackBytes;
   if (P.LocalBytes > MaxLocalBytes)
     B.fail(ErrorKind::CompileFailure,
            "its " + Twine(P.LocalBytes) +
                " bytes of local memory exceed the limit of " +
                Twine(MaxLocalBytes));
-  return B.hasFailed() ? B.takeError() : orderBlocks(P);
+  if (Error E = B.hasFailed() ? B.takeError() : orderBlocks(P))
+    return E;
+  markWaitingLoops(P);
+  return Error::success();
 }
 
 void Flattener::declare(Instance &In) {
@@ -247,7 +253,7 @@ Operand Flattener::placeInMemory(const ptx::Variable &V) {
   } else {
     if (!SharedOffsets.count(&V))
       SharedOffsets[&V] = append(P.StaticSharedBytes, V);
-    Address = Operand::makeInteger(SharedOffsets[&V]);
+    Address = ProgramBuilder::getSpecial("%se_shared").plus(SharedOffsets[&V]);
   }
   Address.Home = V.Where;
   return Address;
@@ -303,8 +309,7 @@ Operand Flattener::resolveName(Instance &In, const ptx::Operand &O) {
       return select(Special, O);
     }
     if (Special.Kind == Operand::Sink && O.Text != "_")
-      B.fail(O.Text.contains("cluster") ? ErrorKind::Unsupported
-                                        : ErrorKind::CompileFailure,
+      B.fail(ErrorKind::CompileFailure,
              "'" + O.Text + O.Selector +
                  "' is not declared, and is no special register of ptx-cpu");
     return Special;
@@ -337,6 +342,22 @@ Operand Flattener::select(const Operand &Place, const ptx::Operand &O) {
   B.fail(ErrorKind::Unsupported,
          "'" + O.Text + "' has no part '" + O.Selector + "'");
   return {};
+}
+
+Operand Flattener::resolveSelection(Instance &In, ptx::Operand O) {
+  Selection Selected;
+  if (const StringRef Digits = O.Selector.substr(2); !Digits.empty()) {
+    Selected.Bits = O.Selector[1] == 'b' ? 8 : O.Selector[1] == 'h' ? 16 : 0;
+    Selected.Count = Digits.size();
+    if (Selected.Bits && Digits.size() <= 4 &&
+        !Digits.getAsInteger(16, Selected.Digits))
+      O.Selector = {};
+  }
+  const bool IsMinus = std::exchange(O.IsMinus, false);
+  Operand Result = resolve(In, O);
+  Result.Selected = Selected;
+  Result.IsMinus = IsMinus;
+  return Result;
 }
 
 Operand Flattener::resolve(Instance &In, const ptx::Operand &O) {
@@ -373,7 +394,7 @@ Operand Flattener::resolve(Instance &In, const ptx::Operand &O) {
 
 unsigned Flattener::getTarget(Instance &In, StringRef Name) {
   if (const ptx::Label *Found = lookUp(In, Name).first.Label)
-    return In.Targets[Found->Position];
+    return In.Targets[Found];
   B.fail(ErrorKind::CompileFailure, "there is no label '" + Name + "'");
   return B.getBlock();
 }
@@ -386,18 +407,51 @@ void Flattener::jumpIfEqual(const Operand &Value, uint64_t Constant,
   B.jumpIf(IsEqual, Target);
 }
 
+std::vector<std::pair<size_t, unsigned>> Flattener::addTargets(Instance &In) {
+  std::vector<const ptx::Label *> Labels;
+  for (const ptx::Scope &Scope : In.F.Body.Scopes)
+    for (const ptx::Label &L : Scope.Labels)
+      Labels.push_back(&L);
+  llvm::sort(Labels, [](const ptx::Label *Left, const ptx::Label *Right) {
+    return std::pair(Left->Position, Left->Name.data()) <
+           std::pair(Right->Position, Right->Name.data());
+  });
+  // Loops with one first block are one loop, and a wait must stay apart from a
+  // loop that begins with it.
+  const std::vector<ptx::Instruction> &Statements = In.F.Body.Instructions;
+  auto IsWait = [&](size_t Position) {
+    return Position < Statements.size() &&
+           (getOpcodeFlags(Statements[Position].Opcode).value_or(0) &
+            Opcode::TestsPhase);
+  };
+  std::vector<std::pair<size_t, unsigned>> Starts;
+  for (const ptx::Label *L : Labels) {
+    if (Starts.empty() || Starts.back().first != L->Position ||
+        IsWait(L->Position))
+      Starts.emplace_back(L->Position, B.addBlock());
+    In.Targets[L] = Starts.back().second;
+  }
+  return Starts;
+}
+
 void Flattener::expand(Instance &In) {
   BeingExpanded.push_back(&In.F);
   declare(In);
-  for (const ptx::Scope &Scope : In.F.Body.Scopes)
-    for (const ptx::Label &L : Scope.Labels)
-      if (!In.Targets.count(L.Position))
-        In.Targets[L.Position] = B.addBlock();
-
+  const std::vector<std::pair<size_t, unsigned>> Starts = addTargets(In);
   const std::vector<ptx::Instruction> &Statements = In.F.Body.Instructions;
+
+  // What a function takes with `alloca` is freed as it returns.
+  const std::optional<unsigned> Return = In.Return;
+  std::optional<Operand> CallersTop;
+  if (Return && llvm::any_of(Statements, usesAlloca)) {
+    CallersTop = loadStackTop();
+    In.Return = B.addBlock();
+  }
+
+  auto Next = Starts.begin();
   for (size_t Position = 0; !B.hasFailed(); ++Position) {
-    if (const auto Found = In.Targets.find(Position); Found != In.Targets.end())
-      B.fallInto(Found->second);
+    for (; Next != Starts.end() && Next->first == Position; ++Next)
+      B.fallInto(Next->second);
     if (Position == Statements.size())
       break;
     const ptx::Instruction &I = Statements[Position];
@@ -420,6 +474,11 @@ void Flattener::expand(Instance &In) {
     }
   }
   In.Return ? B.jump(*In.Return) : B.exit();
+  if (CallersTop) {
+    B.setBlock(*std::exchange(In.Return, Return));
+    storeStackTop(*CallersTop);
+    B.jump(*Return);
+  }
   BeingExpanded.pop_back();
 }
 
@@ -467,12 +526,17 @@ void Flattener::addStatement(Instance &In, const ptx::Instruction &I) {
     return addCall(In, I);
   if (I.Opcode == "brx" && I.Operands.size() == 2)
     return branchIndirectly(In, I);
+  if (usesAlloca(I))
+    return addAllocaStatement(In, I);
 
   // An instruction that is not known may have operands that are not either.
   std::vector<Operand> Operands;
-  if (I.Opcode.take_front(3) == "bar" || getOpcodeFlags(I.Opcode))
+  if (const std::optional<unsigned> Flags = getOpcodeFlags(I.Opcode);
+      Flags || I.Opcode == "bar")
     for (const ptx::Operand &O : I.Operands)
-      Operands.push_back(resolve(In, O));
+      Operands.push_back(Flags.value_or(0) & Opcode::Selects
+                             ? resolveSelection(In, O)
+                             : resolve(In, O));
   B.add(I.Opcode, I.Modifiers, std::move(Operands));
   if (I.Opcode == "trap")
     B.exit();

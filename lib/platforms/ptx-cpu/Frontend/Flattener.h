@@ -22,12 +22,19 @@ namespace streamexecutor::ptxcpu {
 /// it.
 Error orderBlocks(Program &P);
 
-/// Flatten.cpp has its names and statements, and Calls.cpp its calls.
+/// Makes the loops that test a barrier's phase pause in every round, or sleep.
+/// The blocks must be in order.
+void markWaitingLoops(Program &P);
+
+/// Flatten.cpp has its names and statements, Calls.cpp its calls, and
+/// Alloca.cpp what they allocate on the stack.
 class Flattener {
 public:
   static constexpr uint64_t MaxLocalBytes = 512 << 10;
   /// The stack has this much beyond one frame of each subroutine.
   static constexpr uint64_t SpareStackBytes = 32 << 10;
+  /// What a thread can hold from `alloca` at once.
+  static constexpr uint64_t MaxAllocaBytes = 32 << 10;
 
   /// An indirect call may reach any of \p Pointees.
   static Expected<Program>
@@ -62,8 +69,8 @@ private:
     llvm::DenseMap<std::pair<const ptx::Variable *, uint64_t>, Operand> Places;
     /// The names of the parameters that are more than one plain value.
     llvm::StringSet<> InMemory;
-    /// The block that starts at each label's position.
-    llvm::DenseMap<size_t, unsigned> Targets;
+    /// The block that starts at each label.
+    llvm::DenseMap<const ptx::Label *, unsigned> Targets;
     /// Absent for the kernel.
     std::optional<unsigned> Return;
     unsigned Scope = 0;
@@ -101,11 +108,16 @@ private:
   Operand placeInMemory(const ptx::Variable &V);
   Operand resolve(Instance &In, const ptx::Operand &O);
   Operand resolveName(Instance &In, const ptx::Operand &O);
+  /// As resolve(), for an Opcode::Selects.
+  Operand resolveSelection(Instance &In, ptx::Operand O);
   /// The part of \p Place that \p O names, such as `.x`.
   Operand select(const Operand &Place, const ptx::Operand &O);
   unsigned getTarget(Instance &In, llvm::StringRef Label);
   /// @}
 
+  /// Gives the labels their blocks. Returns those, in order, each after its
+  /// position among the statements.
+  std::vector<std::pair<size_t, unsigned>> addTargets(Instance &In);
   void expand(Instance &In);
   void addStatement(Instance &In, const ptx::Instruction &I);
   bool moveParameter(Instance &In, const ptx::Instruction &I);
@@ -134,6 +146,20 @@ private:
   std::vector<unsigned> findRegistersToSave(const Subroutine &S) const;
   /// @}
 
+  /// \name alloca
+  /// @{
+  static bool usesAlloca(const ptx::Instruction &I);
+  void addAllocaStatement(Instance &In, const ptx::Instruction &I);
+  /// A new register with the top of what `alloca` has given out.
+  Operand loadStackTop();
+  void storeStackTop(const Operand &Top);
+  /// Runs the step \p Failure in threads for which \p Left < \p Right.
+  void failIfBelow(const Operand &Left, const Operand &Right,
+                   llvm::StringRef Failure);
+  /// Makes the kernel begin by setting the top.
+  void initializeStackTop();
+  /// @}
+
   const Symbols &Module;
   Program &P;
   const llvm::StringRef RootName;
@@ -147,6 +173,8 @@ private:
   /// in use, and the most that has been. Inlined calls take turns at its top.
   uint64_t FrameTop = 0, FrameBytes = 0;
   uint64_t FrameAlignment = 16;
+  /// The most that any call leaves below its caller's frame.
+  uint64_t LinkageBytes = 0;
   /// The module's registers and local memory that may be used. The kernel holds
   /// them for all its callees.
   llvm::SetVector<const ptx::Variable *> ThreadVariables;

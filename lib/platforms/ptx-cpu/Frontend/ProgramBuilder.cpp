@@ -12,6 +12,8 @@ using llvm::StringRef;
 
 namespace streamexecutor::ptxcpu {
 
+constexpr uint64_t MaxUnrolledCopies = 64;
+
 Operand ProgramBuilder::addRegister(unsigned Bits) {
   P.RegisterBits.push_back(Bits);
   return getRegister(P.RegisterBits.size() - 1);
@@ -95,6 +97,8 @@ void ProgramBuilder::add(StringRef Name, llvm::ArrayRef<StringRef> Modifiers,
     return append(std::move(I), Name);
   if (I.has(Mod::Warp))
     return append(std::move(I), "%syncwarp");
+  if (I.has(Mod::Cluster))
+    return addClusterBarrier(std::move(I), Name);
   addBarrier(std::move(I));
 }
 
@@ -159,6 +163,8 @@ void ProgramBuilder::append(Instruction I, StringRef Name) {
     for (Operand &O : I.Operands)
       copySpecials(O);
   complete(I);
+  P.KnowsOfClusters |=
+      I.has(Mod::SharedCluster) || Name == "mapa" || Name == "getctarank";
 
   // Old code lets a warp's threads talk through volatile memory, with no
   // barrier.
@@ -175,10 +181,22 @@ void ProgramBuilder::append(Instruction I, StringRef Name) {
   }
 }
 
+/// A wait is a loop around a test, as it is for an mbarrier.
+void ProgramBuilder::addClusterBarrier(Instruction I, StringRef Name) {
+  P.KnowsOfClusters = true;
+  if (!I.has(Mod::Wait))
+    return append(std::move(I), Name);
+  Operand IsOver = addRegister(1);
+  I.Operands.insert(I.Operands.begin(), IsOver);
+  const unsigned Test = addBlock();
+  fallInto(Test);
+  append(std::move(I), Name);
+  IsOver.IsNegated = true;
+  jumpIf(IsOver, Test);
+}
+
 void ProgramBuilder::addBarrier(Instruction I) {
   const bool Reduces = I.has(Mod::Red), Waits = !I.has(Mod::Arrive);
-  if (I.has(Mod::Cluster))
-    return fail(ErrorKind::Unsupported, "ptx-cpu does not have clusters");
   if (I.Operands.size() < (Reduces ? 3 : 1))
     return fail(ErrorKind::CompileFailure, "expected more operands");
   const bool IsPlain = Waits && I.Operands.size() == 1 &&
@@ -198,6 +216,25 @@ void ProgramBuilder::addBarrier(Instruction I) {
     append(std::move(Result), "%reduced");
 }
 
+void ProgramBuilder::copyInLoop(const Operand &To, const Operand &From,
+                                uint64_t Bytes, uint64_t Step) {
+  const Operand Done = addRegister(64), HasMore = addRegister(1);
+  add("mov", {".u64"}, {Done, Operand::makeInteger(0)});
+  const unsigned Loop = addBlock();
+  fallInto(Loop);
+  auto Advance = [&](const Operand &Start) {
+    Operand At = addRegister(64);
+    add("add", {".u64"}, {At, Start, Done});
+    At.Home = Start.Home;
+    return At;
+  };
+  const Operand Target = Advance(To), Source = Advance(From);
+  copy(Target, Source, Step);
+  add("add", {".u64"}, {Done, Done, Operand::makeInteger(Step)});
+  add("setp", {".lt", ".u64"}, {HasMore, Done, Operand::makeInteger(Bytes)});
+  jumpIf(HasMore, Loop);
+}
+
 void ProgramBuilder::copy(const Operand &To, const Operand &From,
                           uint64_t Bytes) {
   static constexpr const char *Types[] = {".b8", ".b16", ".b32", ".b64",
@@ -207,6 +244,8 @@ void ProgramBuilder::copy(const Operand &To, const Operand &From,
   };
   if (IsAddress(To) && IsAddress(From)) {
     const uint64_t Step = llvm::MinAlign(To.Bits | From.Bits | Bytes, 8);
+    if (Bytes / Step > MaxUnrolledCopies)
+      return copyInLoop(To, From, Bytes, Step);
     const Operand Between = addRegister(Step * 8);
     for (uint64_t Done = 0; Done < Bytes; Done += Step) {
       copy(Between, From.plus(Done), Step);

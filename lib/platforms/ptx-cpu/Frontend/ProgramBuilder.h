@@ -67,6 +67,9 @@ private:
   /// Makes \p I come from Text, and finds its registers.
   void complete(Instruction &I);
   void addBarrier(Instruction I);
+  void addClusterBarrier(Instruction I, llvm::StringRef Name);
+  void copyInLoop(const Operand &To, const Operand &From, uint64_t Bytes,
+                  uint64_t Step);
   void pause(Pause Why, const Operand &Members);
 
   unsigned Current = 0;

@@ -43,6 +43,11 @@ struct Opcode {
     Inert = 1 << 11,
     /// It arrives at a hidden barrier, for which the threads then pause.
     Meets = 1 << 16,
+    /// It tests a barrier's phase. With the same operands, a test that failed
+    /// fails again until WarpState::wakeWaiters() is called.
+    TestsPhase = 1 << 17,
+    /// Its registers may have a Selection and a minus sign.
+    Selects = 1 << 18,
   };
 
   /// The instructions that analyses know more of than their flags.

@@ -78,7 +78,8 @@ static void addText(std::string &Key, StringRef Text) {
 
 static void addOperand(std::string &Key, const Operand &O) {
   appendNumbers(Key, O.Kind, O.IsNegated, O.Width, O.Home, O.Index, O.Bits,
-                O.Parts.size());
+                O.Parts.size(), O.IsMinus, O.Selected.Bits, O.Selected.Count,
+                O.Selected.Digits);
   if (O.Kind == Operand::Special)
     addText(Key, O.Source->Name);
   for (const Operand &Part : O.Parts)
@@ -99,7 +100,8 @@ void Instruction::describe(std::string &Key) const {
 
 void Program::describeLayout(std::string &Key) const {
   appendNumbers(Key, ConstantBank != 0, DynamicSharedOffset, LocalBytes,
-                StackBytes, HasSubroutines, HasNamedBarriers);
+                StackBytes, AllocaBytes, HasSubroutines, HasNamedBarriers,
+                KnowsOfClusters);
 }
 
 void Program::describe(std::string &Key) const {

@@ -31,9 +31,25 @@ namespace streamexecutor::ptxcpu {
 
 constexpr unsigned WarpSize = 32;
 constexpr unsigned MaxThreadsPerBlock = 1024;
+constexpr unsigned MaxBlocksPerCluster = 16;
+/// As on a GPU, a shared address has its block's rank in the cluster above so
+/// many bits of offset. Compilers count on that.
+constexpr unsigned SharedOffsetBits = 24;
+constexpr uint32_t SharedOffsetMask = (1U << SharedOffsetBits) - 1;
 
 struct Opcode;
 struct SpecialRegister;
+
+/// The bytes or halves of a register that a suffix such as `.b3210` names.
+struct Selection {
+  /// Part 0 is the one that is named last.
+  unsigned operator[](unsigned Index) const { return Digits >> 4 * Index & 15; }
+
+  /// Of each part.
+  uint8_t Bits = 0;
+  uint8_t Count = 0;
+  uint16_t Digits = 0;
+};
 
 /// Its value is that of its register, if it has one, plus Bits.
 struct Operand {
@@ -95,6 +111,9 @@ struct Operand {
   uint8_t Width = 0;
   /// For a variable's address, its state space.
   ptx::Space Home = ptx::Space::Generic;
+  /// Only an Opcode::Selects has these two, and it applies them itself.
+  bool IsMinus = false;
+  Selection Selected;
   unsigned Index = 0;
   const SpecialRegister *Source = nullptr;
   uint64_t Bits = 0;
@@ -150,6 +169,11 @@ enum class Pause : uint8_t {
   /// A warp's operation comes first in the next block, and some of its members
   /// are elsewhere.
   Converge,
+  /// They are in a loop that tests a barrier's phase. Only other threads can
+  /// change that, so they pause in every round.
+  Retry,
+  /// As Retry, in a loop that nothing but a change of phase can end.
+  Sleep,
 };
 
 struct Block {
@@ -215,6 +239,8 @@ struct Program {
   /// Each thread's local memory. The kernel's own frame is at its top.
   uint64_t LocalBytes = 0;
   uint64_t StackBytes = 0;
+  /// The part of the stack, at its bottom, that is for `alloca`.
+  uint64_t AllocaBytes = 0;
 
   /// Whether any call is a jump.
   bool HasSubroutines = false;
@@ -222,6 +248,9 @@ struct Program {
   bool NeedsWholeWarps = false;
   /// Whether any barrier is more than barrier 0 of the whole block.
   bool HasNamedBarriers = false;
+  /// Whether it can tell one block's shared memory from another's. If not,
+  /// shared addresses leave the rank out.
+  bool KnowsOfClusters = false;
 };
 
 } // namespace streamexecutor::ptxcpu

@@ -30,11 +30,9 @@ Access::Access(Emitter &E, const Operand &Address, Decoder::StateSpace Space,
                unsigned ElementBytes, unsigned Count)
     : E(E), Base(Address), Offset(E.getBits(Address)),
       Where(Space.Where == ptx::Space::Generic ? Address.Home : Space.Where),
-      ElementBytes(ElementBytes), Count(Count),
+      IsCluster(Space.IsCluster), ElementBytes(ElementBytes), Count(Count),
       HasMasks(Host::get().HasAVX512) {
   Base.Bits = 0;
-  if (Space.IsCluster)
-    E.fail("ptx-cpu does not have clusters", ErrorKind::Unsupported);
 }
 
 Value Access::readBase() const {
@@ -63,7 +61,8 @@ void Access::check() const {
   if (!E.IsChecked)
     return;
   E.callOut(callouts::checkAccesses, getAddresses(), 0,
-            getBytes() << 8 | static_cast<unsigned>(Where));
+            getBytes() << 8 | static_cast<unsigned>(Where) |
+                (IsCluster ? WholeCluster : 0));
   E.returnIfFailed();
 }
 

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// A shared address is an offset into the block's memory. Any other is the
+/// A shared address is an offset from BlockState::Shared. Any other is the
 /// host's own, and is generic too. A program may keep just 32 bits of a local,
 /// constant or parameter address, as those spaces are small on a GPU.
 ///
@@ -63,6 +63,7 @@ private:
   Operand Base;
   Value Offset;
   ptx::Space Where;
+  bool IsCluster;
   unsigned ElementBytes, Count;
   /// Whether the processor loads, stores, gathers and scatters under a mask.
   bool HasMasks;

@@ -6,6 +6,7 @@
 
 #include "platforms/ptx-cpu/Instructions/Access.h"
 #include "platforms/ptx-cpu/Instructions/Families.h"
+#include "platforms/ptx-cpu/Instructions/MemoryBarrier.h"
 #include "platforms/ptx-cpu/Instructions/Rounding.h"
 
 namespace streamexecutor::ptxcpu {
@@ -145,10 +146,22 @@ template <bool HasResult> void lowerAtomic(Emitter &E) {
   }
 }
 
+void lowerAsyncReduction(Emitter &E) {
+  lowerAtomic<false>(E);
+  lowerCompletion(E);
+}
+
 void lowerFence(Emitter &E) {
-  const bool IsLocal = E.get().has(Mod::Cta) || E.get().has(Mod::Async);
+  // All of a cluster runs on one thread, and so do its asynchronous operations.
+  const bool IsLocal = E.get().has(Mod::Cta) || E.get().has(Mod::Cluster) ||
+                       E.get().has(Mod::Async);
   E.ignoreHints();
-  E.ignore({Mod::Proxy, Mod::Alias, Mod::Async, Mod::Global, Mod::Shared});
+  E.ignore({Mod::Proxy, Mod::Alias, Mod::Async, Mod::AsyncGeneric, Mod::Global,
+            Mod::Shared, Mod::SharedCluster, Mod::MbarrierInit,
+            Mod::SyncRestrictSharedCta, Mod::SyncRestrictSharedCluster});
+  // This one names the address and the size of a tensor map.
+  if (E.take(Mod::TensormapGeneric) && E.get().has(Mod::Acquire))
+    E.operand(1);
   E.B.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent,
                   IsLocal ? llvm::SyncScope::SingleThread
                           : llvm::SyncScope::System);
@@ -162,6 +175,8 @@ llvm::ArrayRef<Opcode> getAtomicOpcodes() {
   static constexpr Opcode Table[] = {
       {"atom", Types, Opcode::Polls, lowerAtomic<true>},
       {"red", Types, Opcode::NoResult, lowerAtomic<false>},
+      {"red.async", "b32 u32 s32 u64 s64", Opcode::NoResult,
+       lowerAsyncReduction},
       {"membar", "", Opcode::NoResult | Opcode::Polls, lowerFence},
       {"fence", "", Opcode::NoResult | Opcode::Polls, lowerFence},
   };

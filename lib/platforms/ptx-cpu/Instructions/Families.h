@@ -14,6 +14,7 @@
   F(AsyncCopy)                                                                 \
   F(Atomic)                                                                    \
   F(Bit)                                                                       \
+  F(Cluster)                                                                   \
   F(Comparison)                                                                \
   F(Conversion)                                                                \
   F(Float)                                                                     \
@@ -22,6 +23,7 @@
   F(Memory)                                                                    \
   F(MemoryBarrier)                                                             \
   F(System)                                                                    \
+  F(Video)                                                                     \
   F(Warp)
 
 namespace streamexecutor::ptxcpu {

@@ -17,6 +17,9 @@ namespace {
 
 using Operands = llvm::ArrayRef<Value>;
 
+/// What a tensor copy puts in place of a small float that is out of bounds.
+constexpr uint16_t OutOfBoundsNaN = 0x7FF7;
+
 /// The frame of every instruction here: it splits pairs, applies .ftz, .sat and
 /// .relu, and converts. \p Compute takes and gives floats or doubles.
 void lowerFloat(Emitter &E, size_t Count,
@@ -24,15 +27,22 @@ void lowerFloat(Emitter &E, size_t Count,
   const ptx::Type T = E.type().getLane();
   const Rounding Mode = takeRounding(E);
   const bool Flushes = E.take(Mod::Ftz), Saturates = E.take(Mod::Sat),
-             Rectifies = E.take(Mod::Relu);
+             Rectifies = E.take(Mod::Relu),
+             SkipsPadding =
+                 E.getName() == "fma" && T.LaneBits == 16 && E.take(Mod::Oob);
   Values Results;
   for (unsigned Half = 0; Half < E.type().Lanes; ++Half) {
     Values Inputs;
+    Value IsPadding = E.constant(0, 1);
     for (size_t I = 1; I <= Count; ++I) {
       const Value X = E.type().Lanes == 1 ? E.in(I) : E.in(I).part(Half, 16);
+      if (SkipsPadding && I < Count)
+        IsPadding = IsPadding | ((X & INT16_MAX) == OutOfBoundsNaN);
       Inputs.push_back(widen(Flushes ? flush(X, T) : X, T));
     }
     Value Exact = Compute(Inputs, Mode);
+    if (SkipsPadding)
+      Exact = Exact.unless(IsPadding, 0);
     if (Rectifies)
       Exact = Exact.unless(Exact <= 0, 0);
     const Value Rounded = narrow(Saturates ? saturate(Exact) : Exact, T, Mode);

@@ -125,25 +125,6 @@ template <unsigned Count> void lowerDotProduct(Emitter &E) {
   E.out(Sum);
 }
 
-/// This is the one video instruction that nvcc still emits.
-void lowerByteDifferences(Emitter &E) {
-  const bool Sums = E.take(Mod::Add), Saturates = E.take(Mod::Sat);
-  Value Sum = E.in(3, U32);
-  Values Bytes;
-  for (unsigned I = 0; I < 4; ++I) {
-    auto Get = [&](size_t Index) {
-      return E.in(Index, U32).part(I, 8).resize(32, E.type(Index).isSigned());
-    };
-    const Value Difference = (Get(1) - Get(2)).abs();
-    Sum = Sum + Difference;
-    Bytes.push_back(
-        (Saturates ? Difference.min(E.type().isSigned() ? INT8_MAX : UINT8_MAX)
-                   : Difference)
-            .resize(8));
-  }
-  E.out(Sums ? Sum : pack(Bytes));
-}
-
 } // namespace
 
 void callouts::divide(Lanes &L) {
@@ -174,7 +155,6 @@ llvm::ArrayRef<Opcode> getIntegerOpcodes() {
       {"sad", Numbers, Pure, lowerAbsoluteDifference},
       {"dp2a", "u32 s32", Pure, lowerDotProduct<2>},
       {"dp4a", "u32 s32", Pure, lowerDotProduct<4>},
-      {"vabsdiff4", "u32 s32", Pure, lowerByteDifferences},
   };
   return Table;
 }

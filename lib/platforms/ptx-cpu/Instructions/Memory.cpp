@@ -6,12 +6,13 @@
 
 #include "platforms/ptx-cpu/Instructions/Access.h"
 #include "platforms/ptx-cpu/Instructions/Families.h"
+#include "platforms/ptx-cpu/Instructions/MemoryBarrier.h"
 
 namespace streamexecutor::ptxcpu {
 
 namespace {
 
-/// All of a block runs on one thread, which sees its own accesses in order.
+/// All of a cluster runs on one thread, which sees its own accesses in order.
 bool mustBeStrong(Emitter &E, const Access &A) {
   return E.get().isStrong() && !A.isShared();
 }
@@ -51,6 +52,11 @@ void lowerStore(Emitter &E) {
   A.store(Packed, mustBeStrong(E, A));
 }
 
+void lowerAsyncStore(Emitter &E) {
+  lowerStore(E);
+  lowerCompletion(E);
+}
+
 /// The address of one of the module's variables.
 void lowerAddress(Emitter &E) {
   E.out(E.load(E.B.getInt64Ty(),
@@ -69,8 +75,10 @@ void lowerConvertAddress(Emitter &E) {
 }
 
 void lowerIsInSpace(Emitter &E) {
+  const auto [Where, IsCluster] = E.takeSpace();
   E.out(E.callOut(callouts::testSpace, E.in(1, U64), 1,
-                  static_cast<unsigned>(E.takeSpace().Where))[0] != 0);
+                  static_cast<unsigned>(Where) |
+                      (IsCluster ? WholeCluster : 0))[0] != 0);
 }
 
 } // namespace
@@ -82,6 +90,8 @@ llvm::ArrayRef<Opcode> getMemoryOpcodes() {
       {"ld", Storable, Opcode::Loads, lowerLoad},
       {"ldu", Storable, Opcode::Loads, lowerLoad},
       {"st", Storable, Opcode::NoResult | Opcode::Stores, lowerStore},
+      {"st.async", "b32 b64 u32 u64 s32 s64 f32 f64", Opcode::NoResult,
+       lowerAsyncStore},
       {"%address", "", Opcode::Pure, lowerAddress},
       {"cvta", "u32 u64", Opcode::Pure, lowerConvertAddress,
        Opcode::ConvertAddress},

@@ -5,13 +5,15 @@
 //===----------------------------------------------------------------------===//
 ///
 /// \file
-/// A thread waits at an mbarrier by polling it, so the scheduler need not know
-/// of one. All of a block runs on one thread, which makes each update atomic.
+/// A thread waits at an mbarrier by polling it, so the scheduler need only know
+/// when a phase changes. All of a cluster runs on one thread, which makes each
+/// update atomic.
 ///
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/Instructions/MemoryBarrier.h"
 #include "platforms/ptx-cpu/CodeGen/Native.h"
+#include "platforms/ptx-cpu/Instructions/Access.h"
 #include "platforms/ptx-cpu/Instructions/Families.h"
 #include "llvm/ADT/bit.h"
 
@@ -31,6 +33,8 @@ struct BarrierWord {
   uint64_t Transactions : 23;
 };
 
+constexpr uint64_t MaxArrivals = (1 << 20) - 1;
+
 BarrierWord readBarrier(const char *At) {
   BarrierWord Word;
   std::memcpy(&Word, At, sizeof(Word));
@@ -38,15 +42,17 @@ BarrierWord readBarrier(const char *At) {
 }
 
 /// Returns the word from before.
-uint64_t updateBarrier(char *At, uint64_t Arrivals, uint64_t Drops,
-                       uint64_t Transactions) {
+uint64_t updateBarrier(const WarpState &W, char *At, uint64_t Arrivals,
+                       uint64_t Drops, uint64_t Transactions) {
   const BarrierWord Old = readBarrier(At);
   BarrierWord Word = Old;
   Word.Expected -= Drops;
   Word.Pending -= Arrivals;
   Word.Transactions += Transactions;
-  if (!Word.Pending && !Word.Transactions)
+  if (!Word.Pending && !Word.Transactions) {
     Word = {!Word.Phase, Word.Expected, Word.Expected, 0};
+    W.wakeWaiters();
+  }
   std::memcpy(At, &Word, sizeof(Word));
   return llvm::bit_cast<uint64_t>(Old);
 }
@@ -72,20 +78,25 @@ Row decodeCount(NativeDecoder &D, size_t Index) {
 }
 
 void decodeInitialize(NativeDecoder &D) {
-  bindBarrier(
-      D, 0,
-      [Count = D.input(D.operand(1), U32)](WarpState &W, unsigned Lane,
-                                           char *At) {
-        const BarrierWord Word = {0, W.get(Count, Lane), W.get(Count, Lane), 0};
-        std::memcpy(At, &Word, sizeof(Word));
-      });
+  bindBarrier(D, 0,
+              [Count = D.input(D.operand(1), U32)](WarpState &W, unsigned Lane,
+                                                   char *At) {
+                const uint64_t Given = W.get(Count, Lane);
+                if (W.isChecked() && (!Given || Given > MaxArrivals))
+                  return W.fail(Lane, "its count of " + Twine(Given) +
+                                          " is not from 1 to " +
+                                          Twine(MaxArrivals));
+                const BarrierWord Word = {0, Given, Given, 0};
+                std::memcpy(At, &Word, sizeof(Word));
+                W.wakeWaiters();
+              });
 }
 
 template <int Sign> void decodeTransactions(NativeDecoder &D) {
   bindBarrier(D, 0,
               [Count = D.input(D.operand(1), U32)](WarpState &W, unsigned Lane,
                                                    char *At) {
-                updateBarrier(At, 0, 0, Sign * W.get(Count, Lane));
+                updateBarrier(W, At, 0, 0, Sign * W.get(Count, Lane));
               });
 }
 
@@ -97,8 +108,11 @@ template <bool Drops> void decodeArrival(NativeDecoder &D) {
        Expects = D.take(Mod::ExpectTx)](WarpState &W, unsigned Lane, char *At) {
         const uint64_t Given = W.get(Count, Lane),
                        Arrivals = Expects ? 1 : Given;
+        if (W.isChecked() && Arrivals > readBarrier(At).Pending)
+          return W.fail(
+              Lane, "the mbarrier gets more arrivals than its phase expects");
         W.set(State, Lane,
-              updateBarrier(At, Arrivals, Drops ? Arrivals : 0,
+              updateBarrier(W, At, Arrivals, Drops ? Arrivals : 0,
                             Expects ? Given : 0));
       });
 }
@@ -131,20 +145,41 @@ void decodePendingCount(NativeDecoder &D) {
 /// the barrier expects, and changes nothing.
 void decodeArrivalOfCopies(NativeDecoder &D) {
   bindBarrier(D, 0,
-              [Counts = D.take(Mod::Noinc)](WarpState &, unsigned, char *At) {
+              [Counts = D.take(Mod::Noinc)](WarpState &W, unsigned, char *At) {
                 if (Counts)
-                  updateBarrier(At, 1, 0, 0);
+                  updateBarrier(W, At, 1, 0, 0);
               });
 }
 
 } // namespace
 
-void completeTransactions(const WarpState &, char *Barrier, uint32_t Bytes) {
-  updateBarrier(Barrier, 0, 0, -uint64_t{Bytes});
+void completeTransactions(const WarpState &W, char *Barrier, uint32_t Bytes) {
+  updateBarrier(W, Barrier, 0, 0, -uint64_t{Bytes});
+}
+
+void callouts::completeTransactions(Lanes &L) {
+  L.forEachActive([&](unsigned Lane) {
+    ptxcpu::completeTransactions(
+        L.Caller, reinterpret_cast<char *>(L.Values[0][Lane]), L.Option);
+  });
+}
+
+void lowerCompletion(Emitter &E) {
+  if (!E.take(Mod::CompleteBytes))
+    return E.fail("expected .mbarrier::complete_tx::bytes");
+  const bool IsCluster = E.get().has(Mod::SharedCluster);
+  const Access Barrier(
+      E, E.operand(2),
+      {IsCluster ? ptx::Space::Shared : ptx::Space::Generic, IsCluster},
+      sizeof(BarrierWord));
+  Barrier.check();
+  E.callOut(callouts::completeTransactions, Barrier.getAddresses(), 0,
+            E.operand(1).getElements().size() * E.type().getBytes());
 }
 
 llvm::ArrayRef<Opcode> getMemoryBarrierOpcodes() {
-  constexpr unsigned NoResult = Opcode::NoResult;
+  constexpr unsigned NoResult = Opcode::NoResult,
+                     Tests = Opcode::Polls | Opcode::TestsPhase;
   static constexpr Opcode Table[] = {
       {"mbarrier.init", "b64", NoResult, decodeInitialize},
       {"mbarrier.inval", "b64", NoResult | Opcode::Inert, lowerNothing},
@@ -152,8 +187,8 @@ llvm::ArrayRef<Opcode> getMemoryBarrierOpcodes() {
       {"mbarrier.complete_tx", "b64", NoResult, decodeTransactions<-1>},
       {"mbarrier.arrive", "b64", 0, decodeArrival<false>},
       {"mbarrier.arrive_drop", "b64", 0, decodeArrival<true>},
-      {"mbarrier.test_wait", "b64", Opcode::Polls, decodeTest},
-      {"mbarrier.try_wait", "b64", Opcode::Polls, decodeTest},
+      {"mbarrier.test_wait", "b64", Tests, decodeTest},
+      {"mbarrier.try_wait", "b64", Tests, decodeTest},
       {"mbarrier.pending_count", "b64", 0, decodePendingCount},
       {"cp.async.mbarrier.arrive", "b64", NoResult, decodeArrivalOfCopies},
   };

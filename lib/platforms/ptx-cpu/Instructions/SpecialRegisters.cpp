@@ -35,11 +35,38 @@ template <unsigned Shift> Value readClock(Emitter &E) {
   return E.callOut(callouts::readTime, {}, 1)[0] >> Shift;
 }
 
-/// The kernel's frame.
-Value readFrame(Emitter &E) {
-  return E.spread(SE_FIELD(E, Local) + E.FirstThread * E.P.LocalBytes +
-                      E.P.StackBytes,
+/// The bottom of the thread's local memory.
+Value readStack(Emitter &E) {
+  return E.spread(SE_FIELD(E, Local) + E.FirstThread * E.P.LocalBytes,
                   static_cast<int64_t>(E.P.LocalBytes));
+}
+
+/// The kernel's frame.
+Value readFrame(Emitter &E) { return readStack(E) + E.P.StackBytes; }
+
+template <size_t Axis> Value readClusterExtent(Emitter &E) {
+  return readWord<offsetof(BlockState, ClusterShape), Axis>(E);
+}
+/// The block's index or the grid's extent, counted in clusters.
+template <size_t Offset, size_t Axis> Value readInClusters(Emitter &E) {
+  return E.spread(E.asScalar(
+      [&] { return readWord<Offset, Axis>(E) / readClusterExtent<Axis>(E); }));
+}
+template <size_t Axis> Value readPlaceInCluster(Emitter &E) {
+  constexpr size_t Index = offsetof(BlockState, Index);
+  return readWord<Index, Axis>(E) -
+         readInClusters<Index, Axis>(E) * readClusterExtent<Axis>(E);
+}
+Value readClusterSize(Emitter &E) {
+  return readClusterExtent<0>(E) * readClusterExtent<1>(E) *
+         readClusterExtent<2>(E);
+}
+
+/// The shared address at which the block's own memory begins.
+Value readSharedStart(Emitter &E) {
+  return E.P.KnowsOfClusters
+             ? E.spread(SE_FIELD(E, ClusterRank).resize(64) << SharedOffsetBits)
+             : E.constant(0, 64);
 }
 
 Value readSharedBytes(Emitter &E) {
@@ -81,6 +108,23 @@ const SpecialRegister *findSpecialRegister(llvm::StringRef Name) {
       {"%nctaid.x", R::Uniform, readWord<Grid, 0>},
       {"%nctaid.y", R::Uniform, readWord<Grid, 1>},
       {"%nctaid.z", R::Uniform, readWord<Grid, 2>},
+      {"%clusterid.x", R::Uniform, readInClusters<Index, 0>},
+      {"%clusterid.y", R::Uniform, readInClusters<Index, 1>},
+      {"%clusterid.z", R::Uniform, readInClusters<Index, 2>},
+      {"%nclusterid.x", R::Uniform, readInClusters<Grid, 0>},
+      {"%nclusterid.y", R::Uniform, readInClusters<Grid, 1>},
+      {"%nclusterid.z", R::Uniform, readInClusters<Grid, 2>},
+      {"%cluster_ctaid.x", R::Uniform, readPlaceInCluster<0>},
+      {"%cluster_ctaid.y", R::Uniform, readPlaceInCluster<1>},
+      {"%cluster_ctaid.z", R::Uniform, readPlaceInCluster<2>},
+      {"%cluster_nctaid.x", R::Uniform, readClusterExtent<0>},
+      {"%cluster_nctaid.y", R::Uniform, readClusterExtent<1>},
+      {"%cluster_nctaid.z", R::Uniform, readClusterExtent<2>},
+      {"%cluster_ctarank", R::Uniform,
+       readWord<offsetof(BlockState, ClusterRank)>},
+      {"%cluster_nctarank", R::Uniform, readClusterSize},
+      {"%is_explicit_cluster", R::Uniform,
+       readWord<offsetof(BlockState, IsExplicitCluster)>},
       {"%laneid", R::Lane, [](Emitter &E) { return E.getLane(); }},
       {"%warpid", R::Uniform, [](Emitter &E) { return E.spread(E.Warp); }},
       {"%nwarpid", R::Uniform, readConstant<64>},
@@ -114,8 +158,10 @@ const SpecialRegister *findSpecialRegister(llvm::StringRef Name) {
       // These stand for the addresses of variables.
       {"%se_parameters", R::Uniform,
        [](Emitter &E) { return E.spread(SE_FIELD(E, Parameters)); }},
+      {"%se_shared", R::Uniform, readSharedStart},
       {"%se_dynamic_shared", R::Uniform,
-       [](Emitter &E) { return E.constant(E.P.DynamicSharedOffset, 64); }},
+       [](Emitter &E) { return readSharedStart(E) + E.P.DynamicSharedOffset; }},
+      {"%se_stack", R::Frame, readStack},
       {"%se_frame", R::Frame, readFrame},
       {"%se_caller_frame", R::Frame, readCallerFrame},
   };

@@ -89,7 +89,13 @@ template <Callout Function, bool HasResult> void lowerLibraryCall(Emitter &E) {
   E.returnIfFailed();
 }
 
-enum FailureCause { Trap, Breakpoint, StackOverflow, NoTarget };
+enum FailureCause {
+  Trap,
+  Breakpoint,
+  StackOverflow,
+  NoTarget,
+  BadStackPointer
+};
 
 template <FailureCause Cause> void emitFailure(Emitter &E) {
   E.callOut(callouts::fail, {}, 0, Cause);
@@ -97,9 +103,9 @@ template <FailureCause Cause> void emitFailure(Emitter &E) {
 }
 
 void lowerStackCheck(Emitter &E) {
-  const Value Bottom =
-      E.spread(SE_FIELD(E, Local) + E.FirstThread * E.P.LocalBytes,
-               static_cast<int64_t>(E.P.LocalBytes));
+  const Value Bottom = E.spread(
+      SE_FIELD(E, Local) + E.FirstThread * E.P.LocalBytes + E.P.AllocaBytes,
+      static_cast<int64_t>(E.P.LocalBytes));
   const Value HostFrame =
       E.wrap(E.B.CreatePtrToInt(E.allocate(E.B.getInt8Ty()), E.B.getInt64Ty()));
   const Value Overflows =
@@ -179,7 +185,8 @@ void callouts::print(Lanes &L) {
 void callouts::fail(Lanes &L) {
   static constexpr const char *Causes[] = {
       "it executed a trap", "it reached a breakpoint", "the stack overflowed",
-      "it jumped to none of the possible targets"};
+      "it jumped to none of the possible targets",
+      "it restores a pointer that is not in the stack"};
   L.Caller.fail(L.Caller.getFirstLane(), Causes[L.Option]);
 }
 
@@ -210,6 +217,8 @@ llvm::ArrayRef<Opcode> getSystemOpcodes() {
       {"%pollingcall", "", NoResult | Opcode::Polls, decodeRoutineCall,
        lowerRoutineCall},
       {"%checkstack", "", NoResult, lowerStackCheck},
+      {"%overflow", "", NoResult, emitFailure<StackOverflow>},
+      {"%badstack", "", NoResult, emitFailure<BadStackPointer>},
       {"%lost", "", NoResult, emitFailure<NoTarget>},
   };
   return Table;

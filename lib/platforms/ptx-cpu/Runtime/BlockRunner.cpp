@@ -5,6 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/Runtime/BlockRunner.h"
+#include "CPU/Grid.h"
+#include "platforms/ptx-cpu/Runtime/ClusterRunner.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -12,34 +14,44 @@
 
 namespace streamexecutor::ptxcpu {
 
-static std::array<size_t, 3> getAreaBytes(const GridState &Grid) {
-  const Program &P = Grid.Source.getProgram();
-  const size_t Warps = Grid.Common.WarpCount;
-  return {llvm::alignTo(
-              P.DynamicSharedOffset + Grid.Common.DynamicSharedBytes + 1, 1024),
-          llvm::alignTo(Warps * Grid.Compiled.Form.Width * P.LocalBytes, 1024),
-          Warps * Grid.Compiled.Layout.SavedBytesPerWarp};
+static size_t getLocalBytes(const GridState &Grid) {
+  return llvm::alignTo(Grid.Source.getProgram().LocalBytes *
+                           Grid.Common.WarpCount * Grid.Compiled.Form.Width,
+                       1024);
 }
 
-size_t BlockRunner::getBytes(const GridState &Grid) {
-  const auto [Shared, Local, Saved] = getAreaBytes(Grid);
-  return llvm::alignTo(Shared + Local + Saved, 1024);
+size_t BlockRunner::getSharedBytes(const GridState &Grid) {
+  return llvm::alignTo(Grid.Source.getProgram().DynamicSharedOffset +
+                           Grid.Common.DynamicSharedBytes + 1,
+                       1024);
 }
 
-BlockRunner::BlockRunner(const GridState &Grid, char *Memory, uint32_t Worker)
-    : Grid(Grid), Pauses(Grid.Compiled.Layout.Pauses), State(Grid.Common),
-      Waiting((Pauses.size() + 1) * State.WarpCount), Ready(Waiting),
-      HasWaiters(Pauses.size() + 1) {
+size_t BlockRunner::getPrivateBytes(const GridState &Grid) {
+  return getLocalBytes(Grid) +
+         llvm::alignTo(Grid.Common.WarpCount *
+                           Grid.Compiled.Layout.SavedBytesPerWarp,
+                       1024);
+}
+
+BlockRunner::BlockRunner(const GridState &Grid, ClusterRunner &Cluster,
+                         unsigned Rank, char *Shared, char *Private,
+                         uint32_t Worker)
+    : Grid(Grid), Cluster(Cluster), Pauses(Grid.Compiled.Layout.Pauses),
+      State(Grid.Common), Waiting((Pauses.size() + 1) * State.WarpCount),
+      Ready(Waiting), HasWaiters(Pauses.size() + 1) {
   const unsigned Width = Grid.Compiled.Form.Width;
   for (unsigned First = 0; First < Grid.ThreadCount; First += Width)
     Initial.push_back(
         llvm::maxUIntN(std::min(Width, Grid.ThreadCount - First)));
   Live = Initial;
-  const auto [Shared, Local, Saved] = getAreaBytes(Grid);
+  cpu::setBlockIndex(PlaceInCluster, State.ClusterShape, Rank);
+  State.ClusterRank = Rank;
   State.Worker = Worker;
-  State.Shared = Memory;
-  State.Local = Memory + Shared;
-  State.Saved = Memory + Shared + Local;
+  State.Shared = State.OwnShared = Shared;
+  if (Grid.Source.getProgram().KnowsOfClusters)
+    State.Shared -= size_t{Rank} << SharedOffsetBits;
+  State.Local = Private;
+  State.Saved = Private + getLocalBytes(Grid);
   State.Live = Live.data();
   State.Waiting = Waiting.data();
   State.HasWaiters = HasWaiters.data();
@@ -54,10 +66,12 @@ BlockRunner::BlockRunner(const GridState &Grid, char *Memory, uint32_t Worker)
   State.Runner = this;
 }
 
-void BlockRunner::start(const uint32_t (&Index)[3]) {
-  std::copy_n(Index, 3, State.Index);
-  HasStarted = false;
-  if (!Pauses.empty())
+void BlockRunner::start(const uint32_t (&ClusterIndex)[3]) {
+  for (int Axis = 0; Axis < 3; ++Axis)
+    State.Index[Axis] =
+        ClusterIndex[Axis] * State.ClusterShape[Axis] + PlaceInCluster[Axis];
+  HasStarted = IsDone = false;
+  if (!Pauses.empty() || State.Steps)
     std::copy(Initial.begin(), Initial.end(), Live.begin());
   if (Named)
     *Named = Barriers(Live);
@@ -142,10 +156,12 @@ bool BlockRunner::resumeConverging() {
     if (Admitted[Warp])
       M.Shown = M.Offered;
   }
-  resume(Pause::Yield, [&](size_t Warp, uint32_t Lanes) {
-    IsHeld[Warp] |= Lanes != 0;
-    return 0U;
-  });
+  // Members that poll may still come.
+  for (const Pause Why : {Pause::Yield, Pause::Retry, Pause::Sleep})
+    resume(Why, [&](size_t Warp, uint32_t Lanes) {
+      IsHeld[Warp] |= Lanes != 0;
+      return 0U;
+    });
   return resume(Pause::Converge, [&](size_t Warp, uint32_t Lanes) {
     if (Lanes && std::exchange(IsHeld[Warp], true))
       Lanes &= Admitted[Warp];
@@ -163,6 +179,14 @@ bool BlockRunner::resumeNamedBarriers() {
                 });
 }
 
+static constexpr auto AllLanes = [](size_t, uint32_t) { return UINT32_MAX; };
+
+bool BlockRunner::resumeSleepers() {
+  const uint64_t Changes = Cluster.countPhaseChanges();
+  return std::exchange(PhaseChangesSeen, Changes) != Changes &&
+         resume(Pause::Sleep, AllLanes);
+}
+
 /// This leaves room for one more routine's frame, and for the C library.
 static uint64_t findStackLimit() {
   pthread_attr_t Attributes;
@@ -175,27 +199,45 @@ static uint64_t findStackLimit() {
   return reinterpret_cast<uintptr_t>(Bottom) + Bytes / 8;
 }
 
-bool BlockRunner::run() {
+BlockRunner::Progress BlockRunner::run() {
   if (Grid.Source.getProgram().StackBytes) {
     static thread_local const uint64_t Limit = findStackLimit();
     State.StackLimit = Limit;
   }
   if (!std::exchange(HasStarted, true))
     runCode(0, Initial.data());
-  auto All = [](size_t, uint32_t) { return UINT32_MAX; };
-  const bool HasNamedBarriers = Named != nullptr;
-  while (!Pauses.empty() && !State.HasFailed) {
-    if ((Grid.Compiled.CanSplit && resumeConverging()) ||
-        (HasNamedBarriers && resumeNamedBarriers()))
+  const Progress Made = Pauses.empty() ? Progress::Done : schedule();
+  IsDone = Made == Progress::Done;
+  return Made;
+}
+
+BlockRunner::Progress BlockRunner::schedule() {
+  // Threads that keep meeting may be polling for ones that have yielded, or for
+  // another block.
+  constexpr unsigned MaxTurns = 256;
+  const bool CanSplit = Grid.Compiled.CanSplit;
+  for (unsigned Turn = 1; !State.HasFailed; ++Turn) {
+    bool HasRun = CanSplit && resumeConverging();
+    HasRun |= Named && resumeNamedBarriers();
+    HasRun |= CanSplit && resumeSleepers();
+    const bool IsOverdue = CanSplit && Turn == MaxTurns;
+    if (HasRun && !IsOverdue)
       continue;
-    if (Grid.Compiled.CanSplit && resume(Pause::Yield, All))
-      return State.HasFailed;
-    if (HasNamedBarriers || !resume(Pause::Barrier, All))
+
+    if (CanSplit) {
+      HasRun = resume(Pause::Yield, AllLanes);
+      if (resume(Pause::Retry, AllLanes) || HasRun || IsOverdue)
+        return State.HasFailed ? Progress::Done : Progress::Polling;
+      for (size_t Point = 1; Point <= Pauses.size(); ++Point)
+        if (HasWaiters[Point] && Pauses[Point - 1].second == Pause::Sleep)
+          return Progress::Asleep;
+    }
+    if (Named)
+      reportDeadlock(Pause::Barrier, "", "a barrier");
+    if (Named || !resume(Pause::Barrier, AllLanes))
       break;
   }
-  if (HasNamedBarriers && !State.HasFailed)
-    reportDeadlock();
-  return true;
+  return Progress::Done;
 }
 
 void BlockRunner::arrive(Lanes &L) {
@@ -216,19 +258,6 @@ void BlockRunner::getTally(Lanes &L) const {
   const Barriers::Tally Votes = Named->getTally(L.Caller.Warp);
   std::fill_n(L.Values[0], WarpSize, Votes.Ayes);
   std::fill_n(L.Values[1], WarpSize, Votes.Voters);
-}
-
-void BlockRunner::reportDeadlock() {
-  const auto Stuck =
-      llvm::find_if(Waiting, [](uint32_t Lanes) { return Lanes; });
-  if (Stuck == Waiting.end())
-    return;
-  const size_t At = Stuck - Waiting.begin();
-  fail(Grid.Source.getProgram()
-           .Blocks[Pauses[At / State.WarpCount - 1].first]
-           .Text,
-       At % State.WarpCount * WarpSize + __builtin_ctz(*Stuck),
-       "it waits at a barrier that can never complete");
 }
 
 } // namespace streamexecutor::ptxcpu

@@ -13,6 +13,8 @@
 
 namespace streamexecutor::ptxcpu {
 
+class ClusterRunner;
+
 /// What all of a launch's blocks share.
 struct GridState {
   const Kernel &Source;
@@ -27,22 +29,40 @@ struct GridState {
 /// Holds a block's memory, and decides which of its threads run next.
 class BlockRunner {
 public:
-  /// The memory that a runner needs.
-  static size_t getBytes(const GridState &Grid);
+  /// The memory that a runner needs, in multiples of 1024 bytes.
+  static size_t getSharedBytes(const GridState &Grid);
+  static size_t getPrivateBytes(const GridState &Grid);
 
-  /// \p Memory is aligned to 1024 bytes.
-  BlockRunner(const GridState &Grid, char *Memory, uint32_t Worker);
+  /// \p Shared and \p Private are aligned to 1024 bytes.
+  BlockRunner(const GridState &Grid, ClusterRunner &Cluster, unsigned Rank,
+              char *Shared, char *Private, uint32_t Worker);
   BlockRunner(const BlockRunner &) = delete;
   BlockRunner &operator=(const BlockRunner &) = delete;
 
-  void start(const uint32_t (&Index)[3]);
+  void start(const uint32_t (&ClusterIndex)[3]);
 
-  /// Runs until the block is done or has failed, and then returns true, or
-  /// until its threads may be waiting for another block.
-  bool run();
+  enum class Progress {
+    /// All threads have exited, or the block has failed.
+    Done,
+    /// They can go on, but may be waiting for another block.
+    Polling,
+    /// None can go on until a barrier's phase changes.
+    Asleep,
+  };
+  /// Runs until the block is done, or others should have a turn.
+  Progress run();
+  bool isDone() const { return IsDone; }
+  /// For each warp, the lanes that have not exited.
+  llvm::ArrayRef<uint32_t> getLive() const { return Live; }
+
+  /// Fails the block if a thread pauses for \p Why, at an instruction whose
+  /// spelling begins with \p Prefix. Returns whether one does.
+  bool reportDeadlock(Pause Why, llvm::StringRef Prefix,
+                      llvm::StringRef Barrier);
 
   /// \name For call-outs and native steps
   /// @{
+  ClusterRunner &getCluster() const { return Cluster; }
   void arrive(Lanes &L);
   void meetWarpgroup(const WarpState &W) {
     Named->meetWarpgroup(W.Warp, W.Mask);
@@ -57,7 +77,8 @@ public:
   void testSpace(Lanes &L) const;
   bool isChecked() const { return Grid.Compiled.Form.IsChecked; }
   bool checkAccess(const WarpState &W, unsigned Lane, uint64_t Address,
-                   uint64_t Bytes, uint64_t Alignment, ptx::Space Wanted);
+                   uint64_t Bytes, uint64_t Alignment, ptx::Space Wanted,
+                   bool MayBeInPeer);
   void fail(const WarpState &W, unsigned Lane, const Twine &What);
   /// @}
 
@@ -82,16 +103,23 @@ private:
   template <typename F> bool resume(Pause Why, F Choose);
   bool resumeNamedBarriers();
   bool resumeConverging();
+  bool resumeSleepers();
+  Progress schedule();
   void checkIncomplete(size_t Warp, unsigned Lane);
-  void reportDeadlock();
   void fail(llvm::StringRef Text, unsigned Thread, const Twine &What);
+  /// The block of the cluster in whose shared memory the bytes lie, or null.
+  const BlockRunner *findOwner(uint64_t Address, uint64_t Bytes) const;
   ptx::Space classify(uint64_t Address, uint64_t Bytes) const;
   void runCode(uint32_t Point, const uint32_t *Masks);
 
   const GridState &Grid;
+  ClusterRunner &Cluster;
   const std::vector<std::pair<unsigned, Pause>> &Pauses;
   BlockState State;
-  bool HasStarted = false;
+  uint32_t PlaceInCluster[3];
+  bool HasStarted = false, IsDone = false;
+  /// ClusterRunner::countPhaseChanges(), when the sleepers last ran.
+  uint64_t PhaseChangesSeen = 0;
   std::vector<uint32_t> Initial, Live, Waiting, Ready, Admitted;
   std::vector<uint8_t> HasWaiters, IsHeld;
   llvm::SmallVector<uint32_t, 4> ReadyPoints;

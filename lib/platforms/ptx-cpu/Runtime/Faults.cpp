@@ -4,7 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "platforms/ptx-cpu/CodeGen/Callouts.h"
 #include "platforms/ptx-cpu/Runtime/BlockRunner.h"
+#include "platforms/ptx-cpu/Runtime/ClusterRunner.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace streamexecutor::ptxcpu {
@@ -27,16 +29,44 @@ void BlockRunner::fail(const WarpState &W, unsigned Lane, const Twine &What) {
        W.Warp * Grid.Compiled.Form.Width + Lane, What);
 }
 
-/// Global stands for all that is none of the block's own memory.
+bool BlockRunner::reportDeadlock(Pause Why, llvm::StringRef Prefix,
+                                 llvm::StringRef Barrier) {
+  for (size_t At = State.WarpCount; At < Waiting.size(); ++At) {
+    const auto [Index, Reason] = Pauses[At / State.WarpCount - 1];
+    const llvm::StringRef Text = Grid.Source.getProgram().Blocks[Index].Text;
+    if (!Waiting[At] || Reason != Why ||
+        Text.take_front(Prefix.size()) != Prefix)
+      continue;
+    fail(Text, At % State.WarpCount * WarpSize + __builtin_ctz(Waiting[At]),
+         "it waits at " + Barrier + " that can never complete");
+    return true;
+  }
+  return false;
+}
+
+const BlockRunner *BlockRunner::findOwner(uint64_t Address,
+                                          uint64_t Bytes) const {
+  const Program &P = Grid.Source.getProgram();
+  const uint64_t InWindow = Address - reinterpret_cast<uintptr_t>(State.Shared),
+                 Rank = InWindow >> SharedOffsetBits,
+                 Size = State.DynamicSharedBytes
+                            ? P.DynamicSharedOffset + State.DynamicSharedBytes
+                            : P.StaticSharedBytes;
+  if (Bytes > Size || (InWindow & SharedOffsetMask) > Size - Bytes)
+    return nullptr;
+  if (!P.KnowsOfClusters)
+    return Rank ? nullptr : this;
+  return Cluster.findBlock(Rank);
+}
+
+/// Global stands for all that is none of the cluster's own memory.
 ptx::Space BlockRunner::classify(uint64_t Address, uint64_t Bytes) const {
   const Program &P = Grid.Source.getProgram();
   auto IsIn = [&](const char *Begin, uint64_t Size) {
     return Bytes <= Size &&
            Address - reinterpret_cast<uintptr_t>(Begin) <= Size - Bytes;
   };
-  if (IsIn(State.Shared, State.DynamicSharedBytes
-                             ? P.DynamicSharedOffset + State.DynamicSharedBytes
-                             : P.StaticSharedBytes))
+  if (findOwner(Address, Bytes))
     return ptx::Space::Shared;
   if (IsIn(State.Local, Grid.ThreadCount * P.LocalBytes))
     return ptx::Space::Local;
@@ -50,14 +80,18 @@ void BlockRunner::testSpace(Lanes &L) const {
     const bool IsConstant =
         Where == ptx::Space::Global &&
         Grid.Source.getModule().isInConstantBank(L.Values[0][I]);
-    L.Values[0][I] =
-        (IsConstant ? ptx::Space::Constant : Where) == ptx::Space(L.Option);
+    const bool IsInReach = Where != ptx::Space::Shared ||
+                           (L.Option & WholeCluster) ||
+                           findOwner(L.Values[0][I], 1) == this;
+    L.Values[0][I] = IsInReach && (IsConstant ? ptx::Space::Constant : Where) ==
+                                      ptx::Space(L.Option & ~WholeCluster);
   });
 }
 
 bool BlockRunner::checkAccess(const WarpState &W, unsigned Lane,
                               uint64_t Address, uint64_t Bytes,
-                              uint64_t Alignment, ptx::Space Wanted) {
+                              uint64_t Alignment, ptx::Space Wanted,
+                              bool MayBeInPeer) {
   const uint64_t LocalBytes = Grid.Source.getProgram().LocalBytes;
   const ptx::Space Found = classify(Address, Bytes);
   // A function's parameters are local memory here, and constants are global.
@@ -75,7 +109,16 @@ bool BlockRunner::checkAccess(const WarpState &W, unsigned Lane,
     IsInside &=
         (Address - reinterpret_cast<uintptr_t>(State.Local)) / LocalBytes ==
         W.Warp * Grid.Compiled.Form.Width + Lane;
-  if (IsInside && Address % Alignment == 0)
+  const char *Flaw = !IsInside             ? "out of bounds"
+                     : Address % Alignment ? "misaligned"
+                                           : nullptr;
+  if (const BlockRunner *Owner = findOwner(Address, Bytes);
+      !Flaw && Owner && Owner != this)
+    Flaw = !MayBeInPeer && Wanted != ptx::Space::Generic
+               ? "in another block, which needs .shared::cluster"
+           : Owner->isDone() ? "in a block that has exited"
+                             : nullptr;
+  if (!Flaw)
     return true;
   const bool IsShared = Wanted == ptx::Space::Shared;
   fail(W, Lane,
@@ -84,7 +127,7 @@ bool BlockRunner::checkAccess(const WarpState &W, unsigned Lane,
                      IsShared ? uint32_t(Address - reinterpret_cast<uintptr_t>(
                                                        State.Shared))
                               : Address,
-                     IsInside ? "misaligned" : "out of bounds"));
+                     Flaw));
   return false;
 }
 

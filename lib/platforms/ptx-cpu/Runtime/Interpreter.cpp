@@ -130,7 +130,7 @@ private:
   }
 
   bool mustPause(const Ending &End) {
-    if (End.Stop == Pause::Barrier)
+    if (End.Stop != Pause::Yield && End.Stop != Pause::Converge)
       return true;
     if (End.Stop == Pause::Yield)
       return ++Rounds % RoundsBetweenLooks == 0 &&

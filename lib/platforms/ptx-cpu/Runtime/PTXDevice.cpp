@@ -34,7 +34,9 @@ public:
                   0),
         Options(Options) {
     Properties.ImageFormats = SE_IMAGE_PTX;
-    Properties.Capabilities |= SE_CAPABILITY_COOPERATIVE_LAUNCH;
+    Properties.Capabilities |=
+        SE_CAPABILITY_COOPERATIVE_LAUNCH | SE_CAPABILITY_CLUSTERS;
+    Properties.MaxBlocksPerCluster = MaxBlocksPerCluster;
     Properties.ComputeCapabilityMajor = 9;
     Properties.WarpSize = WarpSize;
   }
@@ -95,8 +97,8 @@ public:
           "'{0}' is also the name of something that is not a kernel", Name);
     // A kernel that is refused can still be listed.
     Info = *Signature;
-    if (F->Declaration->RequiredCluster[0])
-      return unsupported("'{0}' needs clusters, which ptx-cpu does not have",
+    if (F->Declaration->BlocksAreClusters)
+      return unsupported("'{0}' has .blocksareclusters, which ptx-cpu does not",
                          Name);
     Expected<std::unique_ptr<Kernel>> Made =
         prepareKernel(M.Names, *F, Options);
@@ -123,6 +125,20 @@ public:
     return std::min<size_t>(
         {32, 2048 / llvm::alignTo(Threads, WarpSize),
          Properties.MaxSharedBytesPerBlock / std::max<size_t>(SharedBytes, 1)});
+  }
+
+  /// A cluster runs on one core, so there is room for one if a block fits.
+  Expected<uint32_t> getClusterOccupancy(const SE_Launch &Launch) override {
+    if (Error E = checkCluster(Launch))
+      return E;
+    Expected<uint32_t> Blocks = getOccupancy(
+        Launch.Kernel, getVolume(Launch.Block), Launch.Arguments->SharedBytes);
+    if (!Blocks || !*Blocks)
+      return Blocks;
+    return std::max<uint64_t>(uint64_t{*Blocks} *
+                                  Properties.MultiprocessorCount /
+                                  getVolume(Launch.Grid),
+                              1);
   }
 
   Error launch(void *Stream, const SE_Launch &Launch) override {
@@ -168,9 +184,27 @@ public:
   }
 
 private:
+  /// The core has checked all that does not depend on these two directives.
+  static Error checkCluster(const SE_Launch &Launch) {
+    const Kernel &Source = *static_cast<Kernel *>(Launch.Kernel);
+    const ptx::Function &F = Source.getDeclaration();
+    const uint32_t *Shape = findClusterShape(Source, Launch);
+    if (!Shape && F.NeedsExplicitCluster)
+      return invalidArgument("the kernel has .explicitcluster, but the launch "
+                             "gives no cluster size");
+    if (const uint32_t Blocks = Shape ? Shape[0] * Shape[1] * Shape[2] : 1;
+        F.MaxClusterBlocks && Blocks > F.MaxClusterBlocks)
+      return invalidArgument(
+          "the cluster has {0} blocks, but the kernel's .maxclusterrank is {1}",
+          Blocks, F.MaxClusterBlocks);
+    return Error::success();
+  }
+
   /// Compiles the kernel for the launch's block shape, unless that was done
   /// before. Nothing else can refuse a command, short of running out of memory.
   static Expected<const CompiledKernel *> getCode(const SE_Launch &Launch) {
+    if (Error E = checkCluster(Launch))
+      return E;
     return static_cast<Kernel *>(Launch.Kernel)
         ->getCode(Launch.Block, getVolume(Launch.Grid));
   }

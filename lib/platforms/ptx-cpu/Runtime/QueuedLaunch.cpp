@@ -7,6 +7,7 @@
 #include "platforms/ptx-cpu/Runtime/QueuedLaunch.h"
 #include "CPU/Grid.h"
 #include "Support/ThreadPool.h"
+#include "platforms/ptx-cpu/Runtime/ClusterRunner.h"
 
 #include <algorithm>
 #include <atomic>
@@ -16,6 +17,14 @@
 #include <thread>
 
 namespace streamexecutor::ptxcpu {
+
+const uint32_t *findClusterShape(const Kernel &Source,
+                                 const SE_Launch &Launch) {
+  if (Launch.Attributes && (Launch.Attributes->Flags & SE_LAUNCH_CLUSTER))
+    return Launch.Attributes->Cluster;
+  const uint32_t *Required = Source.getDeclaration().RequiredCluster;
+  return Required[0] ? Required : nullptr;
+}
 
 QueuedLaunch::QueuedLaunch(Kernel &Source, const CompiledKernel &Compiled,
                            const SE_Launch &Launch, char *Parameters)
@@ -30,6 +39,10 @@ QueuedLaunch::QueuedLaunch(Kernel &Source, const CompiledKernel &Compiled,
                   Given.Sizes[I]);
   std::copy_n(Launch.Grid, 3, Common.Grid);
   std::copy_n(Launch.Block, 3, Common.Shape);
+  const uint32_t *Cluster = findClusterShape(Source, Launch);
+  Common.IsExplicitCluster = Cluster != nullptr;
+  for (int Axis = 0; Axis < 3; ++Axis)
+    Common.ClusterShape[Axis] = Cluster ? Cluster[Axis] : 1;
   Common.DynamicSharedBytes = Given.SharedBytes;
   Common.Parameters = Parameters;
   Common.Addresses = P.Addresses.data();
@@ -47,18 +60,33 @@ static GridState withCode(const GridState &Grid,
   return Changed;
 }
 
-/// Runs the blocks from \p Begin to \p End, by better code as soon as there is
-/// any.
+namespace {
+
+/// A grid's extents, in clusters.
+struct ClusterGrid {
+  explicit ClusterGrid(const BlockState &Common) {
+    for (int Axis = 0; Axis < 3; ++Axis)
+      Extents[Axis] = Common.Grid[Axis] / Common.ClusterShape[Axis];
+  }
+
+  uint32_t Extents[3];
+};
+
+} // namespace
+
+/// Runs the clusters from \p Begin to \p End, by better code as soon as there
+/// is any.
 static void runRange(Kernel &Source, const GridState &Grid, uint64_t Begin,
                      uint64_t End, uint32_t Worker) {
-  char *Memory = cpu::getThreadScratch(BlockRunner::getBytes(Grid));
+  char *Memory = cpu::getThreadScratch(ClusterRunner::getBytes(Grid));
   if (!Memory)
     return Grid.Fail(
         "there is too little memory for a block's shared and local memory");
-  BlockRunner Runner(Grid, Memory, Worker);
+  ClusterRunner Runner(Grid, Memory, Worker);
+  const ClusterGrid Clusters(Grid.Common);
   const std::atomic<bool> &IsLost = *Grid.Common.IsLost;
   uint32_t Index[3];
-  cpu::setBlockIndex(Index, Grid.Common.Grid, Begin);
+  cpu::setBlockIndex(Index, Clusters.Extents, Begin);
   for (; Begin != End && !IsLost; ++Begin) {
     if (Grid.Compiled.Steps && Source.hasProvedHot())
       if (const auto Better =
@@ -66,46 +94,52 @@ static void runRange(Kernel &Source, const GridState &Grid, uint64_t Begin,
           Better && !(*Better)->Steps)
         return runRange(Source, withCode(Grid, **Better), Begin, End, Worker);
     Runner.start(Index);
-    while (!Runner.run() && !IsLost)
-      std::this_thread::yield();
-    cpu::advanceBlockIndex(Index, Grid.Common.Grid);
+    // Only a long wait is likely to be for another thread of the host.
+    constexpr unsigned TurnsBetweenYields = 32;
+    for (unsigned Turn = 1; !Runner.run(); ++Turn)
+      if (Turn % TurnsBetweenYields == 0)
+        std::this_thread::yield();
+    cpu::advanceBlockIndex(Index, Clusters.Extents);
   }
 }
 
-/// Blocks start in order, so one may wait for any before it.
+/// Clusters start in order, so one may wait for any before it.
 static void runInOrder(Kernel &Source, const GridState &Grid) {
   std::atomic<uint32_t> Ranges{0};
-  ThreadPool::get().forEachRange(
-      getVolume(Grid.Common.Grid), [&](uint64_t Begin, uint64_t End) {
-        runRange(Source, Grid, Begin, End,
-                 Ranges++ % ThreadPool::getCPUCount());
-      });
+  ThreadPool::get().forEachRange(getVolume(ClusterGrid(Grid.Common).Extents),
+                                 [&](uint64_t Begin, uint64_t End) {
+                                   runRange(Source, Grid, Begin, End,
+                                            Ranges++ %
+                                                ThreadPool::getCPUCount());
+                                 });
 }
 
-/// All blocks are resident, and whichever threads the pool has take turns at
+/// All clusters are resident, and whichever threads the pool has take turns at
 /// them.
 static void runTogether(GridState &Grid) {
-  const size_t Count = getVolume(Grid.Common.Grid),
-               Bytes = BlockRunner::getBytes(Grid);
+  const ClusterGrid Clusters(Grid.Common);
+  const size_t Count = getVolume(Clusters.Extents);
   constexpr size_t WorkspaceBytes = 64;
-  const Allocation Workspace = allocateZeroed(WorkspaceBytes, 8),
-                   Memory = allocateZeroed(Count * Bytes, 1024);
-  if (!Workspace || !Memory)
-    return Grid.Fail("there is too little memory for a cooperative grid");
+  const Allocation Workspace = allocateZeroed(WorkspaceBytes, 8);
   Grid.Common.Workspace = Workspace.get();
+  std::vector<Allocation> Memories;
   std::mutex Mutex;
-  std::list<BlockRunner> Turns;
+  std::list<ClusterRunner> Turns;
   for (uint32_t I = 0, Index[3] = {}; I < Count;
-       ++I, cpu::advanceBlockIndex(Index, Grid.Common.Grid))
+       ++I, cpu::advanceBlockIndex(Index, Clusters.Extents)) {
+    Memories.push_back(allocateZeroed(ClusterRunner::getBytes(Grid), 1024));
+    if (!Workspace || !Memories.back())
+      return Grid.Fail("there is too little memory for a cooperative grid");
     Turns
-        .emplace_back(Grid, Memory.get() + I * Bytes,
+        .emplace_back(Grid, Memories.back().get(),
                       I % ThreadPool::getCPUCount())
         .start(Index);
+  }
 
   ThreadPool::get().forEachRange(
       std::min<size_t>(Count, ThreadPool::getCPUCount()),
       [&](uint64_t, uint64_t) {
-        for (std::list<BlockRunner> Mine; !*Grid.Common.IsLost;) {
+        for (std::list<ClusterRunner> Mine; !*Grid.Common.IsLost;) {
           {
             std::lock_guard Lock(Mutex);
             Turns.splice(Turns.end(), Mine);

@@ -16,6 +16,10 @@
 
 namespace streamexecutor::ptxcpu {
 
+/// The three extents that the launch or else the kernel gives a cluster. Null
+/// if neither does.
+const uint32_t *findClusterShape(const Kernel &Source, const SE_Launch &Launch);
+
 class QueuedLaunch {
 public:
   static cpu::TaskList::Storage getStorage(const Kernel &Source) {

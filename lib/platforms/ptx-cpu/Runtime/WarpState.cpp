@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/CodeGen/Callouts.h"
-#include "platforms/ptx-cpu/Runtime/BlockRunner.h"
+#include "platforms/ptx-cpu/Runtime/ClusterRunner.h"
 
 #include <cstring>
 
@@ -24,8 +24,12 @@ char *WarpState::locate(const MemoryOperand &At, unsigned Lane, uint64_t Bytes,
   uint64_t Address = get(At.Base, Lane);
   if (At.Where == ptx::Space::Shared)
     Address = reinterpret_cast<uintptr_t>(Block->Shared) + int32_t(Address);
-  auto *Found = reinterpret_cast<char *>(Address + At.Offset);
-  return check(Found, At.Where, Lane, Bytes, Alignment) ? Found : nullptr;
+  Address += At.Offset;
+  if (isChecked() &&
+      !Block->Runner->checkAccess(*this, Lane, Address, Bytes, Alignment,
+                                  At.Where, At.IsCluster))
+    return nullptr;
+  return reinterpret_cast<char *>(Address);
 }
 
 bool WarpState::isChecked() const { return Block->Runner->isChecked(); }
@@ -34,11 +38,26 @@ bool WarpState::check(const void *Address, ptx::Space Where, unsigned Lane,
                       uint64_t Bytes, uint64_t Alignment) const {
   return !isChecked() || Block->Runner->checkAccess(
                              *this, Lane, reinterpret_cast<uintptr_t>(Address),
-                             Bytes, Alignment, Where);
+                             Bytes, Alignment, Where, /*MayBeInPeer=*/true);
 }
 
 char *WarpState::findInPeer(const char *InShared, unsigned Rank) const {
-  return Rank ? nullptr : const_cast<char *>(InShared);
+  if (!Block->Runner->getCluster().findBlock(Rank))
+    return nullptr;
+  return Block->Shared + (size_t{Rank} << SharedOffsetBits) +
+         ((InShared - Block->Shared) & SharedOffsetMask);
+}
+
+void WarpState::wakeWaiters() const {
+  Block->Runner->getCluster().notePhaseChange();
+}
+
+void WarpState::arriveAtClusterBarrier() const {
+  Block->Runner->getCluster().arrive(*this);
+}
+
+uint32_t WarpState::passClusterBarrier() const {
+  return Block->Runner->getCluster().pass(*this);
 }
 
 void WarpState::callRoutine(unsigned Entry, uint64_t Frame) const {
@@ -60,9 +79,9 @@ void callouts::testSpace(Lanes &L) { L.Caller.Block->Runner->testSpace(L); }
 
 void callouts::checkAccesses(Lanes &L) {
   L.forEachActive([&](unsigned Lane) {
-    L.Caller.check(reinterpret_cast<const void *>(L.Values[0][Lane]),
-                   ptx::Space(L.Option & 0xFF), Lane, L.Option >> 8,
-                   L.Option >> 8);
+    L.Caller.Block->Runner->checkAccess(
+        L.Caller, Lane, L.Values[0][Lane], L.Option >> 8, L.Option >> 8,
+        ptx::Space(L.Option & (WholeCluster - 1)), L.Option & WholeCluster);
   });
 }
 
