@@ -55,6 +55,12 @@ void ProgramBuilder::jump(unsigned Target) {
 }
 
 void ProgramBuilder::jumpIf(const Operand &Condition, unsigned Target) {
+  if (Condition.Source &&
+      StringRef(Condition.Source->Name) == "%is_explicit_cluster") {
+    const Operand Copy = addRegister(1);
+    add("mov", {".pred"}, {Copy, Condition});
+    return jumpIf(Copy, Target);
+  }
   if (!Condition.isPredicate())
     return fail(ErrorKind::CompileFailure, "expected a predicate");
   P.Blocks[Current].Condition = Condition;

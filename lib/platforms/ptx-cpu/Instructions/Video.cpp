@@ -3,6 +3,13 @@
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
+///
+/// \file
+/// Hopper has few of these, and NVIDIA's assembler emulates the rest. Where a
+/// scalar one overflows, the emulation is not what the ISA describes. This does
+/// what the GPU does.
+///
+//===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/CodeGen/Emitter.h"
 #include "platforms/ptx-cpu/Instructions/Families.h"
@@ -24,10 +31,11 @@ enum class Video {
   Compare
 };
 
-/// The types of the result and of the two sources.
+/// The types of the result and of the two sources. A comparison's result has
+/// the type of its first source.
 struct VideoSigns {
   VideoSigns(Emitter &E, bool HasResultType)
-      : Result(HasResultType && isSigned(E, 0)), A(isSigned(E, HasResultType)),
+      : Result(isSigned(E, 0)), A(isSigned(E, HasResultType)),
         B(isSigned(E, HasResultType + 1)) {}
 
   static bool isSigned(Emitter &E, size_t Index) {
@@ -134,6 +142,22 @@ Value computeVideo(Emitter &E, Video Op, Value A, Value B) {
   llvm_unreachable("there is no such operation");
 }
 
+Value wrapToSigned(Value X, unsigned Bits) {
+  return (X << (64 - Bits)).ashr(64 - Bits);
+}
+
+/// What `.sat` does on the way to a part of \p Bits.
+Value saturateScalar(Video Op, Value X, unsigned Bits, bool IsSigned) {
+  // A shift keeps 34 bits, and saturates to a word whatever the part.
+  if (Op == Video::ShiftLeft || Op == Video::ShiftRight)
+    return wrapToSigned(clampTo(wrapToSigned(X, 34), 32, IsSigned), 32);
+  // What is negative becomes a part's greatest value.
+  if (Bits < 32)
+    return X.min(llvm::maxUIntN(Bits - IsSigned));
+  // An unsigned word has no upper bound.
+  return IsSigned ? clampTo(X, 32, true) : X.max(0, true);
+}
+
 void lowerScalarVideo(Emitter &E, Video Op) {
   refuseMinus(E);
   const VideoSigns Signs(E, Op != Video::Compare);
@@ -141,15 +165,21 @@ void lowerScalarVideo(Emitter &E, Video Op) {
   const Value A = readPart(E, 1, Signs.A), B = readPart(E, 2, Signs.B);
   Value Result = computeVideo(E, Op, A, B);
   if (Op != Video::Compare && E.take(Mod::Sat))
-    Result = clampTo(Result, Place.Bits, Signs.Result);
+    Result = saturateScalar(Op, Result, Place.Bits, Signs.Result);
+  if (Op == Video::Add || Op == Video::Subtract)
+    Result = wrapToSigned(Result, 32);
   if (Place.Bits < 32)
     return E.out(mergePart(readThird(E), Result, Place[0], Place.Bits));
-  constexpr Video Seconds[] = {Video::Add, Video::Min, Video::Max};
-  if (const int Second = E.takeOneOf({Mod::Add, Mod::Min, Mod::Max});
-      Second >= 0)
-    Result = computeVideo(E, Seconds[Second], Result,
-                          readThird(E).resize(64, Signs.Result));
-  E.out(Result.resize(32));
+
+  const int Second = E.takeOneOf({Mod::Add, Mod::Min, Mod::Max});
+  if (Second < 0 && E.countOperands() < 4)
+    return E.out(Result.resize(32));
+  const Value C = readThird(E).resize(64, Signs.Result);
+  E.out((Second == 0   ? Result + C
+         : Second == 1 ? Result.min(C, Signs.Result)
+         : Second == 2 ? Result.max(C, Signs.Result)
+                       : Result)
+            .resize(32));
 }
 
 void lowerVideoMultiplyAdd(Emitter &E) {
@@ -163,14 +193,16 @@ void lowerVideoMultiplyAdd(Emitter &E) {
     refuseMinus(E);
   if (E.operand(0).IsMinus || (NegatesProduct && NegatesThird))
     E.fail("only the product or the last operand can be negated");
-  const Value A = readPart(E, 1, Signs.A), B = readPart(E, 2, Signs.B),
-              C = readThird(E).resize(64, IsSigned);
+  // Whole words are multiplied and added as signed, whatever their types.
+  const Value A = wrapToSigned(readPart(E, 1, Signs.A), 32),
+              B = wrapToSigned(readPart(E, 2, Signs.B), 32),
+              C = readThird(E).resize(64, /*IsSigned=*/true);
   Value Sum =
       (NegatesProduct ? -(A * B) : A * B) + (NegatesThird ? -C : C) + AddsOne;
   if (const int Scale = E.takeOneOf({Mod::Shr7, Mod::Shr15}); Scale >= 0)
     Sum = IsSigned ? Sum.ashr(Scale ? 15 : 7) : Sum >> (Scale ? 15 : 7);
   if (E.take(Mod::Sat))
-    Sum = IsSigned ? clampTo(Sum, 32, true) : Sum.min(UINT32_MAX);
+    Sum = clampTo(Sum, 32, IsSigned);
   E.out(Sum.resize(32));
 }
 
