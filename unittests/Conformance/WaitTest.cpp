@@ -113,7 +113,9 @@ TEST_P(Question, ClusterOccupancy) {
     return;
   }
   const unsigned Pairs = must(K.getClusterOccupancy(1024, 2));
-  EXPECT_GT(Pairs, must(K.getClusterOccupancy(1024, 8)));
+  // A processor with one core has room for one cluster of either size.
+  EXPECT_GE(Pairs, must(K.getClusterOccupancy(1024, 8)) +
+                       (getProperties().MultiprocessorCount > 1));
   EXPECT_LE(2 * Pairs,
             must(K.getOccupancy(1024)) * getProperties().MultiprocessorCount);
   EXPECT_FAILURE(K.getClusterOccupancy(32, 64), InvalidArgument,

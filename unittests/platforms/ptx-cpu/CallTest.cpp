@@ -58,7 +58,7 @@ TEST_F(PTXOnCPU, PointersReachOnlyFunctionsWhoseAddressIsTaken) {
       st.local.u32 more_than_the_spare_stack[%n], %n;
       ld.local.u32 %r, more_than_the_spare_stack[%n]; add.u32 %r, %r, %n;
     }
-    .func (.reg .u32 %r) refused(.reg .u32 %n) { wgmma.fence.sync.aligned; }
+    .func (.reg .u32 %r) refused(.reg .u32 %n) { tcgen05.fence::after_thread_sync; }
     .global .u64 table[] = {next, twice};)");
 }
 

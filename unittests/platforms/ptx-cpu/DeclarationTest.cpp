@@ -130,7 +130,7 @@ TEST_F(PTXOnCPU, AnIndirectCallDoesWithoutFunctionsThatItsKernelNeverNames) {
   const Module M = must(
       Dev.loadModule(makePTX(R"(
     .func (.param .u32 r) good() { st.param.u32 [r], 5; }
-    .func (.param .u32 r) novel() { wgmma.fence.sync.aligned; }
+    .func (.param .u32 r) novel() { tcgen05.fence::after_thread_sync; }
     .func (.param .u32 r) broken() { ? }
     .global .u64 slot, a = good, b = novel, c = broken;
     .entry fill(.param .u64 o) {
@@ -138,7 +138,7 @@ TEST_F(PTXOnCPU, AnIndirectCallDoesWithoutFunctionsThatItsKernelNeverNames) {
                              MakeCaller("k", "slot") + MakeCaller("j", "b"))));
   runForWord(Dev, M, "fill");
   EXPECT_EQ(runForWord(Dev, M, "k"), 5U);
-  EXPECT_FAILURE(M.getKernel("j"), Unsupported, "wgmma");
+  EXPECT_FAILURE(M.getKernel("j"), Unsupported, "tcgen05");
 }
 
 } // namespace

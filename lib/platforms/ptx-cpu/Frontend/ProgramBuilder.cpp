@@ -127,9 +127,9 @@ void ProgramBuilder::complete(Instruction &I) {
   I.findRegisters();
   for (const Operand &O : I.Operands)
     O.forEachLeaf([&](const Operand &Leaf) {
-      P.NeedsWholeWarps |=
-          Leaf.Source && (StringRef(Leaf.Source->Name).contains("lane") ||
-                          StringRef(Leaf.Source->Name).contains("warp"));
+      const StringRef Name = Leaf.Source ? Leaf.Source->Name : "";
+      P.NeedsWholeWarps |= Name.contains("lane") || Name.contains("warp");
+      P.KnowsOfClusters |= Name.contains("cluster");
     });
 }
 

@@ -82,15 +82,20 @@ void BlockRunner::runCode(uint32_t Point, const uint32_t *Masks) {
     State.HasFailed = true;
 }
 
+template <typename F> void BlockRunner::forEachWaitingPoint(F Visit) const {
+  const llvm::StringRef Flags = llvm::toStringRef(HasWaiters);
+  for (size_t Point = Flags.find(1); Point != llvm::StringRef::npos;
+       Point = Flags.find(1, Point + 1))
+    Visit(Point, Pauses[Point - 1].second);
+}
+
 template <typename F> bool BlockRunner::resume(Pause Why, F Choose) {
   // All are chosen before any runs, since those that run come to wait anew.
   const size_t Warps = State.WarpCount;
   ReadyPoints.clear();
-  const llvm::StringRef Flags = llvm::toStringRef(HasWaiters);
-  for (size_t Point = Flags.find(1); Point != llvm::StringRef::npos;
-       Point = Flags.find(1, Point + 1)) {
-    if (Pauses[Point - 1].second != Why)
-      continue;
+  forEachWaitingPoint([&](size_t Point, Pause Reason) {
+    if (Reason != Why)
+      return;
     uint32_t Chosen = 0, Left = 0;
     for (size_t Warp = 0, At = Point * Warps; Warp < Warps; ++Warp, ++At) {
       Chosen |= Ready[At] = Waiting[At] & Choose(Warp, Waiting[At]);
@@ -99,7 +104,7 @@ template <typename F> bool BlockRunner::resume(Pause Why, F Choose) {
     HasWaiters[Point] = Left != 0;
     if (Chosen)
       ReadyPoints.push_back(Point);
-  }
+  });
   for (const uint32_t Point : ReadyPoints)
     if (!State.HasFailed)
       runCode(Point, &Ready[Point * Warps]);
@@ -157,11 +162,11 @@ bool BlockRunner::resumeConverging() {
       M.Shown = M.Offered;
   }
   // Members that poll may still come.
-  for (const Pause Why : {Pause::Yield, Pause::Retry, Pause::Sleep})
-    resume(Why, [&](size_t Warp, uint32_t Lanes) {
-      IsHeld[Warp] |= Lanes != 0;
-      return 0U;
-    });
+  forEachWaitingPoint([&](size_t Point, Pause Why) {
+    if (Why != Pause::Barrier && Why != Pause::Converge)
+      for (size_t Warp = 0; Warp < State.WarpCount; ++Warp)
+        IsHeld[Warp] |= Waiting[Point * State.WarpCount + Warp] != 0;
+  });
   return resume(Pause::Converge, [&](size_t Warp, uint32_t Lanes) {
     if (Lanes && std::exchange(IsHeld[Warp], true))
       Lanes &= Admitted[Warp];
@@ -220,22 +225,28 @@ BlockRunner::Progress BlockRunner::schedule() {
     bool HasRun = CanSplit && resumeConverging();
     HasRun |= Named && resumeNamedBarriers();
     HasRun |= CanSplit && resumeSleepers();
-    const bool IsOverdue = CanSplit && Turn == MaxTurns;
-    if (HasRun && !IsOverdue)
+    if (HasRun && (!CanSplit || Turn < MaxTurns))
       continue;
 
-    if (CanSplit) {
-      HasRun = resume(Pause::Yield, AllLanes);
-      if (resume(Pause::Retry, AllLanes) || HasRun || IsOverdue)
-        return State.HasFailed ? Progress::Done : Progress::Polling;
-      for (size_t Point = 1; Point <= Pauses.size(); ++Point)
-        if (HasWaiters[Point] && Pauses[Point - 1].second == Pause::Sleep)
-          return Progress::Asleep;
+    bool Polls = HasRun, HasSleepers = false;
+    if (CanSplit)
+      forEachWaitingPoint([&](size_t, Pause Why) {
+        Polls |= Why == Pause::Yield || Why == Pause::Retry;
+        HasSleepers |= Why == Pause::Sleep;
+      });
+    if (Polls) {
+      resume(Pause::Yield, AllLanes);
+      resume(Pause::Retry, AllLanes);
+      return State.HasFailed ? Progress::Done : Progress::Polling;
     }
+    if (HasSleepers)
+      return Progress::Asleep;
     if (Named)
       reportDeadlock(Pause::Barrier, "", "a barrier");
     if (Named || !resume(Pause::Barrier, AllLanes))
       break;
+    if (CanSplit && Turn >= MaxTurns && !State.HasFailed)
+      return Progress::Polling;
   }
   return Progress::Done;
 }

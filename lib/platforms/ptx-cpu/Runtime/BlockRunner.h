@@ -98,6 +98,8 @@ private:
     std::array<uint64_t, WarpSize> Offered, Shown;
   };
 
+  /// Calls Visit(Point, Why) for each pause that has waiters.
+  template <typename F> void forEachWaitingPoint(F Visit) const;
   /// Lets the waiters at the pauses of one kind run, as far as \p Choose picks
   /// them.
   template <typename F> bool resume(Pause Why, F Choose);
