@@ -6,7 +6,6 @@
 
 #include "platforms/ptx-cpu/Runtime/BlockRunner.h"
 #include "CPU/Grid.h"
-#include "platforms/ptx-cpu/Runtime/ClusterRunner.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -33,9 +32,8 @@ size_t BlockRunner::getPrivateBytes(const GridState &Grid) {
                        1024);
 }
 
-BlockRunner::BlockRunner(const GridState &Grid, ClusterRunner &Cluster,
-                         unsigned Rank, char *Shared, char *Private,
-                         uint32_t Worker)
+BlockRunner::BlockRunner(const GridState &Grid, ClusterState &Cluster,
+                         char *Shared, char *Private, uint32_t Worker)
     : Grid(Grid), Cluster(Cluster), Pauses(Grid.Compiled.Layout.Pauses),
       State(Grid.Common), Waiting((Pauses.size() + 1) * State.WarpCount),
       Ready(Waiting), HasWaiters(Pauses.size() + 1) {
@@ -44,12 +42,14 @@ BlockRunner::BlockRunner(const GridState &Grid, ClusterRunner &Cluster,
     Initial.push_back(
         llvm::maxUIntN(std::min(Width, Grid.ThreadCount - First)));
   Live = Initial;
+  const size_t Rank = Cluster.countBlocks();
+  Cluster.addBlock(Live);
   cpu::setBlockIndex(PlaceInCluster, State.ClusterShape, Rank);
   State.ClusterRank = Rank;
   State.Worker = Worker;
   State.Shared = State.OwnShared = Shared;
   if (Grid.Source.getProgram().KnowsOfClusters)
-    State.Shared -= size_t{Rank} << SharedOffsetBits;
+    State.Shared -= Rank << SharedOffsetBits;
   State.Local = Private;
   State.Saved = Private + getLocalBytes(Grid);
   State.Live = Live.data();
@@ -70,7 +70,7 @@ void BlockRunner::start(const uint32_t (&ClusterIndex)[3]) {
   for (int Axis = 0; Axis < 3; ++Axis)
     State.Index[Axis] =
         ClusterIndex[Axis] * State.ClusterShape[Axis] + PlaceInCluster[Axis];
-  HasStarted = IsDone = false;
+  HasStarted = false;
   if (!Pauses.empty() || State.Steps)
     std::copy(Initial.begin(), Initial.end(), Live.begin());
   if (Named)
@@ -211,9 +211,7 @@ BlockRunner::Progress BlockRunner::run() {
   }
   if (!std::exchange(HasStarted, true))
     runCode(0, Initial.data());
-  const Progress Made = Pauses.empty() ? Progress::Done : schedule();
-  IsDone = Made == Progress::Done;
-  return Made;
+  return Pauses.empty() ? Progress::Done : schedule();
 }
 
 BlockRunner::Progress BlockRunner::schedule() {

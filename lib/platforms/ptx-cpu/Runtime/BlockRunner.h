@@ -9,11 +9,10 @@
 
 #include "platforms/ptx-cpu/CodeGen/State.h"
 #include "platforms/ptx-cpu/Runtime/Barriers.h"
+#include "platforms/ptx-cpu/Runtime/ClusterState.h"
 #include "platforms/ptx-cpu/Runtime/Kernel.h"
 
 namespace streamexecutor::ptxcpu {
-
-class ClusterRunner;
 
 /// What all of a launch's blocks share.
 struct GridState {
@@ -33,9 +32,10 @@ public:
   static size_t getSharedBytes(const GridState &Grid);
   static size_t getPrivateBytes(const GridState &Grid);
 
-  /// \p Shared and \p Private are aligned to 1024 bytes.
-  BlockRunner(const GridState &Grid, ClusterRunner &Cluster, unsigned Rank,
-              char *Shared, char *Private, uint32_t Worker);
+  /// It becomes the next block of \p Cluster. \p Shared and \p Private are
+  /// aligned to 1024 bytes.
+  BlockRunner(const GridState &Grid, ClusterState &Cluster, char *Shared,
+              char *Private, uint32_t Worker);
   BlockRunner(const BlockRunner &) = delete;
   BlockRunner &operator=(const BlockRunner &) = delete;
 
@@ -51,9 +51,6 @@ public:
   };
   /// Runs until the block is done, or others should have a turn.
   Progress run();
-  bool isDone() const { return IsDone; }
-  /// For each warp, the lanes that have not exited.
-  llvm::ArrayRef<uint32_t> getLive() const { return Live; }
 
   /// Fails the block if a thread pauses for \p Why, at an instruction whose
   /// spelling begins with \p Prefix. Returns whether one does.
@@ -62,7 +59,7 @@ public:
 
   /// \name For call-outs and native steps
   /// @{
-  ClusterRunner &getCluster() const { return Cluster; }
+  ClusterState &getCluster() const { return Cluster; }
   void arrive(Lanes &L);
   void meetWarpgroup(const WarpState &W) {
     Named->meetWarpgroup(W.Warp, W.Mask);
@@ -109,18 +106,18 @@ private:
   Progress schedule();
   void checkIncomplete(size_t Warp, unsigned Lane);
   void fail(llvm::StringRef Text, unsigned Thread, const Twine &What);
-  /// The block of the cluster in whose shared memory the bytes lie, or null.
-  const BlockRunner *findOwner(uint64_t Address, uint64_t Bytes) const;
+  /// The rank of the block in whose shared memory the bytes lie, if any.
+  std::optional<unsigned> findOwner(uint64_t Address, uint64_t Bytes) const;
   ptx::Space classify(uint64_t Address, uint64_t Bytes) const;
   void runCode(uint32_t Point, const uint32_t *Masks);
 
   const GridState &Grid;
-  ClusterRunner &Cluster;
+  ClusterState &Cluster;
   const std::vector<std::pair<unsigned, Pause>> &Pauses;
   BlockState State;
   uint32_t PlaceInCluster[3];
-  bool HasStarted = false, IsDone = false;
-  /// ClusterRunner::countPhaseChanges(), when the sleepers last ran.
+  bool HasStarted = false;
+  /// ClusterState::countPhaseChanges(), when the sleepers last ran.
   uint64_t PhaseChangesSeen = 0;
   std::vector<uint32_t> Initial, Live, Waiting, Ready, Admitted;
   std::vector<uint8_t> HasWaiters, IsHeld;

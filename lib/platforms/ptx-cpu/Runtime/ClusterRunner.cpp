@@ -7,7 +7,6 @@
 #include "platforms/ptx-cpu/Runtime/ClusterRunner.h"
 #include "Support/Structs.h"
 
-#include <algorithm>
 #include <utility>
 
 namespace streamexecutor::ptxcpu {
@@ -35,37 +34,34 @@ ClusterRunner::ClusterRunner(const GridState &Grid, char *Memory,
   const size_t Count = getVolume(Grid.Common.ClusterShape);
   for (size_t Rank = 0; Rank < Count; ++Rank)
     Blocks.push_back(std::make_unique<BlockRunner>(
-        Grid, *this, Rank, Memory + Rank * getSharedPitch(Grid),
+        Grid, State, Memory + Rank * getSharedPitch(Grid),
         Memory + getWindowBytes(Grid) +
             Rank * BlockRunner::getPrivateBytes(Grid),
         Worker));
-  if (Grid.Source.getProgram().KnowsOfClusters)
-    Warps.resize(Count * Grid.Common.WarpCount);
 }
 
 void ClusterRunner::start(const uint32_t (&Index)[3]) {
   for (const auto &Member : Blocks)
     Member->start(Index);
-  std::fill(Warps.begin(), Warps.end(), WarpAtBarrier());
-  HasArrivals = false;
+  State.reset();
 }
 
 bool ClusterRunner::run() {
-  const uint64_t Before = PhaseChanges;
-  bool IsDone = true, IsPolling = false;
-  for (const auto &Member : Blocks) {
-    if (Member->isDone())
+  const uint64_t Before = State.countPhaseChanges();
+  bool IsPolling = false;
+  for (unsigned Rank = 0; Rank < Blocks.size(); ++Rank) {
+    if (State.hasExited(Rank))
       continue;
-    IsPolling |= Member->run() == BlockRunner::Progress::Polling;
-    IsDone &= Member->isDone();
-    if (Grid.Common.IsLost->load(std::memory_order_relaxed))
+    const BlockRunner::Progress Made = Blocks[Rank]->run();
+    if (Made == BlockRunner::Progress::Done)
+      State.noteExit(Rank);
+    IsPolling |= Made == BlockRunner::Progress::Polling;
+    if (State.haveAllExited() || *Grid.Common.IsLost)
       return true;
   }
-  if (IsDone)
-    return true;
   // Threads that have exited since may be all that the barrier lacked.
-  settle();
-  if (IsPolling || PhaseChanges != Before)
+  State.settle();
+  if (IsPolling || State.countPhaseChanges() != Before)
     return false;
   reportDeadlock();
   return true;
@@ -79,40 +75,6 @@ void ClusterRunner::reportDeadlock() {
       if (Member->reportDeadlock(Pause::Sleep, Prefix, Barrier))
         return;
   llvm_unreachable("a block that is asleep has a thread that sleeps");
-}
-
-void ClusterRunner::arrive(const WarpState &W) {
-  uint32_t &Arrived = getWarp(W).Arrived;
-  if (Arrived & W.Mask)
-    settle();
-  if (const uint32_t Again = Arrived & W.Mask; Again && W.isChecked())
-    return W.fail(__builtin_ctz(Again),
-                  "it arrives twice in one phase of the cluster's barrier");
-  Arrived |= W.Mask;
-  HasArrivals = true;
-  settle();
-}
-
-uint32_t ClusterRunner::pass(const WarpState &W) {
-  WarpAtBarrier &Own = getWarp(W);
-  const uint32_t Passed = Own.Released & ~Own.Arrived & W.Mask;
-  Own.Released &= ~Passed;
-  return Passed;
-}
-
-void ClusterRunner::settle() {
-  if (!HasArrivals)
-    return;
-  // The last warp is the likeliest to be missing.
-  size_t At = Warps.size();
-  for (const auto &Member : llvm::reverse(Blocks))
-    for (const uint32_t Live : llvm::reverse(Member->getLive()))
-      if (Live & ~Warps[--At].Arrived)
-        return;
-  for (WarpAtBarrier &Warp : Warps)
-    Warp.Released |= std::exchange(Warp.Arrived, 0);
-  HasArrivals = false;
-  notePhaseChange();
 }
 
 } // namespace streamexecutor::ptxcpu

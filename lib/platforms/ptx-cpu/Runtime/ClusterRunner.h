@@ -10,7 +10,6 @@
 #include "platforms/ptx-cpu/Runtime/BlockRunner.h"
 
 #include <memory>
-#include <vector>
 
 namespace streamexecutor::ptxcpu {
 
@@ -35,43 +34,12 @@ public:
   /// failed.
   bool run();
 
-  /// Null if there is no such block.
-  const BlockRunner *findBlock(uint64_t Rank) const {
-    return Rank < Blocks.size() ? Blocks[Rank].get() : nullptr;
-  }
-
-  /// \name Changes of phase, in the cluster's barrier or in any mbarrier
-  /// @{
-  void notePhaseChange() { ++PhaseChanges; }
-  uint64_t countPhaseChanges() const { return PhaseChanges; }
-  /// @}
-
-  /// \name The cluster's barrier, which counts the threads that have not exited
-  /// @{
-  void arrive(const WarpState &W);
-  /// The active lanes that arrived in a phase that is over, and have not passed
-  /// since.
-  uint32_t pass(const WarpState &W);
-  /// @}
-
 private:
-  /// A warp's lanes, at the cluster's barrier.
-  struct WarpAtBarrier {
-    uint32_t Arrived = 0, Released = 0;
-  };
-
-  WarpAtBarrier &getWarp(const WarpState &W) {
-    return Warps[W.Block->ClusterRank * W.Block->WarpCount + W.Warp];
-  }
-  void settle();
   void reportDeadlock();
 
   const GridState &Grid;
+  ClusterState State;
   llvm::SmallVector<std::unique_ptr<BlockRunner>, 2> Blocks;
-  /// Those of each block in turn. Empty unless Program::KnowsOfClusters.
-  std::vector<WarpAtBarrier> Warps;
-  bool HasArrivals = false;
-  uint64_t PhaseChanges = 0;
 };
 
 } // namespace streamexecutor::ptxcpu

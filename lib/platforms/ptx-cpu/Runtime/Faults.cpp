@@ -6,7 +6,6 @@
 
 #include "platforms/ptx-cpu/CodeGen/Callouts.h"
 #include "platforms/ptx-cpu/Runtime/BlockRunner.h"
-#include "platforms/ptx-cpu/Runtime/ClusterRunner.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace streamexecutor::ptxcpu {
@@ -44,8 +43,8 @@ bool BlockRunner::reportDeadlock(Pause Why, llvm::StringRef Prefix,
   return false;
 }
 
-const BlockRunner *BlockRunner::findOwner(uint64_t Address,
-                                          uint64_t Bytes) const {
+std::optional<unsigned> BlockRunner::findOwner(uint64_t Address,
+                                               uint64_t Bytes) const {
   const Program &P = Grid.Source.getProgram();
   const uint64_t InWindow = Address - reinterpret_cast<uintptr_t>(State.Shared),
                  Rank = InWindow >> SharedOffsetBits,
@@ -53,10 +52,11 @@ const BlockRunner *BlockRunner::findOwner(uint64_t Address,
                             ? P.DynamicSharedOffset + State.DynamicSharedBytes
                             : P.StaticSharedBytes;
   if (Bytes > Size || (InWindow & SharedOffsetMask) > Size - Bytes)
-    return nullptr;
+    return std::nullopt;
   if (!P.KnowsOfClusters)
-    return Rank ? nullptr : this;
-  return Cluster.findBlock(Rank);
+    return Rank ? std::nullopt : std::optional(State.ClusterRank);
+  return Rank < Cluster.countBlocks() ? std::optional<unsigned>(Rank)
+                                      : std::nullopt;
 }
 
 /// Global stands for all that is none of the cluster's own memory.
@@ -82,7 +82,7 @@ void BlockRunner::testSpace(Lanes &L) const {
         Grid.Source.getModule().isInConstantBank(L.Values[0][I]);
     const bool IsInReach = Where != ptx::Space::Shared ||
                            (L.Option & WholeCluster) ||
-                           findOwner(L.Values[0][I], 1) == this;
+                           findOwner(L.Values[0][I], 1) == State.ClusterRank;
     L.Values[0][I] = IsInReach && (IsConstant ? ptx::Space::Constant : Where) ==
                                       ptx::Space(L.Option & ~WholeCluster);
   });
@@ -112,12 +112,12 @@ bool BlockRunner::checkAccess(const WarpState &W, unsigned Lane,
   const char *Flaw = !IsInside             ? "out of bounds"
                      : Address % Alignment ? "misaligned"
                                            : nullptr;
-  if (const BlockRunner *Owner = findOwner(Address, Bytes);
-      !Flaw && Owner && Owner != this)
+  if (const std::optional<unsigned> Owner = findOwner(Address, Bytes);
+      !Flaw && Owner && *Owner != State.ClusterRank)
     Flaw = !MayBeInPeer && Wanted != ptx::Space::Generic
                ? "in another block, which needs .shared::cluster"
-           : Owner->isDone() ? "in a block that has exited"
-                             : nullptr;
+           : Cluster.hasExited(*Owner) ? "in a block that has exited"
+                                       : nullptr;
   if (!Flaw)
     return true;
   const bool IsShared = Wanted == ptx::Space::Shared;

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/CodeGen/Callouts.h"
-#include "platforms/ptx-cpu/Runtime/ClusterRunner.h"
+#include "platforms/ptx-cpu/Runtime/BlockRunner.h"
 
 #include <cstring>
 
@@ -42,7 +42,7 @@ bool WarpState::check(const void *Address, ptx::Space Where, unsigned Lane,
 }
 
 char *WarpState::findInPeer(const char *InShared, unsigned Rank) const {
-  if (!Block->Runner->getCluster().findBlock(Rank))
+  if (Rank >= Block->Runner->getCluster().countBlocks())
     return nullptr;
   return Block->Shared + (size_t{Rank} << SharedOffsetBits) +
          ((InShared - Block->Shared) & SharedOffsetMask);
@@ -53,11 +53,15 @@ void WarpState::wakeWaiters() const {
 }
 
 void WarpState::arriveAtClusterBarrier() const {
-  Block->Runner->getCluster().arrive(*this);
+  const uint32_t Again =
+      Block->Runner->getCluster().arrive(Block->ClusterRank, Warp, Mask);
+  if (Again && isChecked())
+    fail(__builtin_ctz(Again),
+         "it arrives twice in one phase of the cluster's barrier");
 }
 
 uint32_t WarpState::passClusterBarrier() const {
-  return Block->Runner->getCluster().pass(*this);
+  return Block->Runner->getCluster().pass(Block->ClusterRank, Warp, Mask);
 }
 
 void WarpState::callRoutine(unsigned Entry, uint64_t Frame) const {
