@@ -55,6 +55,7 @@ struct Opcode {
     Other,
     Move,
     Select,
+    Compare,
     Add,
     Subtract,
     Multiply,

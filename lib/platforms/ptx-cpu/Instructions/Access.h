@@ -68,7 +68,7 @@ private:
   ptx::Space Where;
   bool IsCluster;
   unsigned ElementBytes, Count;
-  /// Whether the processor loads, stores, gathers and scatters under a mask.
+  /// Whether the processor can do it under a mask.
   bool HasMasks;
 };
 
