@@ -41,6 +41,13 @@ struct Opcode {
     Accumulates = 1 << 10,
     /// It does nothing here, whatever its modifiers and operands.
     Inert = 1 << 11,
+    /// It arrives at a hidden barrier, for which the threads then pause.
+    Meets = 1 << 16,
+    /// It tests a barrier's phase. With the same operands, a test that failed
+    /// fails again until WarpState::wakeWaiters() is called.
+    TestsPhase = 1 << 17,
+    /// Its registers may have a Selection and a minus sign.
+    Selects = 1 << 18,
   };
 
   /// The instructions that analyses know more of than their flags.
@@ -48,6 +55,7 @@ struct Opcode {
     Other,
     Move,
     Select,
+    Compare,
     Add,
     Subtract,
     Multiply,

@@ -8,6 +8,8 @@
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_RUNTIME_BLOCKRUNNER_H
 
 #include "platforms/ptx-cpu/CodeGen/State.h"
+#include "platforms/ptx-cpu/Runtime/Barriers.h"
+#include "platforms/ptx-cpu/Runtime/ClusterState.h"
 #include "platforms/ptx-cpu/Runtime/Kernel.h"
 
 namespace streamexecutor::ptxcpu {
@@ -26,23 +28,42 @@ struct GridState {
 /// Holds a block's memory, and decides which of its threads run next.
 class BlockRunner {
 public:
-  /// The memory that a runner needs.
-  static size_t getBytes(const GridState &Grid);
+  /// The memory that a runner needs, in multiples of 1024 bytes.
+  static size_t getSharedBytes(const GridState &Grid);
+  static size_t getPrivateBytes(const GridState &Grid);
 
-  /// \p Memory is aligned to 1024 bytes.
-  BlockRunner(const GridState &Grid, char *Memory, uint32_t Worker);
+  /// It becomes the next block of \p Cluster. \p Shared and \p Private are
+  /// aligned to 1024 bytes.
+  BlockRunner(const GridState &Grid, ClusterState &Cluster, char *Shared,
+              char *Private, uint32_t Worker);
   BlockRunner(const BlockRunner &) = delete;
   BlockRunner &operator=(const BlockRunner &) = delete;
 
-  void start(const uint32_t (&Index)[3]);
+  void start(const uint32_t (&ClusterIndex)[3]);
 
-  /// Runs until the block is done or has failed, and then returns true, or
-  /// until its threads may be waiting for another block.
-  bool run();
+  enum class Progress {
+    /// All threads have exited, or the block has failed.
+    Done,
+    /// They can go on, but may be waiting for another block.
+    Polling,
+    /// None can go on until a barrier's phase changes.
+    Asleep,
+  };
+  /// Runs until the block is done, or others should have a turn.
+  Progress run();
+
+  /// Fails the block if a thread pauses for \p Why, at an instruction whose
+  /// spelling begins with \p Prefix. Returns whether one does.
+  bool reportDeadlock(Pause Why, llvm::StringRef Prefix,
+                      llvm::StringRef Barrier);
 
   /// \name For call-outs and native steps
   /// @{
+  ClusterState &getCluster() const { return Cluster; }
   void arrive(Lanes &L);
+  void meetWarpgroup(const WarpState &W) {
+    Named->meetWarpgroup(W.Warp, W.Mask);
+  }
   /// How many threads voted true at the latest barrier, and how many came.
   void getTally(Lanes &L) const;
   /// Notes the members and the values of lanes that wait for a warp's
@@ -53,27 +74,12 @@ public:
   void testSpace(Lanes &L) const;
   bool isChecked() const { return Grid.Compiled.Form.IsChecked; }
   bool checkAccess(const WarpState &W, unsigned Lane, uint64_t Address,
-                   uint64_t Bytes, uint64_t Alignment, ptx::Space Wanted);
+                   uint64_t Bytes, uint64_t Alignment, ptx::Space Wanted,
+                   bool MayBeInPeer);
   void fail(const WarpState &W, unsigned Lane, const Twine &What);
   /// @}
 
 private:
-  static constexpr unsigned BarrierCount = 16;
-  using WarpMasks = std::array<uint32_t, MaxThreadsPerBlock / WarpSize>;
-
-  struct Tally {
-    uint32_t Ayes = 0, Voters = 0;
-  };
-
-  struct Barrier {
-    /// The lanes that have come, of a warp that has not all come yet.
-    WarpMasks Arrived = {};
-    WarpMasks Waiters = {};
-    /// In threads, counted by whole warps. With none expected, all must come.
-    uint32_t Count = 0, Expected = 0;
-    Tally Votes;
-  };
-
   /// A warp's lanes that wait for its operations.
   struct Meeting {
     /// The lanes whose members all wait with them.
@@ -89,29 +95,36 @@ private:
     std::array<uint64_t, WarpSize> Offered, Shown;
   };
 
+  /// Calls Visit(Point, Why) for each pause that has waiters.
+  template <typename F> void forEachWaitingPoint(F Visit) const;
   /// Lets the waiters at the pauses of one kind run, as far as \p Choose picks
   /// them.
   template <typename F> bool resume(Pause Why, F Choose);
   bool resumeNamedBarriers();
   bool resumeConverging();
+  bool resumeSleepers();
+  Progress schedule();
   void checkIncomplete(size_t Warp, unsigned Lane);
-  void settle(Barrier &B);
-  void reportDeadlock();
   void fail(llvm::StringRef Text, unsigned Thread, const Twine &What);
+  /// The rank of the block in whose shared memory the bytes lie, if any.
+  std::optional<unsigned> findOwner(uint64_t Address, uint64_t Bytes) const;
   ptx::Space classify(uint64_t Address, uint64_t Bytes) const;
   void runCode(uint32_t Point, const uint32_t *Masks);
 
   const GridState &Grid;
+  ClusterState &Cluster;
   const std::vector<std::pair<unsigned, Pause>> &Pauses;
   BlockState State;
+  uint32_t PlaceInCluster[3];
   bool HasStarted = false;
+  /// ClusterState::countPhaseChanges(), when the sleepers last ran.
+  uint64_t PhaseChangesSeen = 0;
   std::vector<uint32_t> Initial, Live, Waiting, Ready, Admitted;
   std::vector<uint8_t> HasWaiters, IsHeld;
   llvm::SmallVector<uint32_t, 4> ReadyPoints;
   std::vector<Meeting> Meetings;
-  std::vector<Barrier> Barriers;
-  WarpMasks Released = {};
-  std::array<Tally, MaxThreadsPerBlock / WarpSize> Tallies;
+  /// Null unless Program::HasNamedBarriers.
+  std::unique_ptr<Barriers> Named;
 };
 
 } // namespace streamexecutor::ptxcpu

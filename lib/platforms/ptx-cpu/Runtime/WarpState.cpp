@@ -24,8 +24,12 @@ char *WarpState::locate(const MemoryOperand &At, unsigned Lane, uint64_t Bytes,
   uint64_t Address = get(At.Base, Lane);
   if (At.Where == ptx::Space::Shared)
     Address = reinterpret_cast<uintptr_t>(Block->Shared) + int32_t(Address);
-  auto *Found = reinterpret_cast<char *>(Address + At.Offset);
-  return check(Found, At.Where, Lane, Bytes, Alignment) ? Found : nullptr;
+  Address += At.Offset;
+  if (isChecked() &&
+      !Block->Runner->checkAccess(*this, Lane, Address, Bytes, Alignment,
+                                  At.Where, At.IsCluster))
+    return nullptr;
+  return reinterpret_cast<char *>(Address);
 }
 
 bool WarpState::isChecked() const { return Block->Runner->isChecked(); }
@@ -34,11 +38,30 @@ bool WarpState::check(const void *Address, ptx::Space Where, unsigned Lane,
                       uint64_t Bytes, uint64_t Alignment) const {
   return !isChecked() || Block->Runner->checkAccess(
                              *this, Lane, reinterpret_cast<uintptr_t>(Address),
-                             Bytes, Alignment, Where);
+                             Bytes, Alignment, Where, /*MayBeInPeer=*/true);
 }
 
 char *WarpState::findInPeer(const char *InShared, unsigned Rank) const {
-  return Rank ? nullptr : const_cast<char *>(InShared);
+  if (Rank >= Block->Runner->getCluster().countBlocks())
+    return nullptr;
+  return Block->Shared + (size_t{Rank} << SharedOffsetBits) +
+         ((InShared - Block->Shared) & SharedOffsetMask);
+}
+
+void WarpState::wakeWaiters() const {
+  Block->Runner->getCluster().notePhaseChange();
+}
+
+void WarpState::arriveAtClusterBarrier() const {
+  const uint32_t Again =
+      Block->Runner->getCluster().arrive(Block->ClusterRank, Warp, Mask);
+  if (Again && isChecked())
+    fail(__builtin_ctz(Again),
+         "it arrives twice in one phase of the cluster's barrier");
+}
+
+uint32_t WarpState::passClusterBarrier() const {
+  return Block->Runner->getCluster().pass(Block->ClusterRank, Warp, Mask);
 }
 
 void WarpState::callRoutine(unsigned Entry, uint64_t Frame) const {
@@ -52,14 +75,17 @@ void WarpState::fail(unsigned Lane, const Twine &What) const {
 void callouts::arrive(Lanes &L) { L.Caller.Block->Runner->arrive(L); }
 void callouts::getOffers(Lanes &L) { L.Caller.Block->Runner->getOffers(L); }
 void callouts::getTally(Lanes &L) { L.Caller.Block->Runner->getTally(L); }
+void callouts::meetWarpgroup(Lanes &L) {
+  L.Caller.Block->Runner->meetWarpgroup(L.Caller);
+}
 void callouts::offer(Lanes &L) { L.Caller.Block->Runner->offer(L); }
 void callouts::testSpace(Lanes &L) { L.Caller.Block->Runner->testSpace(L); }
 
 void callouts::checkAccesses(Lanes &L) {
   L.forEachActive([&](unsigned Lane) {
-    L.Caller.check(reinterpret_cast<const void *>(L.Values[0][Lane]),
-                   ptx::Space(L.Option & 0xFF), Lane, L.Option >> 8,
-                   L.Option >> 8);
+    L.Caller.Block->Runner->checkAccess(
+        L.Caller, Lane, L.Values[0][Lane], L.Option >> 8, L.Option >> 8,
+        ptx::Space(L.Option & (WholeCluster - 1)), L.Option & WholeCluster);
   });
 }
 
