@@ -13,6 +13,8 @@
 #include "platforms/ptx-cpu/Instructions/Families.h"
 
 #include <cstring>
+#include <iterator>
+#include <utility>
 
 namespace streamexecutor::ptxcpu {
 
@@ -55,6 +57,19 @@ template <unsigned Bytes> struct AsyncCopy {
       std::memcpy(Shared + Targets[Lane],
                   reinterpret_cast<const char *>(Sources[Lane] + Offset),
                   Bytes);
+    prefetchNext(W, Sources);
+  }
+
+  /// A loop of copies steps through memory evenly, but a row of a tile at a
+  /// time, which the processor cannot foresee.
+  void prefetchNext(const WarpState &W, const uint64_t *Sources) const {
+    static thread_local uint64_t Previous[1024];
+    uint64_t &Last = Previous[(W.Origin + W.Warp * 127) % std::size(Previous)];
+    const uint64_t Ahead = Sources[0] - std::exchange(Last, Sources[0]);
+    for (unsigned Lane = 0; Lane < WarpSize; Lane += 64 / Bytes)
+      __builtin_prefetch(
+          reinterpret_cast<const char *>(Sources[Lane] + From.Offset + Ahead),
+          /*rw=*/0, /*locality=*/2);
   }
 
   MemoryOperand To, From;
