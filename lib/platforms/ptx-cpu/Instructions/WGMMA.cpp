@@ -22,7 +22,8 @@ constexpr unsigned MaxWGMMAColumns = 256;
 /// A factor that a descriptor finds in shared memory.
 struct DescribedFactor {
   /// A sparse product's B is four deep.
-  static constexpr unsigned MaxCores = MaxWGMMAColumns / 8 * 4;
+  static constexpr unsigned MaxDepth = 4,
+                            MaxCores = MaxWGMMAColumns / 8 * MaxDepth;
 
   /// Gives the offset of each row of its core matrices, from its group of eight
   /// rows number \p First on. Returns false if the block has failed.
@@ -40,12 +41,20 @@ struct DescribedFactor {
       return (Core >> Shift) * Leading + (Core & ((1 << Shift) - 1)) * 16;
     };
 
-    uint32_t Starts[MaxCores], *Next = Starts;
-    for (unsigned Group = First; Group < First + Groups; ++Group)
-      for (unsigned Core = 0; Core < Depth; ++Core)
-        *Next++ = Start + (IsTransposed && Mode
-                               ? GetAlongLines(Group) + Core * Stride
-                               : GetAlongLines(Core) + Group * Stride);
+    const bool AreLinesAcrossK = IsTransposed && Mode;
+    uint32_t AlongK[MaxDepth];
+    for (unsigned Core = 0; Core < MaxDepth; ++Core)
+      AlongK[Core] =
+          Start + (AreLinesAcrossK ? Core * Stride : GetAlongLines(Core));
+    // Each group gives all that it might have, and the next overwrites the
+    // rest.
+    uint32_t Starts[MaxCores];
+    for (unsigned I = 0; I < Groups; ++I) {
+      const uint32_t Across =
+          AreLinesAcrossK ? GetAlongLines(First + I) : (First + I) * Stride;
+      for (unsigned Core = 0; Core < MaxDepth; ++Core)
+        Starts[size_t(I) * Depth + Core] = Across + AlongK[Core];
+    }
     Routines.Locate({16U << Shift, uint32_t(Bits >> 49 & 7)}, Starts,
                     Groups * Depth, Offsets);
     for (unsigned I = 0; IsChecked && I < 8 * Groups * Depth; ++I)
@@ -143,12 +152,10 @@ llvm::ArrayRef<Opcode> getWGMMAOpcodes() {
   static constexpr Opcode Table[] = {
       {"wgmma.mma_async", "", WholeWarpFlags | Opcode::Accumulates,
        decodeWGMMA},
-      {"wgmma.fence", "", Opcode::NoResult | Opcode::Inert,
-       lowerNothing},
+      {"wgmma.fence", "", Opcode::NoResult | Opcode::Inert, lowerNothing},
       {"wgmma.commit_group", "", Opcode::NoResult | Opcode::Inert,
        lowerNothing},
-      {"wgmma.wait_group", "", Opcode::NoResult | Opcode::Inert,
-       lowerNothing},
+      {"wgmma.wait_group", "", Opcode::NoResult | Opcode::Inert, lowerNothing},
   };
   return Table;
 }

@@ -30,6 +30,16 @@ static bool overlap(llvm::ArrayRef<MatrixRegister> Written,
   });
 }
 
+static bool isInPlace(llvm::ArrayRef<MatrixRegister> C,
+                      llvm::ArrayRef<MatrixRegister> D) {
+  if (C.size() != D.size())
+    return false;
+  for (size_t I = 0; I < D.size(); ++I)
+    if (!overlap(D[I], C[I]) || overlap(D.take_front(I), D[I]))
+      return false;
+  return true;
+}
+
 std::optional<TiledProduct> TiledProduct::plan(const MatrixProduct &P) {
   if (P.Sparsity || P.IsBatched || P.A.Type >= ElementType::B1 ||
       P.A.Layout.Rows % 16)
@@ -72,7 +82,8 @@ std::optional<TiledProduct> TiledProduct::plan(const MatrixProduct &P) {
     }
     Plan.Bands.push_back({P.A.Type, P.B.Type, P.C.Type, P.D.Type, P.Negates,
                           P.Saturates, uint8_t(Depth), uint8_t(Tiles), A.data(),
-                          B.data(), C.data(), D.data()});
+                          B.data(), isInPlace(C, D) ? D.data() : C.data(),
+                          D.data()});
   }
   return Plan;
 }

@@ -82,7 +82,8 @@ struct TileProduct {
   uint8_t Tiles;
   /// A register for each core matrix, in the order of CoreMatrices::Offsets.
   const MatrixRegister *A, *B;
-  /// Those of each tile, in the order of an mma's operand.
+  /// Those of each tile, in the order of an mma's operand. These are one array
+  /// only if it has no register twice.
   const MatrixRegister *C, *D;
 };
 

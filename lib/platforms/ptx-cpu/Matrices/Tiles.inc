@@ -25,6 +25,8 @@ namespace streamexecutor::ptxcpu {
 namespace {
 
 constexpr int MaxSteps = 16;
+/// The tiles whose part of B is staged at once.
+constexpr int BatchSize = 4;
 
 SE_INLINE const char *find(const MatrixRegister &R, const char *Rows) {
   return R.Constants ? R.Constants : Rows + R.Offset;
@@ -153,13 +155,17 @@ template <ElementType T, int Stride> SE_INLINE void widen(Words X, Floats *To) {
 
 /// For each step, the upper eight rows and the lower ones.
 struct StagedA {
-  Floats Steps[MaxSteps][2][Slices];
+  SE_INLINE Floats *get(int Step, int Half) {
+    return Steps + (2 * Step + Half) * Slices;
+  }
+
+  Floats Steps[MaxSteps * 2 * Slices];
 };
 
-/// For each step, eight quads: the even and the odd columns for each value of
-/// K. If B came transposed, the four even ones come first.
+/// For each step of each tile, eight quads: the even and the odd columns for
+/// each value of K. If B came transposed, the four even ones come first.
 struct StagedB {
-  Floats Steps[MaxSteps][Slices];
+  Floats Steps[BatchSize * MaxSteps * Slices];
 };
 
 template <ElementType T>
@@ -168,43 +174,51 @@ void stageA(const MatrixRegister *From, const char *Rows, int Depth,
   for (int Half = 0; Half < 2; ++Half)
     for (int Core = 0; Core < Depth; ++Core) {
       const char *const Register = find(*From++, Rows);
-      Floats *const Steps =
-          &To.Steps[0][0][0] + (Core * PerWord<T> * 2 + Half) * Slices;
+      Floats *const Steps = To.get(Core * PerWord<T>, Half);
       SE_UNROLL for (int S = 0; S < Slices; ++S) {
         widen<T, 2 * Slices>(readSlice(Register, S), Steps + S);
       }
     }
 }
 
+template <ElementType T> SE_INLINE void stageCore(Words *V, Floats *To) {
+  transposeWords(V);
+  SE_UNROLL for (int S = 0; S < Slices; ++S) widen<T, Slices>(V[S], To + S);
+}
+
+/// Each row is a value of K, and its words pair the columns already.
 template <ElementType T>
-void stageB(const TileProduct &P, const ProductOperands &With, int Tile,
-            StagedB &To) {
-  const int Depth = P.Depth;
-  for (int Core = 0; Core < Depth; ++Core) {
-    const int Index = Tile * Depth + Core;
-    Floats *const Steps = &To.Steps[0][0] + Core * PerWord<T> * Slices;
-    Words V[Slices];
-    if (!With.B) {
-      readCore(find(P.B[Index], With.Rows), V);
-    } else if (PerWord<T> != 2 || !With.B->IsTransposed) {
-      gatherCore(With.B->Base, With.B->Offsets + 8 * Index, V);
-    } else {
-      // Each row is a value of K, and its words pair the columns already.
-      const char *const Base = With.B->Base;
-      const int32_t *const Offsets = With.B->Offsets + 8 * Index;
-      SE_UNROLL for (int I = 0; I < Slices; ++I) {
-        const int Step = I / (Slices / 2), S = I % (Slices / 2);
-        widen<T, Slices / 2>(
-            gatherQuads<2>(Base, Offsets + Step + S * Width / 2),
-            Steps + Step * Slices + S);
-      }
-      continue;
-    }
-    transposeWords(V);
-    SE_UNROLL for (int S = 0; S < Slices; ++S) {
-      widen<T, Slices>(V[S], Steps + S);
-    }
+SE_INLINE void stageTransposedCore(const char *Base, const int32_t *Offsets,
+                                   Floats *To) {
+  SE_UNROLL for (int I = 0; I < Slices; ++I) {
+    const int Step = I / (Slices / 2), S = I % (Slices / 2);
+    widen<T, Slices / 2>(gatherQuads<2>(Base, Offsets + Step + S * Width / 2),
+                         To + Step * Slices + S);
   }
+}
+
+/// Stages the core matrices from number \p Core up to \p End.
+template <ElementType T>
+void stageB(const MatrixRegister *From, const ProductOperands &With, int Core,
+            int End, StagedB &Staged) {
+  constexpr int Size = PerWord<T> * Slices;
+  Floats *To = Staged.Steps;
+  Words V[Slices];
+  if (!With.B) {
+    for (const char *const Rows = With.Rows; Core < End; ++Core, To += Size) {
+      readCore(find(From[Core], Rows), V);
+      stageCore<T>(V, To);
+    }
+    return;
+  }
+  const CoreMatrices Cores = *With.B;
+  for (; Core < End; ++Core, To += Size)
+    if (PerWord<T> == 2 && Cores.IsTransposed) {
+      stageTransposedCore<T>(Cores.Base, Cores.Offsets + 8 * Core, To);
+    } else {
+      gatherCore(Cores.Base, Cores.Offsets + 8 * Core, V);
+      stageCore<T>(V, To);
+    }
 }
 
 struct Stager {
@@ -233,15 +247,64 @@ static_assert(sizeof(Stagers) / sizeof(Stager) == int(ElementType::B1));
 /// four cycles busy, and leave room for the factors in sixteen registers.
 using Sums = Floats[4][2];
 
-template <int K, bool IsTransposed>
-SE_INLINE void addTerm(const Floats (&A)[2][2], const float *B, Sums &To) {
-  const Floats Even = repeatQuad(B + (IsTransposed ? 4 * K : 8 * K)),
-               Odd = repeatQuad(B + (IsTransposed ? 4 * K + 16 : 8 * K + 4));
+/// Gives the elements of A that one value of K needs for a Sums, each spread
+/// over its quad.
+struct SpreadOnDemand {
+  template <int K> SE_INLINE Floats get(int First, int Step, int I) const {
+    return spread<K>(keepInRegister(A.get(Step, I / 2)[First + I % 2]));
+  }
+
+  StagedA &A;
+};
+
+/// The same from a table. It pays if enough tiles share A, since shuffles
+/// compete with multiply-adds and loads do not.
+struct SpreadOnce {
+  SpreadOnce(SpreadOnDemand From, int Steps) {
+    for (int First = 0; First < Slices; First += 2)
+      for (int Step = 0; Step < Steps; ++Step) {
+        auto &To = Table[First / 2][Step];
+        SE_UNROLL for (int I = 0; I < 4; ++I) {
+          To[0][I] = From.get<0>(First, Step, I);
+          To[1][I] = From.get<1>(First, Step, I);
+          To[2][I] = From.get<2>(First, Step, I);
+          To[3][I] = From.get<3>(First, Step, I);
+        }
+      }
+  }
+
+  template <int K> SE_INLINE Floats get(int First, int Step, int I) const {
+    return keepInRegister(Table[First / 2][Step][K][I]);
+  }
+
+  Floats Table[Slices / 2][MaxSteps][4][4];
+};
+
+template <int K, bool IsTransposed, typename Spreader>
+SE_INLINE void addTerm(const Spreader &A, const Floats *B, int First, int Step,
+                       Sums &To) {
+  const auto *const Quads = reinterpret_cast<const float *>(B + Step * Slices);
+  const Floats Even = repeatQuad(Quads + (IsTransposed ? 4 * K : 8 * K)),
+               Odd =
+                   repeatQuad(Quads + (IsTransposed ? 4 * K + 16 : 8 * K + 4));
   SE_UNROLL for (int I = 0; I < 4; ++I) {
-    const Floats Factor = spread<K>(A[I / 2][I % 2]);
+    const Floats Factor = A.template get<K>(First, Step, I);
     To[I / 2 * 2][I % 2] += Factor * Even;
     To[I / 2 * 2 + 1][I % 2] += Factor * Odd;
   }
+}
+
+template <bool IsTransposed, typename Spreader>
+SE_INLINE void sumProducts(const Spreader &A, const Floats *B, int First,
+                           int Steps, Sums &To) {
+  SE_UNROLL for (int I = 0; I < 8; ++I) To[I / 2][I % 2] = Floats{};
+  int Step = 0;
+  do {
+    addTerm<0, IsTransposed>(A, B, First, Step, To);
+    addTerm<1, IsTransposed>(A, B, First, Step, To);
+    addTerm<2, IsTransposed>(A, B, First, Step, To);
+    addTerm<3, IsTransposed>(A, B, First, Step, To);
+  } while (++Step < Steps);
 }
 
 SE_INLINE Floats unifyNaNs(Floats X) {
@@ -264,7 +327,8 @@ SE_INLINE void addC(const TileProduct &P, const MatrixRegister *C,
                     const char *Rows, int First, Sums &To) {
   if (P.TypeC == ElementType::F32) {
     SE_UNROLL for (int I = 0; I < 8; ++I) {
-      To[I / 2][I % 2] += Floats(readSlice(find(C[I / 2], Rows), First + I % 2));
+      To[I / 2][I % 2] +=
+          Floats(readSlice(find(C[I / 2], Rows), First + I % 2));
     }
   } else if (P.TypeC == ElementType::F16) {
     SE_UNROLL for (int I = 0; I < 4; ++I) {
@@ -305,40 +369,89 @@ SE_INLINE void writeSums(const TileProduct &P, const MatrixRegister *C,
   }
 }
 
-template <bool IsTransposed>
-void multiplyTile(const TileProduct &P, const ProductOperands &With, int Tile,
-                  const StagedA &A, const StagedB &B, int Steps) {
-  const MatrixRegister *const C =
-      With.AddsC ? P.C + Tile * (P.TypeC == ElementType::F16 ? 2 : 4) : nullptr;
-  const MatrixRegister *const D =
-      P.D + Tile * (P.TypeD == ElementType::F16 ? 2 : 4);
-  char *const Rows = With.Rows;
-  for (int First = 0; First < Slices; First += 2) {
-    Sums Total;
-    SE_UNROLL for (int I = 0; I < 8; ++I) Total[I / 2][I % 2] = Floats{};
-    for (int Step = 0; Step < Steps; ++Step) {
-      const auto *const Right = reinterpret_cast<const float *>(B.Steps[Step]);
-      const auto &Both = A.Steps[Step];
-      const Floats Left[2][2] = {{Both[0][First], Both[0][First + 1]},
-                                 {Both[1][First], Both[1][First + 1]}};
-      addTerm<0, IsTransposed>(Left, Right, Total);
-      addTerm<1, IsTransposed>(Left, Right, Total);
-      addTerm<2, IsTransposed>(Left, Right, Total);
-      addTerm<3, IsTransposed>(Left, Right, Total);
+/// Any tiles, from number \p Tile up to \p End.
+template <bool IsTransposed, typename Spreader>
+void multiplyTiles(const TileProduct &P, const ProductOperands &With, int Tile,
+                   int End, const Spreader &A, const Floats *B, int Steps) {
+  for (; Tile < End; ++Tile, B += Steps * Slices) {
+    const MatrixRegister *const C =
+        With.AddsC ? P.C + Tile * (P.TypeC == ElementType::F16 ? 2 : 4)
+                   : nullptr;
+    const MatrixRegister *const D =
+        P.D + Tile * (P.TypeD == ElementType::F16 ? 2 : 4);
+    for (int First = 0; First < Slices; First += 2) {
+      Sums Total;
+      sumProducts<IsTransposed>(A, B, First, Steps, Total);
+      if (C)
+        addC(P, C, With.Rows, First, Total);
+      writeSums(P, C, D, With.Rows, First, Total);
     }
-    if (C)
-      addC(P, C, Rows, First, Total);
-    writeSums(P, C, D, Rows, First, Total);
   }
 }
 
-void multiply(const TileProduct &P, const ProductOperands &With) {
-  const Stager &ForA = Stagers[int(P.TypeA)], &ForB = Stagers[int(P.TypeB)];
-  const int Steps = P.Depth * ForA.StepsPerCore;
-  // B comes first, since it takes longer to be ready.
-  StagedB B[2];
-  ForB.StageB(P, With, 0, B[0]);
+/// The same, if it adds to floats in place. Returns the sum of the results,
+/// whose NaNs it leaves as they come.
+template <bool IsTransposed, typename Spreader>
+SE_INLINE Floats accumulateTiles(const MatrixRegister *D, char *Rows, int Tile,
+                                 int End, const Spreader &A, const Floats *B,
+                                 int Steps) {
+  Floats All = {};
+  for (; Tile < End; ++Tile, B += Steps * Slices)
+    for (int First = 0; First < Slices; First += 2) {
+      Sums Total;
+      sumProducts<IsTransposed>(A, B, First, Steps, Total);
+      SE_UNROLL for (int R = 0; R < 4; ++R) {
+        char *const At = Rows + First * sizeof(Floats) + D[4 * Tile + R].Offset;
+        const Floats X = Total[R][0] + loadFrom<Floats>(At),
+                     Y = Total[R][1] + loadFrom<Floats>(At + sizeof(Floats));
+        storeTo(At, X);
+        storeTo(At + sizeof(Floats), Y);
+        All += X + Y;
+      }
+    }
+  return All;
+}
 
+template <bool IsTransposed, typename Spreader>
+SE_INLINE void multiplyBatches(const TileProduct &P,
+                               const ProductOperands &With, const Spreader &A,
+                               int Steps) {
+  const bool Accumulates =
+      P.C == P.D && P.TypeD == ElementType::F32 && With.AddsC;
+  Floats All = {};
+  StagedB B;
+  for (int Tile = 0; Tile < P.Tiles; Tile += BatchSize) {
+    const int End = Tile + BatchSize < P.Tiles ? Tile + BatchSize : P.Tiles;
+    Stagers[int(P.TypeB)].StageB(P.B, With, Tile * P.Depth, End * P.Depth, B);
+    if (Accumulates)
+      All += accumulateTiles<IsTransposed>(P.D, With.Rows, Tile, End, A,
+                                           B.Steps, Steps);
+    else
+      multiplyTiles<IsTransposed>(P, With, Tile, End, A, B.Steps, Steps);
+  }
+  if (!hasNaN(All))
+    return;
+  for (int I = 0; I < 4 * P.Tiles * Slices; ++I) {
+    char *const At =
+        With.Rows + P.D[I / Slices].Offset + I % Slices * sizeof(Floats);
+    storeTo(At, unifyNaNs(loadFrom<Floats>(At)));
+  }
+}
+
+/// For a B in memory, which is wide as a rule. This is not inlined, so that
+/// other products do not pay for its frame.
+__attribute__((noinline)) void multiplyWide(const TileProduct &P,
+                                            const ProductOperands &With,
+                                            StagedA &A, int Steps) {
+  const SpreadOnce Spread({A}, Steps);
+  if (With.B->IsTransposed)
+    return multiplyBatches<true>(P, With, Spread, Steps);
+  multiplyBatches<false>(P, With, Spread, Steps);
+}
+
+void multiply(const TileProduct &P, const ProductOperands &With) {
+  const Stager &ForA = Stagers[int(P.TypeA)];
+  const int Steps = P.Depth * ForA.StepsPerCore;
   StagedA A;
   if (With.A) {
     static constexpr MatrixRegister InOrder[] = {
@@ -350,19 +463,12 @@ void multiply(const TileProduct &P, const ProductOperands &With) {
     ForA.StageA(P.A, With.Rows, P.Depth, A);
   }
   if (P.Negates)
-    for (int Step = 0; Step < Steps; ++Step)
-      for (auto &Half : A.Steps[Step])
-        for (Floats &Slice : Half)
-          Slice = -Slice;
+    for (int I = 0; I < Steps * 2 * Slices; ++I)
+      A.Steps[I] = -A.Steps[I];
 
-  const auto MultiplyTile =
-      With.B && With.B->IsTransposed ? multiplyTile<true> : multiplyTile<false>;
-  for (int Tile = 0; Tile < P.Tiles; ++Tile) {
-    // Staging a tile ahead hides the time that it takes to reach memory.
-    if (Tile + 1 < P.Tiles)
-      ForB.StageB(P, With, Tile + 1, B[(Tile + 1) % 2]);
-    MultiplyTile(P, With, Tile, A, B[Tile % 2], Steps);
-  }
+  if (With.B)
+    return multiplyWide(P, With, A, Steps);
+  multiplyBatches<false>(P, With, SpreadOnDemand{A}, Steps);
 }
 
 } // namespace

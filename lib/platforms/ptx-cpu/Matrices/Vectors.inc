@@ -42,6 +42,15 @@ template <typename T> SE_INLINE void storeTo(void *To, T Value) {
   __builtin_memcpy(To, &Value, sizeof(T));
 }
 
+/// GCC would rather load a value again for each use, which makes the loads, and
+/// not the arithmetic, the limit.
+SE_INLINE Floats keepInRegister(Floats X) {
+#ifdef __x86_64__
+  asm("" : "+v"(X));
+#endif
+  return X;
+}
+
 template <int (*Pick)(int), typename T, int... I>
 SE_INLINE T shuffle(T X, T Y, std::integer_sequence<int, I...>) {
   return __builtin_shufflevector(
@@ -83,6 +92,7 @@ template <int Stride> SE_INLINE void transposeQuads(Words *V) {
 
 // Each section defines these:
 //
+// hasNaN          says whether any lane is one.
 // repeatQuad      fills each quad with the same 16 bytes.
 // gatherQuads     reads quad I from Base + Offsets[I * Stride].
 // widenHalves     converts the low f16 of each word, and the high one.
@@ -97,6 +107,10 @@ template <int Stride> SE_INLINE void transposeQuads(Words *V) {
 // GCC 12 warns of the intrinsics that have no mask.
 constexpr __mmask16 AllLanes = 0xFFFF;
 using HalfOfWords = long long __attribute__((vector_size(32)));
+
+SE_INLINE bool hasNaN(Floats X) {
+  return _mm512_cmp_ps_mask(X, X, _CMP_UNORD_Q);
+}
 
 SE_INLINE Floats repeatQuad(const float *From) {
   return _mm512_maskz_broadcast_f32x4(AllLanes, _mm_load_ps(From));
@@ -152,6 +166,10 @@ SE_INLINE void transposeShorts(Words *V) {
 
 #elif SE_VECTOR_LANES == 8
 
+SE_INLINE bool hasNaN(Floats X) {
+  return _mm256_movemask_ps(_mm256_cmp_ps(X, X, _CMP_UNORD_Q));
+}
+
 SE_INLINE Floats repeatQuad(const float *From) {
   return _mm256_broadcast_ps(reinterpret_cast<const __m128 *>(From));
 }
@@ -195,6 +213,10 @@ SE_INLINE void transposeShorts(Words *V) {
 }
 
 #else
+
+SE_INLINE bool hasNaN(Floats X) {
+  return __builtin_isunordered(X[0], X[1]) || __builtin_isunordered(X[2], X[3]);
+}
 
 SE_INLINE Floats repeatQuad(const float *From) {
   return loadFrom<Floats>(From);
