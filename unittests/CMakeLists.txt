@@ -32,7 +32,11 @@ if(SE_HAS_OPENCL)
   file(GLOB More CONFIGURE_DEPENDS platforms/opencl/*Test.cpp)
   list(APPEND Sources ${More})
 endif()
-se_add_program(se-unittests ${Sources} INSIDES LINK SETesting GTest::gtest_main)
+if(NOT SE_HAS_PTX_CPU)
+  list(FILTER Sources EXCLUDE REGEX "ptx-cpu/TilesTest")
+endif()
+se_add_program(se-unittests ${Sources} INSIDES LINK SETesting GTest::gtest_main
+               $<TARGET_NAME_IF_EXISTS:StreamExecutorPTXCPUMatrices>)
 if(SE_HAS_OPENCL)
   # Its tests watch the platform's calls to the driver.
   target_link_libraries(se-unittests PRIVATE StreamExecutorOpenCL)
