@@ -143,12 +143,6 @@ llvm::ArrayRef<Opcode> getWGMMAOpcodes() {
   static constexpr Opcode Table[] = {
       {"wgmma.mma_async", "", WholeWarpFlags | Opcode::Accumulates,
        decodeWGMMA},
-      {"wgmma.fence", "", Opcode::NoResult | Opcode::Inert,
-       lowerNothing},
-      {"wgmma.commit_group", "", Opcode::NoResult | Opcode::Inert,
-       lowerNothing},
-      {"wgmma.wait_group", "", Opcode::NoResult | Opcode::Inert,
-       lowerNothing},
   };
   return Table;
 }
