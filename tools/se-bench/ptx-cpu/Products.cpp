@@ -97,10 +97,9 @@ void cpuProducts(benchmark::State &State) {
         dieIfError(make_error(Twine("OpenBLAS disagrees with ") + Name));
     }
   };
-  if (getenv("MM")) {
-    Add("mma", Narrow, 128, 128);
-    Add("wgmma", Narrow, 128, 128);
-  }
+
+  Add("mma", Narrow, 128, 128);
+  Add("wgmma", Narrow, 128, 128);
   Add("triton-f32", Wide, 128, 64);
   Add("clang-f32", Wide, 256, 128);
   compare(State, Rivals);

@@ -211,7 +211,32 @@ BlockRunner::Progress BlockRunner::run() {
   }
   if (!std::exchange(HasStarted, true))
     runCode(0, Initial.data());
-  return Pauses.empty() ? Progress::Done : schedule();
+  if (Grid.Compiled.CanSplit || Named)
+    return schedule();
+  while (!State.HasFailed && passPlainBarriers())
+    ;
+  return Progress::Done;
+}
+
+/// Where threads pause only for barrier 0 of the whole block, all go on at
+/// once.
+bool BlockRunner::passPlainBarriers() {
+  ReadyPoints.clear();
+  for (size_t Point = 1; Point < HasWaiters.size(); ++Point)
+    if (HasWaiters[Point]) {
+      HasWaiters[Point] = false;
+      ReadyPoints.push_back(Point);
+    }
+  // Between rounds, Ready is all zeros.
+  Waiting.swap(Ready);
+  State.Waiting = Waiting.data();
+  for (const uint32_t Point : ReadyPoints) {
+    uint32_t *Masks = &Ready[Point * State.WarpCount];
+    if (!State.HasFailed)
+      runCode(Point, Masks);
+    std::fill_n(Masks, State.WarpCount, 0);
+  }
+  return !ReadyPoints.empty();
 }
 
 BlockRunner::Progress BlockRunner::schedule() {

@@ -103,6 +103,7 @@ private:
   bool resumeNamedBarriers();
   bool resumeConverging();
   bool resumeSleepers();
+  bool passPlainBarriers();
   Progress schedule();
   void checkIncomplete(size_t Warp, unsigned Lane);
   void fail(llvm::StringRef Text, unsigned Thread, const Twine &What);
