@@ -86,6 +86,9 @@ uint64_t encodeSum(const MatrixProduct &P, double Sum) {
                                : Sum);
   if (std::isnan(Sum))
     return llvm::maxIntN(getBits(P.D.Type));
+  // The GPU has no negative sum of zeros, but for the m8n8k4 that gives f16.
+  if (Sum == 0 && !(P.IsBatched && P.D.Type == ElementType::F16))
+    return 0;
   if (P.D.Type == ElementType::F32)
     return llvm::bit_cast<uint32_t>(float(Sum));
   llvm::APFloat Half(Sum);
@@ -154,6 +157,23 @@ unsigned findSparseColumn(const MatrixProduct &P, const char *Rows,
          (Bits == 4 && At.Column % 2);
 }
 
+double fuseDoubles(double X, double Y, double Sum, llvm::RoundingMode Mode) {
+  const double Nearest = std::fma(X, Y, Sum);
+  if (std::isnan(Nearest)) {
+    // Processors differ in which NaN they give.
+    for (const double Given : {X, Y, Sum})
+      if (std::isnan(Given))
+        return llvm::bit_cast<double>(llvm::bit_cast<uint64_t>(Given) |
+                                      uint64_t(1) << 51);
+    return llvm::bit_cast<double>(uint64_t(0xFFF8) << 48);
+  }
+  if (Mode == llvm::RoundingMode::NearestTiesToEven)
+    return Nearest;
+  llvm::APFloat Result(X);
+  Result.fusedMultiplyAdd(llvm::APFloat(Y), llvm::APFloat(Sum), Mode);
+  return Result.convertToDouble();
+}
+
 /// Adds the products of \p X and each element of \p Factors to \p Sums.
 void addProducts(const MatrixProduct &P, double X, const double *Factors,
                  double *Sums) {
@@ -164,13 +184,8 @@ void addProducts(const MatrixProduct &P, double X, const double *Factors,
     return Update([X](double Y, double Sum) { return Sum + (X != Y); });
   if (P.A.Type != ElementType::F64)
     return Update([X](double Y, double Sum) { return Sum + X * Y; });
-  if (P.Rounding == llvm::RoundingMode::NearestTiesToEven)
-    return Update([X](double Y, double Sum) { return std::fma(X, Y, Sum); });
-  Update([&](double Y, double Sum) {
-    llvm::APFloat Result(X);
-    Result.fusedMultiplyAdd(llvm::APFloat(Y), llvm::APFloat(Sum), P.Rounding);
-    return Result.convertToDouble();
-  });
+  Update(
+      [&](double Y, double Sum) { return fuseDoubles(X, Y, Sum, P.Rounding); });
 }
 
 } // namespace
