@@ -50,6 +50,7 @@ static void parseInstructionOrLabel(Lexer &Tokens, unsigned Scope, Body &B) {
   while (Tokens.is(Token::Directive))
     I.Modifiers.push_back(Tokens.take());
   if (!Tokens.is(";")) {
+    I.Operands.reserve(3);
     do
       I.Operands.push_back(parseOperand(Tokens));
     while (Tokens.consume(","));

@@ -8,6 +8,7 @@
 #define STREAMEXECUTOR_LIB_PTX_BODY_H
 
 #include "PTX/Module.h"
+#include "Support/Movable.h"
 
 namespace streamexecutor::ptx {
 
@@ -50,6 +51,8 @@ struct Operand {
 };
 
 struct Instruction {
+  SE_MOVABLE(Instruction);
+
   /// Such as "ld".
   llvm::StringRef Opcode;
   /// Each with its dot.

@@ -18,7 +18,9 @@ static bool isWordCharacter(char C) {
 
 /// The length of a word whose first character is already accepted.
 static size_t measureWord(StringRef Text) {
-  return 1 + Text.drop_front().take_while(isWordCharacter).size();
+  return std::find_if_not(Text.begin() + 1, Text.end(),
+                          [](char C) { return isWordCharacter(C); }) -
+         Text.begin();
 }
 
 /// Takes in the rest of an exponent whose sign follows \p Length characters.
@@ -79,10 +81,9 @@ Lexer::Lexer(StringRef Source, StringRef Part) : Source(Source), Rest(Part) {
 
 void Lexer::skipTrivia() {
   for (;;) {
-    Rest = Rest.drop_while([](char C) {
-      // The second is how DOS marks the end of a file.
-      return llvm::isSpace(C) || C == '\x1A';
-    });
+    // The second is how DOS marks the end of a file.
+    while (!Rest.empty() && (llvm::isSpace(Rest[0]) || Rest[0] == '\x1A'))
+      Rest = Rest.drop_front();
     if (Rest.take_front(2) == "//" || Rest.take_front() == "#") {
       Rest = Rest.substr(Rest.find('\n'));
     } else if (Rest.take_front(2) == "/*") {
@@ -126,13 +127,6 @@ StringRef Lexer::take() {
   const StringRef Text = Current.Text;
   advance();
   return Text;
-}
-
-bool Lexer::consume(StringRef Text) {
-  if (!is(Text))
-    return false;
-  advance();
-  return true;
 }
 
 void Lexer::expect(StringRef Text) {

@@ -53,7 +53,12 @@ public:
 
   llvm::StringRef take();
   /// Takes the token if it is \p Text.
-  bool consume(llvm::StringRef Text);
+  bool consume(llvm::StringRef Text) {
+    if (!is(Text))
+      return false;
+    advance();
+    return true;
+  }
   void expect(llvm::StringRef Text);
   llvm::StringRef expect(Token::KindTy Kind, const char *What);
   uint64_t expectInteger();

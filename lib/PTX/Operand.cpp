@@ -99,6 +99,7 @@ private:
     List.Kind = Kind;
     List.Text = Open;
     if (Kind == Operand::Address || !Tokens.is(Close)) {
+      List.Parts.reserve(Kind == Operand::Vector ? 4 : 1);
       do
         List.Parts.push_back(parse());
       while (Tokens.consume(","));

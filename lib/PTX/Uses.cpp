@@ -38,7 +38,9 @@ void addDirectUses(const Module &M, const Function &F, const Body &B,
   const LocalDeclarations Locals(F, B);
   unsigned Scope = 0;
   auto Add = [&](StringRef Name) {
-    if (!Locals.find(Name, Scope) && !Locals.isLabel(Name, Scope))
+    // Most names are registers', which the module's tables rule out soonest.
+    if ((M.findVariable(Name).Declaration || M.findFunction(Name)) &&
+        !Locals.find(Name, Scope) && !Locals.isLabel(Name, Scope))
       addUse(M, Name, Found);
   };
   for (; Scope < B.Scopes.size(); ++Scope)

@@ -142,6 +142,9 @@ public:
   Value CallerFrame;
   /// Whether the lanes always lie in one row of the block.
   bool IsInRows = false;
+  /// Whether a block ends soon enough that what is prefetched for a later one
+  /// stays in the cache.
+  bool HasShortBlocks = false;
 
 protected:
   /// \p F returns a byte, which is zero after a failure.

@@ -65,6 +65,7 @@ llvm::ArrayRef<Operand> NativeDecoder::getParts(size_t Index, size_t Count) {
 std::vector<Row> NativeDecoder::inputs(size_t Index, size_t Count,
                                        ptx::Type T) {
   std::vector<Row> Found;
+  Found.reserve(Count);
   for (const Operand &Part : getParts(Index, Count))
     Found.push_back(input(Part, T));
   Found.resize(Count);
@@ -74,6 +75,7 @@ std::vector<Row> NativeDecoder::inputs(size_t Index, size_t Count,
 std::vector<Row> NativeDecoder::outputs(size_t Index, size_t Count,
                                         unsigned Bits) {
   std::vector<Row> Found;
+  Found.reserve(Count);
   for (const Operand &Part : getParts(Index, Count))
     Found.push_back(output(Part, Bits));
   Found.resize(Count);

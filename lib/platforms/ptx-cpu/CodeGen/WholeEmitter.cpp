@@ -16,6 +16,7 @@ WholeEmitter::WholeEmitter(const Program &P, const Analysis &Facts,
       Functions(Functions), Slots(P.RegisterBits.size()) {
   State = wrap(F.getArg(0));
   IsInRows = V.IsInRows;
+  HasShortBlocks = true;
 }
 
 void WholeEmitter::emitInstruction(const Instruction &I) {

@@ -6,6 +6,8 @@
 
 #include "PTX/Uses.h"
 #include "platforms/ptx-cpu/Frontend/Flattener.h"
+#include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 using llvm::StringRef;
@@ -40,11 +42,13 @@ static std::optional<size_t> findWholeParameter(const ptx::Instruction &I) {
   return Index;
 }
 
-static void collectNames(const ptx::Operand &O, llvm::StringSet<> &Names) {
-  if (O.Kind == ptx::Operand::Name)
-    Names.insert(O.Text);
+/// Moves the names that \p O uses from \p Unused to \p Used.
+static void collectNames(const ptx::Operand &O, llvm::StringSet<> &Unused,
+                         llvm::StringSet<> &Used) {
+  if (O.Kind == ptx::Operand::Name && Unused.erase(O.Text))
+    Used.insert(O.Text);
   for (const ptx::Operand &Part : O.Parts)
-    collectNames(Part, Names);
+    collectNames(Part, Unused, Used);
 }
 
 /// The declarations that a kernel's instructions find, in their order.
@@ -68,10 +72,22 @@ listParameters(const Symbols::Function &Kernel) {
 
 Flattener::Instance::Instance(const Symbols::Function &F)
     : F(F), Names(F.Body.Scopes.size()) {
+  llvm::StringSet<> Parameters;
+  auto Add = [&](llvm::ArrayRef<ptx::Variable> Variables) {
+    for (const ptx::Variable &V : Variables)
+      if (V.Where == ptx::Space::Parameter)
+        Parameters.insert(V.Name);
+  };
+  // A kernel's own are in memory whatever is done with them.
+  if (!F.Declaration->IsEntry)
+    Add(F.Declaration->Parameters);
+  Add(F.Declaration->Results);
+  for (const ptx::Scope &Scope : F.Body.Scopes)
+    Add(Scope.Variables);
   for (const ptx::Instruction &I : F.Body.Instructions)
-    if (I.Opcode != "call" && !findWholeParameter(I))
+    if (!Parameters.empty() && I.Opcode != "call" && !findWholeParameter(I))
       for (const ptx::Operand &O : I.Operands)
-        collectNames(O, InMemory);
+        collectNames(O, Parameters, InMemory);
 }
 
 bool Flattener::Instance::isInRegister(const ptx::Variable &V) const {
@@ -198,7 +214,9 @@ void Flattener::declare(Instance &In) {
 
 std::pair<Flattener::Instance::Name, uint64_t>
 Flattener::lookUp(const Instance &In, StringRef Name) const {
-  const size_t FirstDigit = Name.rtrim("0123456789").size();
+  size_t FirstDigit = Name.size();
+  while (FirstDigit && llvm::isDigit(Name[FirstDigit - 1]))
+    --FirstDigit;
   // A declaration hides an outer one only from where it stands.
   std::pair<Instance::Name, uint64_t> Later;
   auto IsVisible = [&](const Instance::Name &Found, uint64_t Number) {
@@ -216,8 +234,9 @@ Flattener::lookUp(const Instance &In, StringRef Name) const {
     for (size_t Split =
              std::max(FirstDigit, std::max<size_t>(Name.size(), 20) - 20);
          Split < Name.size(); ++Split) {
-      const Instance::Name Range =
-          In.Names[Scope].lookup(Name.take_front(Split).str() + '<');
+      llvm::SmallString<32> Key = Name.take_front(Split);
+      Key.push_back('<');
+      const Instance::Name Range = In.Names[Scope].lookup(Key);
       if (uint64_t Number = 0;
           Range.Variable && !Name.drop_front(Split).getAsInteger(10, Number) &&
           Number < *Range.Variable->NameCount && IsVisible(Range, Number))
@@ -381,6 +400,7 @@ Operand Flattener::resolve(Instance &In, const ptx::Operand &O) {
   } else if (O.Kind == ptx::Operand::Vector || O.Kind == ptx::Operand::Pair ||
              O.Kind == ptx::Operand::List) {
     Result.Kind = Operand::Vector;
+    Result.Parts.reserve(O.Parts.size());
     for (const ptx::Operand &Part : O.Parts)
       Result.Parts.push_back(resolve(In, Part));
     if (Result.Parts.size() == 1)

@@ -18,6 +18,7 @@
 
 #include "PTX/LineIndex.h"
 #include "PTX/Types.h"
+#include "Support/Movable.h"
 #include "platforms/ptx-cpu/IR/Modifier.h"
 #include "streamexecutor/Error.h"
 #include "llvm/ADT/STLExtras.h"
@@ -136,6 +137,8 @@ template <typename... T> void appendNumbers(std::string &Key, T... Numbers) {
 }
 
 struct Instruction {
+  SE_MOVABLE(Instruction);
+
   bool has(Mod M) const { return llvm::is_contained(Modifiers, M); }
   /// Whether a load or a store must be seen by other threads as it happens.
   bool isStrong() const { return llvm::any_of(Modifiers, isStrongOrder); }
@@ -177,6 +180,8 @@ enum class Pause : uint8_t {
 };
 
 struct Block {
+  SE_MOVABLE(Block);
+
   /// A block that pauses has none, and one successor.
   std::vector<Instruction> Instructions;
   Pause Stop = Pause::None;

@@ -110,7 +110,7 @@ llvm::Value *Access::getElementMask() const {
 /// prefetching.
 void Access::prefetchAfter(Value First, bool IsWrite) const {
   constexpr unsigned LineBytes = 64, Distance = 2048;
-  if (Where != ptx::Space::Global)
+  if (Where != ptx::Space::Global || !E.HasShortBlocks)
     return;
   for (unsigned At = 0; At < getBytes() * E.Width; At += LineBytes) {
     llvm::Value *Line = E.pointer(First + (Distance + At), E.B.getInt8Ty());

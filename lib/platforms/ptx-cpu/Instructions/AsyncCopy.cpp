@@ -18,6 +18,20 @@ namespace streamexecutor::ptxcpu {
 
 namespace {
 
+/// How far \p Address is from where this warp last ran this instruction, if it
+/// moved as far the time before. A tile's many short rows defeat the
+/// processor's own prefetching, and a loop's next tile most likely lies as far
+/// again.
+uint64_t predictStep(const WarpState &W, uint64_t Address) {
+  struct History {
+    uint64_t Address, Step;
+  };
+  static thread_local History Known[1024];
+  History &Own = Known[(W.Origin * 8 + W.Warp) % std::size(Known)];
+  const uint64_t Step = Address - std::exchange(Own.Address, Address);
+  return std::exchange(Own.Step, Step) == Step ? Step : 0;
+}
+
 template <unsigned Bytes> struct AsyncCopy {
   void operator()(WarpState &W) const {
     if (IsPlain && W.Mask == UINT32_MAX && isWhole(W))
@@ -55,6 +69,12 @@ template <unsigned Bytes> struct AsyncCopy {
       std::memcpy(Shared + Targets[Lane],
                   reinterpret_cast<const char *>(Sources[Lane] + Offset),
                   Bytes);
+    if (const uint64_t Step = predictStep(W, Sources[0]))
+#pragma GCC unroll 8
+      for (unsigned Lane = 0; Lane < WarpSize; Lane += 32 / Bytes)
+        __builtin_prefetch(
+            reinterpret_cast<const char *>(Sources[Lane] + Offset + Step), 0,
+            2);
   }
 
   MemoryOperand To, From;
