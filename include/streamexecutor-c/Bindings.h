@@ -42,8 +42,8 @@ typedef struct se_arguments {
   /// The global memory arguments again, in order.
   const se_memory *const *memory;
   size_t memory_count;
-  /// Whether any value may be a pointer. One that points into a buffer of the
-  /// device counts as a use of it.
+  /// Whether any value may be a pointer or a tensor map. One that points into a
+  /// buffer of the device counts as a use of it.
   bool has_pointers;
 } se_arguments;
 

@@ -12,8 +12,9 @@
 SE_BEGIN_C
 
 /// Opens a device of a platform such as "cuda" or "ptx-cpu". Later calls give
-/// the same device. With no name, the platform is the first of cuda, ptx-cpu
-/// and host that starts and has a device.
+/// the same device, or a fresh one if that is lost and has
+/// SE_CAPABILITY_RECOVERY. With no name, the platform is the first of cuda,
+/// ptx-cpu and host that starts and has a device.
 SE_API se_error *se_device_open(const char *platform_or_null, size_t index,
                                 se_device **out);
 
@@ -27,6 +28,12 @@ SE_API se_error *se_device_get_free_memory(se_device *device, uint64_t *out);
 /// Waits for the work that has been queued on all of the device's streams,
 /// those that were detached too. A stream's own failure stays on that stream.
 SE_API se_error *se_device_wait(se_device *device);
+
+/// With SE_CAPABILITY_RECOVERY: loses the device on purpose, which stops its
+/// kernels and skips its queued work. Each wait for it, present or future, then
+/// fails with the reason. This does not wait, and a callback may call it.
+SE_API se_error *se_device_abandon(se_device *device,
+                                   const char *reason_or_null);
 
 /// Finds a platform by its name, in any letter case, and starts it on first
 /// use. It lives until the process ends.

@@ -33,6 +33,7 @@
 #include "streamexecutor-c/Native.h"
 #include "streamexecutor-c/Replay.h"
 #include "streamexecutor-c/Stream.h"
+#include "streamexecutor-c/TensorMap.h"
 #include "streamexecutor-c/Trace.h"
 
 #endif // STREAMEXECUTOR_C_STREAMEXECUTOR_H

@@ -13,6 +13,7 @@
 #include "streamexecutor/KernelSpec.h"
 #include "streamexecutor/Module.h"
 #include "streamexecutor/Stream.h"
+#include "streamexecutor/TensorMap.h"
 #include "streamexecutor/detail/Backend.h"
 
 namespace streamexecutor {
@@ -35,6 +36,11 @@ enum class Capability : uint64_t {
   /// A kernel takes pinned host memory for a buffer.
   PinnedArguments = SE_CAPABILITY_PINNED_ARGUMENTS,
   ManagedMemory = SE_CAPABILITY_MANAGED_MEMORY,
+  TensorMaps = SE_CAPABILITY_TENSOR_MAPS,
+  /// Its work can be abandoned, and once it is lost, it can be opened afresh.
+  Recovery = SE_CAPABILITY_RECOVERY,
+  /// It loads PTX for targets past its compute capability.
+  LaterTargets = SE_CAPABILITY_LATER_TARGETS,
 };
 
 namespace detail {
@@ -94,6 +100,16 @@ public:
   blockHostUntilDone(SourceLocation Where = SourceLocation::current()) const {
     return detail::importError(se_device_wait(Impl.get()),
                                "Device::blockHostUntilDone", Where);
+  }
+
+  /// With Capability::Recovery: loses the device on purpose, which stops its
+  /// kernels and skips its queued work. Each wait for it, present or future,
+  /// then fails with \p Reason. This does not wait, and a callback may call it.
+  Error abandon(llvm::StringRef Reason = "",
+                SourceLocation Where = SourceLocation::current()) const {
+    return detail::importError(
+        se_device_abandon(Impl.get(), detail::toCString(Reason).c_str()),
+        "abandon", Where);
   }
 
   Expected<Stream>
@@ -229,6 +245,16 @@ public:
     return detail::createMemory<RegisteredHostMemory<T>>(
         "registerHostMemory", Where, se_memory_register, Impl.get(),
         Memory.data(), Memory.size(), sizeof(T));
+  }
+
+  /// Makes the map of a tensor that starts where \p Memory does and lies within
+  /// it. The layout's elements need not be of type T.
+  template <typename T>
+  Expected<TensorMap>
+  createTensorMap(const detail::DeviceRange<T> &Memory,
+                  const TensorLayout &Layout,
+                  SourceLocation Where = SourceLocation::current()) const {
+    return Layout.encode(Impl.get(), detail::getRange(Memory), Where);
   }
 
   /// \name Synchronous copies

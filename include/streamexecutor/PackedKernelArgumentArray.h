@@ -136,7 +136,7 @@ private:
     Described.memory_count = BufferCount;
     Described.has_pointers =
         (false || ... ||
-         (detail::ArgumentTraits<Ts>::Info.kind == SE_KIND_POINTER));
+         detail::mayStartWithAddress(detail::ArgumentTraits<Ts>::Info));
   }
 
   // The spare element in each array keeps it from being empty.

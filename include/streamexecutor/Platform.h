@@ -33,7 +33,8 @@ public:
     return Count;
   }
 
-  /// Opens the device on first use. Later calls give the same device.
+  /// Opens the device on first use. Later calls give the same device, or a
+  /// fresh one if that is lost and has Capability::Recovery.
   Expected<Device> getDevice(size_t Index,
                              SourceLocation Where = SourceLocation::current()) {
     return detail::create<Device, se_device>(

@@ -251,6 +251,27 @@ public:
   }
   /// @}
 
+  /// \name Since ABI 1.5
+  /// @{
+
+  /// With SE_CAPABILITY_TENSOR_MAPS: describes the tensor at \p Address. \p Map
+  /// is zeroed.
+  virtual Error encodeTensorMap(void * /*Address*/,
+                                const SE_TensorLayout & /*Layout*/,
+                                SE_TensorMap & /*Map*/) {
+    return detail::refuse("encode a tensor map");
+  }
+  /// With SE_CAPABILITY_RECOVERY: loses the device with \p Cause, unless it is
+  /// lost already. Running kernels end soon after, and queued work is skipped.
+  /// This does not wait. It may be called from a callback, as may the next.
+  virtual Error abandonWork(const char * /*Cause*/) {
+    return detail::refuse("abandon its work");
+  }
+  /// With SE_CAPABILITY_RECOVERY: fails with the first cause if the device is
+  /// lost. This does not wait.
+  virtual Error checkForLoss() { return Error::success(); }
+  /// @}
+
 private:
   friend detail::PluginDevice;
   /// Set if this only forwards to a table of C functions.
@@ -264,7 +285,8 @@ public:
 
   virtual size_t getDeviceCount() const = 0;
 
-  /// \p Index is in range, and succeeds at most once.
+  /// \p Index is in range. It succeeds at most once, and once more for each
+  /// device that has taken abandonWork(), which may then still be open.
   virtual Expected<std::unique_ptr<PlatformDevice>>
   openDevice(size_t Index) = 0;
 

@@ -8,7 +8,9 @@
 /// Plain C descriptions of devices, code and work. A linked-in platform and a
 /// plugin receive the same structs, so nothing is translated on the way.
 ///
-/// Every struct but SE_Memory begins with its size and grows only at its end.
+/// A struct begins with its size and grows only at its end, unless it says that
+/// it never grows.
+///
 /// The core zeroes a struct that a platform fills, and sets its size first.
 ///
 //===----------------------------------------------------------------------===//
@@ -62,7 +64,14 @@ enum {
   /// address.
   SE_CAPABILITY_PINNED_ARGUMENTS = 1 << 11,
   /// It allocates SE_OBJECT_MANAGED_MEMORY.
-  SE_CAPABILITY_MANAGED_MEMORY = 1 << 12
+  SE_CAPABILITY_MANAGED_MEMORY = 1 << 12,
+  /// It encodes an SE_TensorMap.
+  SE_CAPABILITY_TENSOR_MAPS = 1 << 13,
+  /// Its work can be abandoned, and once it is lost, it can be opened afresh.
+  SE_CAPABILITY_RECOVERY = 1 << 14,
+  /// It loads PTX for targets past its compute capability, and refuses only the
+  /// kernels that need more than it has.
+  SE_CAPABILITY_LATER_TARGETS = 1 << 15
 };
 
 /// The forms that code takes, as bits.
@@ -469,6 +478,108 @@ typedef struct SE_Schedule {
   /// SE_SCHEDULE_* bits.
   uint32_t Flags;
 } SE_Schedule;
+
+//===----------------------------------------------------------------------===//
+// Tensor maps, since ABI 1.5. Each constant has the value of its counterpart in
+// the CUDA Driver API.
+//===----------------------------------------------------------------------===//
+
+typedef uint32_t SE_TensorElement;
+enum {
+  SE_TENSOR_UINT8 = 0,
+  SE_TENSOR_UINT16 = 1,
+  SE_TENSOR_UINT32 = 2,
+  SE_TENSOR_INT32 = 3,
+  SE_TENSOR_UINT64 = 4,
+  SE_TENSOR_INT64 = 5,
+  SE_TENSOR_FLOAT16 = 6,
+  SE_TENSOR_FLOAT32 = 7,
+  SE_TENSOR_FLOAT64 = 8,
+  SE_TENSOR_BFLOAT16 = 9,
+  /// A reduction flushes subnormal numbers to zero.
+  SE_TENSOR_FLOAT32_FTZ = 10,
+  /// Floats that a load rounds to tf32.
+  SE_TENSOR_TFLOAT32 = 11,
+  SE_TENSOR_TFLOAT32_FTZ = 12
+};
+
+/// The size of a group of channels, in a layout such as NC/8HWC8.
+typedef uint32_t SE_TensorInterleave;
+enum {
+  SE_INTERLEAVE_NONE = 0,
+  SE_INTERLEAVE_16_BYTES = 1,
+  SE_INTERLEAVE_32_BYTES = 2
+};
+
+/// The span within which 16-byte chunks are permuted in shared memory.
+typedef uint32_t SE_TensorSwizzle;
+enum {
+  SE_SWIZZLE_NONE = 0,
+  SE_SWIZZLE_32_BYTES = 1,
+  SE_SWIZZLE_64_BYTES = 2,
+  SE_SWIZZLE_128_BYTES = 3
+};
+
+/// How much the L2 cache fetches at once. It never changes a result.
+typedef uint32_t SE_L2Promotion;
+enum {
+  SE_PROMOTE_NONE = 0,
+  SE_PROMOTE_64_BYTES = 1,
+  SE_PROMOTE_128_BYTES = 2,
+  SE_PROMOTE_256_BYTES = 3
+};
+
+/// What a load gives for an element that is outside the tensor.
+typedef uint32_t SE_TensorFill;
+enum { SE_FILL_ZERO = 0, SE_FILL_NAN = 1 };
+
+/// Which elements one copy moves.
+typedef uint32_t SE_TensorMode;
+enum {
+  /// A box.
+  SE_TENSOR_TILED = 0,
+  /// Some channels of a run of pixels, as a convolution reads them.
+  SE_TENSOR_IM2COL = 1
+};
+
+#define SE_MAX_TENSOR_RANK 5
+
+/// A tensor in global memory, and how its parts lie in shared memory. Each
+/// array starts with the innermost dimension. Entries past the rank are
+/// ignored, and so are the fields of the other mode.
+typedef struct SE_TensorLayout {
+  size_t StructSize;
+  SE_TensorElement Element;
+  uint32_t Rank;
+  /// The tensor's size, in elements.
+  uint64_t Extents[SE_MAX_TENSOR_RANK];
+  /// Strides[I] is the bytes between neighbours in dimension I + 1.
+  uint64_t Strides[SE_MAX_TENSOR_RANK - 1];
+  /// For SE_TENSOR_TILED: the box's size, in elements.
+  uint32_t Box[SE_MAX_TENSOR_RANK];
+  /// A copy takes every Nth element. Zero stands for 1, and a platform is never
+  /// given it.
+  uint32_t ElementStrides[SE_MAX_TENSOR_RANK];
+  SE_TensorInterleave Interleave;
+  SE_TensorSwizzle Swizzle;
+  SE_L2Promotion L2Promotion;
+  SE_TensorFill Fill;
+  SE_TensorMode Mode;
+
+  /// For SE_TENSOR_IM2COL: how far the first and the last pixel that a copy may
+  /// start from lie past the image's own, in W, H and D.
+  int32_t LowerCorner[SE_MAX_TENSOR_RANK - 2];
+  int32_t UpperCorner[SE_MAX_TENSOR_RANK - 2];
+  uint32_t ChannelsPerPixel;
+  uint32_t PixelsPerColumn;
+} SE_TensorLayout;
+
+/// What PTX's tensor copies take. It never grows. Its first word is the
+/// tensor's address, by which a launch knows the buffer. The rest is the
+/// platform's own.
+typedef struct __attribute__((aligned(64))) SE_TensorMap {
+  uint64_t Words[16];
+} SE_TensorMap;
 
 //===----------------------------------------------------------------------===//
 // Borrowing

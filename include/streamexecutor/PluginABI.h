@@ -24,7 +24,7 @@ extern "C" {
 #endif
 
 #define SE_ABI_MAJOR 1
-#define SE_ABI_MINOR 4
+#define SE_ABI_MINOR 5
 
 /// The plugin defines this. A function returns null for success, or an error
 /// that the runtime reads and then gives to DestroyError.
@@ -131,6 +131,13 @@ typedef struct SE_Plugin {
 
   // Since 1.4.
   SE_Error *(*ResetModule)(void *Device, void *Module);
+
+  // Since 1.5.
+  SE_Error *(*EncodeTensorMap)(void *Device, void *Address,
+                               const SE_TensorLayout *Layout,
+                               SE_TensorMap *Map);
+  SE_Error *(*AbandonWork)(void *Device, const char *Cause);
+  SE_Error *(*CheckForLoss)(void *Device);
 } SE_Plugin;
 
 /// Returns the same table on every call, and starts nothing.

@@ -21,5 +21,6 @@
 #include "streamexecutor/Platform.h"
 #include "streamexecutor/PlatformManager.h"
 #include "streamexecutor/Stream.h"
+#include "streamexecutor/TensorMap.h"
 
 #endif // STREAMEXECUTOR_STREAMEXECUTOR_H

@@ -49,6 +49,16 @@ se_error *se_device_wait(se_device *Device) {
   });
 }
 
+se_error *se_device_abandon(se_device *Device, const char *Reason) {
+  return Call(__func__).handle(Device).run([&]() -> Error {
+    if (isForkedChild())
+      return reportNoDriver();
+    const llvm::StringRef Text = Reason ? Reason : "";
+    return unwrap(Device).abandon(Twine("the device's work was abandoned") +
+                                  (Text.empty() ? "" : ": ") + Text);
+  });
+}
+
 static Error givePlatform(Expected<PlatformImpl *> Started, se_platform **Out) {
   if (Started)
     *Out = reinterpret_cast<se_platform *>(static_cast<Object *>(*Started));

@@ -38,15 +38,26 @@ loadBestForm(DeviceImpl &Device, llvm::MutableArrayRef<OwnedForm> Forms) {
   const uint32_t Loadable = Device.getProperties().ImageFormats;
   uint32_t Offered = 0;
   std::string Refusals, TooNew;
+  llvm::SmallVector<OwnedForm *> Suitable, Later;
   for (OwnedForm &Candidate : Forms) {
     Offered |= Candidate.Form.format;
     if (!(Candidate.Form.format & Loadable))
       continue;
     if (Error E = checkSuits(Candidate.Form, Device.getProperties())) {
       TooNew = consumeAndGetDetails(std::move(E)).Cause;
+      if (Candidate.Form.data && Device.has(SE_CAPABILITY_LATER_TARGETS))
+        Later.push_back(&Candidate);
       continue;
     }
-    Expected<Ref<KernelImpl>> Kernel = loadForm(Device, Candidate);
+    Suitable.push_back(&Candidate);
+  }
+  // The nearest of the later targets is the likeliest to run.
+  llvm::stable_sort(Later, [](const OwnedForm *A, const OwnedForm *B) {
+    return std::pair(A->Form.major, A->Form.minor) <
+           std::pair(B->Form.major, B->Form.minor);
+  });
+  for (OwnedForm *Candidate : llvm::concat<OwnedForm *>(Suitable, Later)) {
+    Expected<Ref<KernelImpl>> Kernel = loadForm(Device, *Candidate);
     if (Kernel)
       return Kernel;
     ErrorDetails Failure = consumeAndGetDetails(Kernel.takeError());

@@ -135,6 +135,10 @@ void CPUDevice::lose(const Twine &Cause) {
 
 bool CPUDevice::isLost() const { return FirstFault->IsSet; }
 
+const std::atomic<bool> &CPUDevice::getLostFlag() const {
+  return FirstFault->IsSet;
+}
+
 Error CPUDevice::getFault() const {
   return isLost() ? make_error(ErrorKind::DeviceLost, FirstFault->Cause)
                   : Error::success();

@@ -9,6 +9,7 @@
 
 #include "streamexecutor/PlatformDevice.h"
 
+#include <atomic>
 #include <memory>
 
 namespace streamexecutor::cpu {
@@ -53,13 +54,16 @@ protected:
   /// wait fails with the first \p Cause.
   void lose(const Twine &Cause);
   bool isLost() const;
+  /// What isLost() reads, for code that cannot call it.
+  const std::atomic<bool> &getLostFlag() const;
+  /// A DeviceLost error with the first cause, or success.
+  Error getFault() const;
 
   /// A subclass's constructor completes these.
   SE_DeviceProperties Properties;
 
 private:
   struct Fault;
-  Error getFault() const;
   /// The answer to a query about work that \p IsOver or not.
   Expected<bool> answerQuery(bool IsOver) const;
 

@@ -30,7 +30,10 @@ static void printDevice(const Device &Dev) {
       {Capability::Priority, "priority"},
       {Capability::StridedCopies, "strided copies"},
       {Capability::PeerCopies, "peer copies"},
-      {Capability::Graphs, "graphs"}};
+      {Capability::Graphs, "graphs"},
+      {Capability::TensorMaps, "tensor maps"},
+      {Capability::Recovery, "recovery"},
+      {Capability::LaterTargets, "later targets"}};
   std::vector<llvm::StringRef> Abilities;
   for (const auto &[Ability, Name] : Names)
     if (Dev.supports(Ability))

@@ -18,6 +18,14 @@ inline bool isSameType(se_argument_type A, se_argument_type B) {
          A.is_read_only == B.is_read_only;
 }
 
+/// Whether such a value may be a raw pointer or a tensor map. Any struct of a
+/// map's size is taken for one, which at worst keeps a buffer for longer.
+constexpr bool mayStartWithAddress(se_argument_type Type) {
+  return Type.bytes == sizeof(void *)
+             ? Type.kind & SE_KIND_POINTER
+             : Type.bytes == sizeof(SE_TensorMap) && Type.kind & SE_KIND_BYTES;
+}
+
 inline constexpr se_memory NullMemory = atAddress(nullptr, 0);
 
 /// Binds to a buffer, a slice, a pointer to either, pinned memory, or nullptr.

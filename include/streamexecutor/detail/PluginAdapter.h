@@ -142,9 +142,20 @@ inline void addObjects(SE_Plugin &P) {
                       uint32_t *Out) {
     return report(device(D).getOccupancy(K, Threads, Shared), Out);
   };
+  P.EncodeTensorMap = [](void *D, void *Address, const SE_TensorLayout *Layout,
+                         SE_TensorMap *Out) {
+    return report(device(D).encodeTensorMap(Address, *Layout, *Out));
+  };
   P.Destroy = [](void *D, SE_ObjectKind Kind, void *Handle) {
     device(D).destroy(Kind, Handle);
   };
+}
+
+inline void addRecovery(SE_Plugin &P) {
+  P.AbandonWork = [](void *D, const char *Cause) {
+    return report(device(D).abandonWork(Cause));
+  };
+  P.CheckForLoss = [](void *D) { return report(device(D).checkForLoss()); };
 }
 
 /// The runtime's command at this header's size. An older one is shorter.
@@ -286,6 +297,7 @@ SE_Plugin makeTable(const char *Name,
   P.Initialize = Initialize;
   addLifecycle(P);
   addObjects(P);
+  addRecovery(P);
   addWork(P);
   addGraphs(P);
   addEmbedding(P);

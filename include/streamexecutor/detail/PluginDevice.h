@@ -278,6 +278,21 @@ public:
                                    : PlatformDevice::resetModule(M);
   }
 
+  Error encodeTensorMap(void *Address, const SE_TensorLayout &Layout,
+                        SE_TensorMap &Map) override {
+    return PluginTable.EncodeTensorMap
+               ? callPlugin(PluginTable.EncodeTensorMap, Address, &Layout, &Map)
+               : PlatformDevice::encodeTensorMap(Address, Layout, Map);
+  }
+  Error abandonWork(const char *Cause) override {
+    return PluginTable.AbandonWork ? callPlugin(PluginTable.AbandonWork, Cause)
+                                   : PlatformDevice::abandonWork(Cause);
+  }
+  Error checkForLoss() override {
+    return PluginTable.CheckForLoss ? callPlugin(PluginTable.CheckForLoss)
+                                    : PlatformDevice::checkForLoss();
+  }
+
 protected:
   /// A subclass's constructor may change these.
   SE_DeviceProperties Properties;

@@ -46,6 +46,20 @@ Error DeviceImpl::checkOwns(const DeviceImpl &Other, const Twine &What) const {
                      Mine == Theirs ? "another context of " : "", Theirs, Mine);
 }
 
+Error DeviceImpl::abandon(const Twine &Cause) {
+  if (!has(SE_CAPABILITY_RECOVERY))
+    return unsupported("{0} cannot abandon its work", describe());
+  const std::string First =
+      isLost() ? consumeAndGetDetails(getFault()).Cause : Cause.str();
+  if (Error E = getBackend().abandonWork(First.c_str()))
+    return E;
+  // The core must know of the loss too, or a fresh device could take what is in
+  // this one's memory for results.
+  Error Earliest = getBackend().checkForLoss();
+  lose(Earliest ? consumeAndGetDetails(std::move(Earliest)).Cause : First);
+  return Error::success();
+}
+
 DevicePart &DeviceImpl::addPart(size_t Slot, std::unique_ptr<DevicePart> Part) {
   Part->Serial = drawId<DeviceImpl>();
   DevicePart *Earlier = nullptr;

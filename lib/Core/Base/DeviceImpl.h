@@ -102,6 +102,10 @@ public:
   }
   /// @}
 
+  /// Has the platform stop the device's work, and loses the device. One that
+  /// was lost already keeps its cause.
+  Error abandon(const Twine &Cause);
+
   /// What callbacks and trace listeners have dropped.
   DropList DroppedByCallbacks;
   KernelDrops DroppedByKernels;

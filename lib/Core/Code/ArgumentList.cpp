@@ -98,7 +98,7 @@ void ArgumentList::pack() {
   };
   for (size_t I = Types.size(); I < Slots.size(); ++I) {
     const Slot &Next = Slots[I];
-    HasPointers |= mayBePointer(Signature[I]);
+    HasPointers |= mayStartWithAddress(Signature[I]);
     if (Signature[I].kind == SE_KIND_SHARED_MEMORY) {
       SharedBytes = llvm::SaturatingAdd(SharedBytes, Next.SharedBytes);
       Append(SE_ARGUMENT_SHARED_MEMORY, nullptr, Next.SharedBytes);

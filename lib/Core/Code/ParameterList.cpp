@@ -148,7 +148,7 @@ ParameterList::ParameterList(const SE_DeviceProperties &Device,
     AreAllValues &= Given.Bytes && (Given.Accepts & SE_KIND_ANY_VALUE);
     Values.Sizes.push_back(Given.Bytes);
     Values.Types.push_back(SE_ARGUMENT_VALUE);
-    if (mayBeAddress(Given))
+    if (mayStartWithAddress(Given))
       Values.Pointers.push_back(I);
   }
   Values.Sizes.push_back(0);

@@ -9,6 +9,7 @@
 
 #include "streamexecutor-c/Bindings.h"
 #include "streamexecutor/Error.h"
+#include "streamexecutor/detail/ArgumentTraits.h"
 #include "llvm/ADT/ArrayRef.h"
 #include <cstring>
 #include <vector>
@@ -50,7 +51,7 @@ public:
     /// These two end with one more entry, for shared memory.
     std::vector<size_t> Sizes;
     std::vector<uint8_t> Types;
-    /// The indices of the parameters that may be addresses.
+    /// The indices of the parameters that may start with an address.
     llvm::SmallVector<uint32_t, 16> Pointers;
   };
   const AsValues &asValues() const { return Values; }
@@ -69,10 +70,11 @@ inline bool mayBePointer(se_argument_type Type) {
   return (Type.kind & SE_KIND_POINTER) && Type.bytes == sizeof(void *);
 }
 
-/// Argument \p Index if it may be a raw pointer, and otherwise null.
+/// Argument \p Index if it may be a raw pointer, its tensor's address if it may
+/// be a tensor map, and otherwise null.
 inline const void *getRawPointer(const se_arguments &Arguments, size_t Index) {
   const void *Pointer = nullptr;
-  if (mayBePointer(Arguments.types[Index]))
+  if (mayStartWithAddress(Arguments.types[Index]))
     std::memcpy(&Pointer, Arguments.packed.Addresses[Index], sizeof(Pointer));
   return Pointer;
 }
@@ -81,6 +83,13 @@ inline const void *getRawPointer(const se_arguments &Arguments, size_t Index) {
 inline bool mayBeAddress(const SE_Parameter &Parameter) {
   return Parameter.Accepts & (SE_KIND_GLOBAL_MEMORY | SE_KIND_POINTER) &&
          (!Parameter.Bytes || Parameter.Bytes == sizeof(void *));
+}
+
+/// Whether the value of \p Parameter may be such an address, or a tensor map.
+inline bool mayStartWithAddress(const SE_Parameter &Parameter) {
+  return mayBeAddress(Parameter) ||
+         mayStartWithAddress(
+             se_argument_type{Parameter.Accepts, Parameter.Bytes, false});
 }
 
 } // namespace streamexecutor::detail

@@ -99,7 +99,7 @@ private:
       if (!Given[I] || Kept.Types[I] == SE_ARGUMENT_SHARED_MEMORY)
         return false;
       void *Address = nullptr;
-      if (mayBeAddress(Code[I]))
+      if (mayStartWithAddress(Code[I]))
         std::memcpy(&Address, Given[I], sizeof(Address));
       if (Kept.Types[I] == SE_ARGUMENT_GLOBAL_MEMORY) {
         if (!takeAddress(Kept.Addresses[I], Address, BufferUse::Write))

@@ -9,20 +9,35 @@
 #include "Core/Registry/Devices.h"
 #include "Support/Structs.h"
 
+#include <utility>
+
 namespace streamexecutor::detail {
+
+/// Whether \p Device is lost, and has stopped so that another may take its
+/// place.
+static bool retireIfLost(DeviceImpl &Device) {
+  return Device.has(SE_CAPABILITY_RECOVERY) &&
+         (Device.isLost() ||
+          llvm::errorToBool(Device.getBackend().checkForLoss())) &&
+         !llvm::errorToBool(Device.abandon("the device was replaced"));
+}
 
 Expected<Ref<DeviceImpl>> PlatformImpl::openDevice(size_t Index) {
   if (Index >= Devices.size())
     return invalidArgument("there is no device {0}, as platform '{1}' has {2}",
                            Index, Name, Devices.size());
   Slot &Wanted = Devices[Index];
+  // Dropping a device may run the program's code, which may open a device, so
+  // this outlives the turn.
+  Ref<DeviceImpl> Retired;
   std::lock_guard Mine(Wanted.Opening);
-  if (!Wanted.Device) {
+  if (!Wanted.Device || retireIfLost(*Wanted.Device)) {
     Expected<std::unique_ptr<PlatformDevice>> Backend =
         Driver->openDevice(Index);
     if (!Backend)
       return Backend.takeError();
-    Wanted.Device = addDevice(std::move(*Backend), Name);
+    Retired =
+        std::exchange(Wanted.Device, addDevice(std::move(*Backend), Name));
   }
   return Wanted.Device;
 }

@@ -11,8 +11,9 @@
 
 namespace streamexecutor::detail {
 
-/// Never destroyed, and neither are its devices: static objects may use them at
-/// exit, when the driver may already have shut down.
+/// Never destroyed, and neither are its devices, unless they are lost and
+/// replaced: static objects may use them at exit, when the driver may already
+/// have shut down.
 class PlatformImpl final : public Object {
 public:
   PlatformImpl(std::string Name, std::unique_ptr<PlatformDriver> Driver)

@@ -10,6 +10,7 @@
 #include "platforms/cuda/Module.h"
 #include "platforms/cuda/Pins.h"
 #include "platforms/cuda/Properties.h"
+#include "platforms/cuda/TensorMap.h"
 #include "platforms/cuda/Transfers.h"
 
 #include <algorithm>
@@ -202,6 +203,12 @@ Error CUDADevice::resetModule(void *Handle) {
   return inContext(Context, [&] {
     return unwrap<Module>(Handle).reset(IdleStreams, Scatter);
   });
+}
+
+Error CUDADevice::encodeTensorMap(void *Address, const SE_TensorLayout &Layout,
+                                  SE_TensorMap &Map) {
+  return inContext(Context,
+                   [&] { return encodeInDriver(Address, Layout, Map); });
 }
 
 Error CUDADevice::getKernel(void *Handle, const char *Name,

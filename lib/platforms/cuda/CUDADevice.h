@@ -82,6 +82,8 @@ public:
   bool endWatch(void *Stream) override;
   Error runNative(void *Stream, const SE_NativeCall &Call) override;
   Error resetModule(void *Module) override;
+  Error encodeTensorMap(void *Address, const SE_TensorLayout &Layout,
+                        SE_TensorMap &Map) override;
 
 private:
   CUDADevice() = default;

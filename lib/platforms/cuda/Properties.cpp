@@ -80,6 +80,9 @@ Expected<DeviceDescription> describeDevice(CUdevice Device) {
         {HasUnifiedAddresses && UsesHostPointers,
          SE_CAPABILITY_PINNED_ARGUMENTS},
         {Major >= 9, SE_CAPABILITY_PROGRAMMATIC_LAUNCH},
+        {Major >= 9 && Driver.cuTensorMapEncodeTiled &&
+             Driver.cuTensorMapEncodeIm2col,
+         SE_CAPABILITY_TENSOR_MAPS},
         {Major >= 7 && Driver.Version >= 12050, SE_CAPABILITY_CARVEOUT}})
     P.Capabilities |= IsPresent ? Capability : 0;
   if (HasClusters)

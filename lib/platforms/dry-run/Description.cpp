@@ -22,7 +22,7 @@ DeviceDescription describeHopper() {
                    SE_CAPABILITY_CARVEOUT | SE_CAPABILITY_PROGRAMMATIC_LAUNCH |
                    SE_CAPABILITY_PRIORITY | SE_CAPABILITY_STRIDED_COPIES |
                    SE_CAPABILITY_PINNED_ARGUMENTS |
-                   SE_CAPABILITY_MANAGED_MEMORY;
+                   SE_CAPABILITY_MANAGED_MEMORY | SE_CAPABILITY_TENSOR_MAPS;
   P.ComputeCapabilityMajor = 9;
   P.MultiprocessorCount = 132;
   P.WarpSize = 32;
@@ -103,6 +103,8 @@ Expected<DeviceDescription> parseDescription(llvm::StringRef JSON) {
   if (D.Properties.ComputeCapabilityMajor < 9 ||
       !D.Properties.MaxBlocksPerCluster)
     D.Properties.Capabilities &= ~uint64_t(SE_CAPABILITY_CLUSTERS);
+  if (D.Properties.ComputeCapabilityMajor < 9)
+    D.Properties.Capabilities &= ~uint64_t(SE_CAPABILITY_TENSOR_MAPS);
   return D;
 }
 

@@ -177,6 +177,13 @@ public:
                               UINT32_MAX);
   }
 
+  /// No kernel runs, so only the core reads the map.
+  Error encodeTensorMap(void *Address, const SE_TensorLayout &,
+                        SE_TensorMap &Map) override {
+    Map.Words[0] = reinterpret_cast<uintptr_t>(Address);
+    return Error::success();
+  }
+
   void destroy(SE_ObjectKind Kind, void *Handle) override {
     if (Kind == SE_OBJECT_MODULE) {
       forgetVariables(Handle);

@@ -8,11 +8,15 @@
 #include "CPU/CPUDevice.h"
 #include "CPU/WorkQueue.h"
 #include "PTX/Interface.h"
-#include "Support/Environment.h"
 #include "Support/Errors.h"
 #include "Support/SimpleDriver.h"
+#include "platforms/ptx-cpu/Instructions/TensorMap.h"
 #include "platforms/ptx-cpu/Runtime/Prepare.h"
 #include "platforms/ptx-cpu/Runtime/QueuedLaunch.h"
+#include "platforms/ptx-cpu/Runtime/Settings.h"
+#include "platforms/ptx-cpu/Runtime/Watchdog.h"
+#include "llvm/ADT/bit.h"
+#include "llvm/Support/Format.h"
 
 #include <algorithm>
 #include <list>
@@ -30,13 +34,41 @@ struct LoadedModule {
 
 class PTXDevice final : public detail::CPUDevice {
 public:
-  explicit PTXDevice(bool IsChecked)
-      : CPUDevice(IsChecked ? "PTX on the CPU, checked" : "PTX on the CPU", 0),
-        IsChecked(IsChecked) {
+  explicit PTXDevice(const Settings &S)
+      : CPUDevice(S.IsChecked ? "PTX on the CPU, checked" : "PTX on the CPU",
+                  0),
+        IsChecked(S.IsChecked) {
     Properties.ImageFormats = SE_IMAGE_PTX;
-    Properties.Capabilities |= SE_CAPABILITY_COOPERATIVE_LAUNCH;
-    Properties.ComputeCapabilityMajor = 9;
+    Properties.Capabilities |= SE_CAPABILITY_COOPERATIVE_LAUNCH |
+                               SE_CAPABILITY_RECOVERY |
+                               SE_CAPABILITY_LATER_TARGETS;
+    if (S.Major >= 9)
+      Properties.Capabilities |= SE_CAPABILITY_TENSOR_MAPS;
+    Properties.ComputeCapabilityMajor = S.Major;
+    Properties.ComputeCapabilityMinor = S.Minor;
     Properties.WarpSize = WarpSize;
+  }
+
+  /// Has a launch that runs for longer than \p Limit lose the device.
+  Error limitLaunches(std::chrono::duration<double> Limit) {
+    return Timer.start(Limit, [this, Limit](llvm::StringRef Name) {
+      lose(
+          llvm::formatv("kernel '{0}' was abandoned, as it ran for longer than "
+                        "the {1} s of SE_PTX_CPU_TIMEOUT",
+                        Name, llvm::format("%g", Limit.count())));
+    });
+  }
+
+  Error abandonWork(const char *Cause) override {
+    lose(Cause);
+    return Error::success();
+  }
+  Error checkForLoss() override { return getFault(); }
+
+  Error encodeTensorMap(void *Address, const SE_TensorLayout &Layout,
+                        SE_TensorMap &Map) override {
+    Map = llvm::bit_cast<SE_TensorMap>(TensorMap::encode(Address, Layout));
+    return Error::success();
   }
 
   Expected<void *> allocate(SE_ObjectKind Kind, size_t Bytes) override {
@@ -64,12 +96,8 @@ public:
             M->Names.load({static_cast<const char *>(Image.Data), Image.Bytes}))
       return E;
     const ptx::Module &Parsed = M->Names.getModule();
-    if (Error E =
-            Parsed.TheTarget.checkRunsOn(Properties.ComputeCapabilityMajor,
-                                         Properties.ComputeCapabilityMinor))
-      return E;
-    if (Error E = ptx::checkVersion(Parsed))
-      return E;
+    // Any target and version will do, since each instruction is checked when a
+    // kernel that uses it is taken.
     if (Parsed.AddressBits != 64)
       return unsupported("ptx-cpu needs .address_size 64");
     ptx::describeKernels(Parsed, M->Table);
@@ -130,8 +158,9 @@ public:
       return Compiled.takeError();
     return static_cast<cpu::WorkQueue *>(Stream)->emplace(
         QueuedLaunch::getStorage(Source), [&](char *Storage) {
-          return [this,
+          return [this, Name = Source.getName(),
                   Queued = QueuedLaunch(Source, **Compiled, Launch, Storage)] {
+            const Watchdog::Watch Timed(Timer, Name);
             if (!isLost())
               Queued.run([this] { return isLost(); },
                          [this](const std::string &Cause) { lose(Cause); });
@@ -180,18 +209,23 @@ private:
   }
 
   const bool IsChecked;
+  Watchdog Timer;
 };
 
 } // namespace
 
 Expected<std::unique_ptr<PlatformDriver>> createDriver() {
-  Expected<uint64_t> IsChecked =
-      getNumberSetting("SE_PTX_CPU_CHECKED", 0, 0, 1);
-  if (!IsChecked)
-    return IsChecked.takeError();
-  return makeSimpleDriver(1, [IsChecked = *IsChecked](size_t) {
-    return std::make_unique<PTXDevice>(IsChecked);
-  });
+  Expected<Settings> Read = Settings::read();
+  if (!Read)
+    return Read.takeError();
+  return makeSimpleDriver(
+      1, [S = *Read](size_t) -> Expected<std::unique_ptr<PlatformDevice>> {
+        auto Device = std::make_unique<PTXDevice>(S);
+        if (S.Timeout.count() > 0)
+          if (Error E = Device->limitLaunches(S.Timeout))
+            return E;
+        return Device;
+      });
 }
 
 } // namespace streamexecutor::ptxcpu

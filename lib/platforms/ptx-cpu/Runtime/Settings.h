@@ -1,0 +1,30 @@
+//===- Settings.h - What the environment asks of ptx-cpu ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_RUNTIME_SETTINGS_H
+#define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_RUNTIME_SETTINGS_H
+
+#include "streamexecutor/Error.h"
+
+#include <chrono>
+#include <cstdint>
+
+namespace streamexecutor::ptxcpu {
+
+struct Settings {
+  /// Fails with the name of a variable whose value is wrong.
+  static Expected<Settings> read();
+
+  bool IsChecked = false;
+  /// The compute capability that the device reports.
+  uint32_t Major = 9, Minor = 0;
+  /// How long one launch may run, or zero for no limit.
+  std::chrono::duration<double> Timeout{0};
+};
+
+} // namespace streamexecutor::ptxcpu
+
+#endif // STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_RUNTIME_SETTINGS_H
