@@ -111,7 +111,7 @@ TEST_P(Load, AKernelThatIsRefusedIsStillListed) {
 }
 
 TEST_P(Load, TooNewAVersionIsNamed) {
-  SKIP_UNLESS(takes(SE_IMAGE_PTX));
+  SKIP_UNLESS(takes(SE_IMAGE_PTX) && !Dev->supports(Capability::LaterTargets));
   EXPECT_FAILURE(Dev->loadModule(makePTX("", "sm_50", "99.9")), Unsupported,
                  "99.9");
 }

@@ -55,6 +55,29 @@ TEST(PTXEffects, TellsWritesFromReads) {
     EXPECT_EQ(describeEffects(Code), "b") << Code;
 }
 
+TEST(PTXEffects, AsynchronousAccessesNeedAProvedAddress) {
+  // Each accesses %x0, and the second says whether it writes there.
+  for (const auto &[Code, Written] :
+       {std::pair("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::"
+                  "bytes [%r0], [%x0], 16, [%r1];",
+                  ""),
+        {"cp.async.bulk.global.shared::cta.bulk_group [%x0], [%r0], 16;", "b"},
+        {"cp.reduce.async.bulk.global.shared::cta.add.u32 [%x0], [%r0], 16;",
+         "b"},
+        {"wmma.load.a.sync.aligned.row.m16n16k16.f16 {%r0}, [%x0], %r1;", ""},
+        {"wmma.store.d.sync.aligned.global.f32 [%x0], {%r0}, %r1;", "b"},
+        {"st.async.release.gpu.global.u32 [%x0], %r0;", "b"},
+        {"red.async.release.gpu.global.add.u32 [%x0], %r0;", "b"},
+        {"st.async.mbarrier::complete_tx::bytes.u32 [%x0], %r0, [%x0];",
+         "b"}}) {
+    EXPECT_EQ(describeEffects(std::string("mov.u64 %x0, %b;") + Code), Written)
+        << Code;
+    EXPECT_EQ(describeEffects(std::string("mov.u64 %x0, %raw;") + Code),
+              "unknown")
+        << Code;
+  }
+}
+
 TEST(PTXEffects, FollowsAnAddressThroughOffsets) {
   for (const char *Code : {
            "cvta.to.global.u64 %x0, %b;",
@@ -175,6 +198,13 @@ TEST(PTXEffects, InstructionsThatAreNotListedAreUnknown) {
            "add.u32 %r0, [%a], 1;",
            "tex.1d.v4.s32.s32 {%r0, %r1, %r2, %r3}, [%raw, {%r0}];",
            "cp.async.bulk.tensor.1d.global.shared::cta [%a, {%r0}], [%r1];",
+           "cp.async.bulk.tensor.1d.shared::cta.global [%r0], [%a, {0}], "
+           "[%r1];",
+           "cp.reduce.async.bulk.tensor.1d.global.add [%a, {%r0}], [%r1];",
+           "tensormap.replace.tile.global_address.b1024.b64 [%a], %b;",
+           "tensormap.cp_fenceproxy.global.shared::cta [%a], [%r0], 128;",
+           "fence.proxy.tensormap::generic.acquire.gpu [%a], 128;",
+           "tcgen05.commit.mbarrier::arrive::one.b64 [%a];",
        })
     EXPECT_EQ(describeEffects(Code), "unknown") << Code;
 }
