@@ -558,7 +558,7 @@ typedef struct SE_TensorLayout {
   /// For SE_TENSOR_TILED: the box's size, in elements.
   uint32_t Box[SE_MAX_TENSOR_RANK];
   /// A copy takes every Nth element. Zero stands for 1, and a platform is never
-  /// given it.
+  /// given it. Without an interleave, the first is taken to be 1.
   uint32_t ElementStrides[SE_MAX_TENSOR_RANK];
   SE_TensorInterleave Interleave;
   SE_TensorSwizzle Swizzle;

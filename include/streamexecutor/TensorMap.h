@@ -103,7 +103,7 @@ public:
   }
 
   /// The bytes between neighbours, in each dimension but the first. Without
-  /// this, the tensor has no gaps.
+  /// this, the tensor has no gaps. An interleaved tensor needs this.
   TensorLayout &setStrides(llvm::ArrayRef<uint64_t> Bytes) {
     HasStrides = true;
     return setList("Strides", Fields.Strides, Bytes);
@@ -132,7 +132,7 @@ public:
   /// The layout as the C API takes it.
   SE_TensorLayout describe() const {
     SE_TensorLayout Result = Fields;
-    uint64_t Bytes = detail::getInnerStride(Fields.Element, Fields.Interleave);
+    uint64_t Bytes = detail::getTensorElementBytes(Fields.Element);
     for (size_t I = 0; !HasStrides && I + 1 < SE_MAX_TENSOR_RANK; ++I)
       Result.Strides[I] = Bytes =
           llvm::SaturatingMultiply(Bytes, Fields.Extents[I]);
@@ -168,9 +168,13 @@ private:
   Expected<TensorMap> encode(se_device *Dev, const se_memory &Memory,
                              SourceLocation Where) const {
     constexpr const char *Operation = "createTensorMap";
+    auto Refuse = [&](const std::string &Cause) {
+      return make_error({ErrorKind::InvalidArgument, Cause, Operation, "", Where});
+    };
     if (!Misuse.empty())
-      return make_error(
-          {ErrorKind::InvalidArgument, Misuse, Operation, "", Where});
+      return Refuse(Misuse);
+    if (Fields.Interleave && !HasStrides)
+      return Refuse("Strides must be set, since Interleave is");
     const SE_TensorLayout Layout = describe();
     return detail::ask<TensorMap>(Operation, Where, se_tensor_map_encode_range,
                                   Dev, &Memory, &Layout);

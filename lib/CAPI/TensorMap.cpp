@@ -27,7 +27,7 @@ static Error encodeMap(DeviceImpl &Device, const MemoryRange &Given,
       return E;
   }
   Expected<SE_TensorLayout> Checked =
-      checkTensorLayout(Layout, {Address, 0, Range->View.Bytes});
+      checkTensorLayout(Layout, {Address, 0, Range->View.Bytes}, Device.getProperties());
   if (!Checked)
     return Checked.takeError();
   SE_TensorMap Map = {};

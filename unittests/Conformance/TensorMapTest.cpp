@@ -100,6 +100,7 @@ TEST_P(TensorMaps, ErrorsNameTheFieldAndTheRule) {
   EXPECT_REFUSED(Rows, (L.Box[0] = 12, L.Swizzle = SE_SWIZZLE_32_BYTES),
                  "Box[0] is 12", "32 of Swizzle");
   EXPECT_REFUSED(Rows, L.ElementStrides[1] = 9, "ElementStrides[1] is 9");
+  EXPECT_REFUSED(Rows, L.Box[0] = L.Box[1] = 256, "Box makes a copy of 262144");
   EXPECT_REFUSED(Image, L.Rank = 2, "Rank is 2", "im2col");
   EXPECT_REFUSED(Image, L.Interleave = SE_INTERLEAVE_32_BYTES,
                  "Swizzle must be of 32 bytes");

@@ -36,16 +36,6 @@ constexpr uint32_t getTensorElementBytes(SE_TensorElement Element) {
   }
 }
 
-/// The bytes between neighbours in the innermost dimension. An interleaved
-/// tensor has a whole group of channels at each place.
-constexpr uint32_t getInnerStride(SE_TensorElement Element,
-                                  SE_TensorInterleave Interleave) {
-  return Interleave == SE_INTERLEAVE_16_BYTES ? 16
-         : Interleave == SE_INTERLEAVE_32_BYTES
-             ? 32
-             : getTensorElementBytes(Element);
-}
-
 } // namespace streamexecutor::detail
 
 #endif // STREAMEXECUTOR_DETAIL_TENSORELEMENTS_H

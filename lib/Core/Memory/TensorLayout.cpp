@@ -72,6 +72,8 @@ static SE_TensorLayout normalize(const SE_TensorLayout &Given) {
   std::copy_n(Given.Strides, L.Rank - 1, L.Strides);
   for (uint32_t I = 0; I < L.Rank; ++I)
     L.ElementStrides[I] = std::max(Given.ElementStrides[I], 1U);
+  if (!L.Interleave)
+    L.ElementStrides[0] = 1;
   if (L.Mode == SE_TENSOR_TILED) {
     std::copy_n(Given.Box, L.Rank, L.Box);
     return L;
@@ -91,7 +93,7 @@ static Error checkTensor(const SE_TensorLayout &L, const SE_Memory &Memory) {
           checkEntries("Strides", L.Strides, L.Rank - 1, 0, llvm::maxUIntN(40)))
     return E;
   const unsigned Alignment = L.Interleave == SE_INTERLEAVE_32_BYTES ? 32 : 16;
-  uint64_t Span = L.Extents[0] * getInnerStride(L.Element, L.Interleave);
+  uint64_t Span = L.Extents[0] * getTensorElementBytes(L.Element);
   for (uint32_t I = 0; I + 1 < L.Rank; ++I) {
     if (L.Strides[I] % Alignment)
       return invalidArgument(
@@ -144,14 +146,12 @@ static Error checkColumn(const SE_TensorLayout &L) {
     if (Error E = checkEntries(Name, Corner, Count, llvm::minIntN(Bits),
                                llvm::maxIntN(Bits)))
       return E;
-  // The channels are the first dimension, unless they are interleaved.
-  const uint32_t First = L.Interleave ? 0 : 1;
-  for (uint32_t I = 0; I < Count; ++I)
-    if (static_cast<int64_t>(L.Extents[First + I]) + L.UpperCorner[I] <=
+  for (uint32_t I = 0; I < Count && !L.Interleave; ++I)
+    if (static_cast<int64_t>(L.Extents[I + 1]) + L.UpperCorner[I] <=
         L.LowerCorner[I])
       return invalidArgument("LowerCorner[{0}] and UpperCorner[{0}] leave no "
                              "pixel of the {1} in Extents[{2}]",
-                             I, L.Extents[First + I], First + I);
+                             I, L.Extents[I + 1], I + 1);
   if (Error E = checkField("PixelsPerColumn", L.PixelsPerColumn, 1, 1024))
     return E;
   if (Error E = checkField("ChannelsPerPixel", L.ChannelsPerPixel, 1, 256))
@@ -159,8 +159,22 @@ static Error checkColumn(const SE_TensorLayout &L) {
   return checkRow(L, "ChannelsPerPixel", L.ChannelsPerPixel);
 }
 
+static Error checkFitsInShared(const SE_TensorLayout &L, uint32_t SharedBytes) {
+  const bool IsTiled = L.Mode == SE_TENSOR_TILED;
+  uint64_t Bytes = getTensorElementBytes(L.Element);
+  if (!IsTiled)
+    Bytes *= uint64_t(L.ChannelsPerPixel) * L.PixelsPerColumn;
+  for (uint32_t I = 0; IsTiled && I < L.Rank; ++I)
+    Bytes *= llvm::divideCeil(L.Box[I], L.ElementStrides[I]);
+  if (Bytes <= SharedBytes)
+    return Error::success();
+  return invalidArgument(
+      "{0} makes a copy of {1} bytes, but a block's shared memory has only {2}",
+      IsTiled ? "Box" : "PixelsPerColumn", Bytes, SharedBytes);
+}
+
 Expected<SE_TensorLayout> checkTensorLayout(const SE_TensorLayout &Given,
-                                            const SE_Memory &Memory) {
+const SE_Memory &Memory, const SE_DeviceProperties &Device) {
   if (Error E = checkKinds(Given))
     return E;
   SE_TensorLayout L = normalize(Given);
@@ -169,6 +183,8 @@ Expected<SE_TensorLayout> checkTensorLayout(const SE_TensorLayout &Given,
   if (Error E = checkEntries("ElementStrides", L.ElementStrides, L.Rank, 1, 8))
     return E;
   if (Error E = L.Mode == SE_TENSOR_TILED ? checkBox(L) : checkColumn(L))
+    return E;
+  if (Error E = checkFitsInShared(L, Device.MaxSharedBytesPerBlock))
     return E;
   return L;
 }

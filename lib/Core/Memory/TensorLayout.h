@@ -16,7 +16,7 @@ namespace streamexecutor::detail {
 /// within it. Gives it as a platform takes it: with its defaults filled in, and
 /// zeros for all that is ignored.
 Expected<SE_TensorLayout> checkTensorLayout(const SE_TensorLayout &Given,
-                                            const SE_Memory &Memory);
+                                            const SE_Memory &Memory, const SE_DeviceProperties &Device);
 
 } // namespace streamexecutor::detail
 

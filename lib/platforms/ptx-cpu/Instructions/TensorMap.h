@@ -35,7 +35,6 @@ struct TensorMap {
   uint8_t Element, Interleave, Swizzle, Fill, Mode;
   int16_t LowerCorner[MaxRank - 2], UpperCorner[MaxRank - 2];
   uint16_t LastPixel;
-  /// Zeros, in any map that this platform made.
   uint8_t Unused[38];
 };
 

@@ -67,6 +67,8 @@ public:
 
   Error encodeTensorMap(void *Address, const SE_TensorLayout &Layout,
                         SE_TensorMap &Map) override {
+    if (Layout.Interleave)
+      return unsupported("ptx-cpu does not have interleaved tensors");
     Map = llvm::bit_cast<SE_TensorMap>(TensorMap::encode(Address, Layout));
     return Error::success();
   }
