@@ -169,7 +169,8 @@ private:
                              SourceLocation Where) const {
     constexpr const char *Operation = "createTensorMap";
     auto Refuse = [&](const std::string &Cause) {
-      return make_error({ErrorKind::InvalidArgument, Cause, Operation, "", Where});
+      return make_error(
+          {ErrorKind::InvalidArgument, Cause, Operation, "", Where});
     };
     if (!Misuse.empty())
       return Refuse(Misuse);

@@ -26,8 +26,8 @@ static Error encodeMap(DeviceImpl &Device, const MemoryRange &Given,
     if (Error E = AddressMap::getAddress(*Range).moveInto(Address))
       return E;
   }
-  Expected<SE_TensorLayout> Checked =
-      checkTensorLayout(Layout, {Address, 0, Range->View.Bytes}, Device.getProperties());
+  Expected<SE_TensorLayout> Checked = checkTensorLayout(
+      Layout, {Address, 0, Range->View.Bytes}, Device.getProperties());
   if (!Checked)
     return Checked.takeError();
   SE_TensorMap Map = {};

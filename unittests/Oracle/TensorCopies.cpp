@@ -192,9 +192,9 @@ void addRandomCase(std::vector<OracleCase> &Cases, const char *Kind,
     L.ElementStrides[I] = I && !Draw(0, 3) ? 2 : 1;
     At[I] = Draw(IsLoad && !Draw(0, 3) ? -1 : 0, 1);
   }
-    L.Extents[0] = Draw(2 * PerChunk, 6 * PerChunk);
-    L.Box[0] = PerChunk * Draw(1, L.Swizzle ? 1 << L.Swizzle : 6);
-    At[0] *= PerChunk;
+  L.Extents[0] = Draw(2 * PerChunk, 6 * PerChunk);
+  L.Box[0] = PerChunk * Draw(1, L.Swizzle ? 1 << L.Swizzle : 6);
+  At[0] *= PerChunk;
   uint64_t Bytes = detail::getTensorElementBytes(L.Element);
   for (int I = 0; I + 1 < Rank; ++I)
     L.Strides[I] = Bytes = llvm::alignTo(Bytes * L.Extents[I] + Draw(0, 1), 32);

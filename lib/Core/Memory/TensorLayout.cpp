@@ -174,7 +174,8 @@ static Error checkFitsInShared(const SE_TensorLayout &L, uint32_t SharedBytes) {
 }
 
 Expected<SE_TensorLayout> checkTensorLayout(const SE_TensorLayout &Given,
-const SE_Memory &Memory, const SE_DeviceProperties &Device) {
+                                            const SE_Memory &Memory,
+                                            const SE_DeviceProperties &Device) {
   if (Error E = checkKinds(Given))
     return E;
   SE_TensorLayout L = normalize(Given);

@@ -43,7 +43,8 @@ Reducer decodeReducer(NativeDecoder &D) {
                      .Case(".f64", SE_TENSOR_FLOAT64)
                      .Default(SE_TENSOR_UINT8));
   if (!Found)
-    D.fail("it has no ." + getSpelling(Operation) + " for " + D.type().getName());
+    D.fail("it has no ." + getSpelling(Operation) + " for " +
+           D.type().getName());
   return Found;
 }
 
@@ -71,16 +72,17 @@ template <bool Reduces> void decodeBulkCopy(NativeDecoder &D) {
   const Decoder::StateSpace To = D.takeSpace(), From = D.takeSpace();
   const bool IsFromShared = From.Where == ptx::Space::Shared && !From.IsCluster;
   if (To.Where == ptx::Space::Global && IsFromShared && D.take(Mod::BulkGroup))
-    return bindBulkCopy(
-        D, From,
-        [Write, Place = D.address(D.operand(0), To)](
-            const WarpState &W, unsigned Lane, const char *Source, uint32_t Bytes) {
-          char *Target = W.locate(Place, Lane, Bytes, 16);
-          if (!W.Block->HasFailed)
-            Write(Target, Source, Bytes);
-        });
+    return bindBulkCopy(D, From,
+                        [Write, Place = D.address(D.operand(0), To)](
+                            const WarpState &W, unsigned Lane,
+                            const char *Source, uint32_t Bytes) {
+                          char *Target = W.locate(Place, Lane, Bytes, 16);
+                          if (!W.Block->HasFailed)
+                            Write(Target, Source, Bytes);
+                        });
   if (To.Where != ptx::Space::Shared ||
-      !(IsFromShared ? To.IsCluster : From.Where == ptx::Space::Global && !Reduces))
+      !(IsFromShared ? To.IsCluster
+                     : From.Where == ptx::Space::Global && !Reduces))
     return D.fail("it cannot copy in this direction, or complete in this way");
   bindBulkCopy(D, From,
                [Write, Place = Delivery(D, To, 3, 4)](

@@ -20,7 +20,8 @@ Delivery::Delivery(NativeDecoder &D, Decoder::StateSpace Space,
 }
 
 void Delivery::run(const WarpState &W, unsigned Lane, uint64_t Span,
-                   uint32_t Bytes, llvm::function_ref<void(char *)> Fill) const {
+                   uint32_t Bytes,
+                   llvm::function_ref<void(char *)> Fill) const {
   char *const Target = W.locate(Place, Lane, Span, 16);
   char *const Counter = W.locate(Barrier, Lane, 8, 8);
   auto Deliver = [&](char *To, char *Told) {

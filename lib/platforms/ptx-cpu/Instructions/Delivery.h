@@ -18,8 +18,8 @@ namespace streamexecutor::ptxcpu {
 /// several, and the mbarrier that each of them has for it.
 class Delivery {
 public:
-  /// The place is operand 0, in \p Space. The others are operands \p BarrierIndex
-  /// and, for a multicast, \p MaskIndex.
+  /// The place is operand 0, in \p Space. The others are operands \p
+  /// BarrierIndex and, for a multicast, \p MaskIndex.
   Delivery(NativeDecoder &D, Decoder::StateSpace Space, size_t BarrierIndex,
            size_t MaskIndex);
 

@@ -62,10 +62,12 @@ static uint16_t combineHalves(uint16_t Old, uint16_t Given) {
   return Result.isNaN() ? 0x7FFF : Result.bitcastToAPInt().getZExtValue();
 }
 
-template <bool Flushes> static uint32_t addSingles(uint32_t Old, uint32_t Given) {
+template <bool Flushes>
+static uint32_t addSingles(uint32_t Old, uint32_t Given) {
   auto Flush = [](float X) {
-    return Flushes && std::fpclassify(X) == FP_SUBNORMAL ? std::copysign(0.0F, X)
-                                                         : X;
+    return Flushes && std::fpclassify(X) == FP_SUBNORMAL
+               ? std::copysign(0.0F, X)
+               : X;
   };
   const float Sum = Flush(Flush(llvm::bit_cast<float>(Old)) +
                           Flush(llvm::bit_cast<float>(Given)));

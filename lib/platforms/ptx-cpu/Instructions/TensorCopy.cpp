@@ -53,7 +53,8 @@ public:
       const char *Source = Shared + locateChunk(Index, 0);
       if (SwizzleMask) {
         for (uint32_t I = 0; I < Rows.End; I += ChunkBytes)
-          std::memcpy(Staged.Bytes + I, Shared + locateChunk(Index, I), ChunkBytes);
+          std::memcpy(Staged.Bytes + I, Shared + locateChunk(Index, I),
+                      ChunkBytes);
         Source = Staged.Bytes;
       }
       if (Reduce)
@@ -77,8 +78,8 @@ private:
             W.check(Global, ptx::Space::Global, Lane, getInside(), ChunkBytes));
   }
 
-  /// A swizzle mixes the number of a 128-byte line of shared memory into that of
-  /// each chunk in it.
+  /// A swizzle mixes the number of a 128-byte line of shared memory into that
+  /// of each chunk in it.
   uint32_t locateChunk(uint32_t Index, uint32_t Byte) const {
     const uint32_t Offset = Index * Rows.Pitch + Byte;
     return Offset ^ ((Address + Offset) / 128 * ChunkBytes & SwizzleMask);
@@ -121,7 +122,8 @@ public:
   TensorOperand(NativeDecoder &D, bool IsLoad) {
     Common.IsLoad = IsLoad;
     Common.Rank =
-        D.takeOneOf({Mod::Dim1, Mod::Dim2, Mod::Dim3, Mod::Dim4, Mod::Dim5}) + 1;
+        D.takeOneOf({Mod::Dim1, Mod::Dim2, Mod::Dim3, Mod::Dim4, Mod::Dim5}) +
+        1;
     if (!D.take(Mod::Tile) && D.take(IsLoad ? Mod::Im2col : Mod::Im2colNoOffs))
       Common.Mode = SE_TENSOR_IM2COL;
     const llvm::ArrayRef<Operand> Parts = D.operand(IsLoad).getElements();
@@ -139,9 +141,11 @@ public:
 
   bool isIm2Col() const { return Common.Mode == SE_TENSOR_IM2COL; }
 
-  /// Calls `Move(Lane, Rows, Mover)` for each thread's copy to or from \p Shared.
+  /// Calls `Move(Lane, Rows, Mover)` for each thread's copy to or from \p
+  /// Shared.
   template <typename F>
-  void forEachCopy(const WarpState &W, const MemoryOperand &Shared, F Move) const {
+  void forEachCopy(const WarpState &W, const MemoryOperand &Shared,
+                   F Move) const {
     W.forEachActive([&](unsigned Lane) {
       const char *Bytes =
           W.locate(Map, Lane, sizeof(TensorMap), alignof(SE_TensorMap));
@@ -154,7 +158,8 @@ public:
         return W.fail(Lane, consumeAndGetDetails(Rows.takeError()).Cause);
       const uint32_t Address = W.get(Shared.Base, Lane) + Shared.Offset;
       if (Address % 128)
-        return W.fail(Lane, "its shared address 0x" + Twine::utohexstr(Address) +
+        return W.fail(Lane, "its shared address 0x" +
+                                Twine::utohexstr(Address) +
                                 " is not aligned to 128 bytes");
       Move(Lane, *Rows, RowMover(W, Lane, *Rows, Address));
     });
@@ -164,7 +169,8 @@ private:
   TensorRequest getRequest(const WarpState &W, unsigned Lane) const {
     TensorRequest Request = Common;
     for (size_t I = 0; I < Coordinates.size(); ++I)
-      Request.Coordinates[I] = static_cast<int32_t>(W.get(Coordinates[I], Lane));
+      Request.Coordinates[I] =
+          static_cast<int32_t>(W.get(Coordinates[I], Lane));
     for (size_t I = 0; I < Offsets.size(); ++I)
       Request.Offsets[I] = W.get(Offsets[I], Lane);
     return Request;
@@ -177,8 +183,8 @@ private:
 
 void decodeTensorLoad(NativeDecoder &D, Decoder::StateSpace To) {
   const TensorOperand Tensor(D, /*IsLoad=*/true);
-  D.bind([Tensor, Place = Delivery(D, To, 2, Tensor.isIm2Col() ? 4 : 3)](
-             WarpState &W) {
+  D.bind([Tensor,
+          Place = Delivery(D, To, 2, Tensor.isIm2Col() ? 4 : 3)](WarpState &W) {
     Tensor.forEachCopy(
         W, Place.getPlace(),
         [&](unsigned Lane, const TensorRows &Rows, const RowMover &Mover) {

@@ -31,9 +31,9 @@ constexpr unsigned MaxRank = TensorMap::MaxRank;
 
 /// The instruction numbers the types in its own way.
 constexpr SE_TensorElement NumberedElements[] = {
-    SE_TENSOR_UINT8,       SE_TENSOR_UINT16,  SE_TENSOR_UINT32,
-    SE_TENSOR_INT32,       SE_TENSOR_UINT64,  SE_TENSOR_INT64,
-    SE_TENSOR_FLOAT16,     SE_TENSOR_FLOAT32, SE_TENSOR_FLOAT32_FTZ,
+    SE_TENSOR_UINT8,       SE_TENSOR_UINT16,   SE_TENSOR_UINT32,
+    SE_TENSOR_INT32,       SE_TENSOR_UINT64,   SE_TENSOR_INT64,
+    SE_TENSOR_FLOAT16,     SE_TENSOR_FLOAT32,  SE_TENSOR_FLOAT32_FTZ,
     SE_TENSOR_FLOAT64,     SE_TENSOR_BFLOAT16, SE_TENSOR_TFLOAT32,
     SE_TENSOR_TFLOAT32_FTZ};
 
@@ -62,8 +62,9 @@ Row decodeFieldValue(NativeDecoder &D, const MapField &Field) {
            ErrorKind::Unsupported);
     return {};
   }
-  return D.input(Operand::makeInteger(
-                     Field.Name == Mod::Elemtype ? NumberedElements[Choice] : Choice),
+  return D.input(Operand::makeInteger(Field.Name == Mod::Elemtype
+                                          ? NumberedElements[Choice]
+                                          : Choice),
                  T);
 }
 
@@ -83,7 +84,8 @@ void decodeReplace(NativeDecoder &D) {
     return;
   D.bind([=](WarpState &W) {
     W.forEachActive([&](unsigned Lane) {
-      char *Bytes = W.locate(Map, Lane, sizeof(TensorMap), alignof(SE_TensorMap));
+      char *Bytes =
+          W.locate(Map, Lane, sizeof(TensorMap), alignof(SE_TensorMap));
       const uint64_t Stored = W.get(Value, Lane) - Field->IsCount;
       if (!W.Block->HasFailed)
         std::memcpy(Bytes + Field->Offset + Entry * Field->Bytes, &Stored,

@@ -104,7 +104,8 @@ Expected<TensorRows> TensorRows::plan(const TensorMap &Map,
   return Rows;
 }
 
-void TensorRows::forEach(llvm::function_ref<void(uint32_t, char *)> Visit) const {
+void TensorRows::forEach(
+    llvm::function_ref<void(uint32_t, char *)> Visit) const {
   const unsigned Outer = Map.LastDimension;
   int64_t At[TensorMap::MaxRank - 1] = {};
   for (unsigned I = 0; I < Outer; ++I)
@@ -118,7 +119,8 @@ void TensorRows::forEach(llvm::function_ref<void(uint32_t, char *)> Visit) const
       Address += Coordinate * Map.Strides[I];
     }
     Visit(Index, IsInside ? reinterpret_cast<char *>(Address) : nullptr);
-    for (unsigned I = 0; I < Outer && (At[I] += Axes[I].Step) > Axes[I].Last; ++I)
+    for (unsigned I = 0; I < Outer && (At[I] += Axes[I].Step) > Axes[I].Last;
+         ++I)
       At[I] = Axes[I].First;
   }
 }

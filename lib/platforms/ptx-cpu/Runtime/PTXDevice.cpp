@@ -19,7 +19,6 @@
 #include "llvm/Support/Format.h"
 
 #include <algorithm>
-#include <list>
 
 namespace streamexecutor::ptxcpu {
 
@@ -29,23 +28,24 @@ struct LoadedModule {
   SE_Image Image;
   Symbols Names;
   KernelTable Table;
-  std::list<Kernel> Kernels;
+  std::vector<std::unique_ptr<Kernel>> Kernels;
 };
 
 class PTXDevice final : public detail::CPUDevice {
 public:
-  explicit PTXDevice(const Settings &S)
-      : CPUDevice(S.IsChecked ? "PTX on the CPU, checked" : "PTX on the CPU",
+  explicit PTXDevice(Settings Options)
+      : CPUDevice(Options.IsChecked ? "PTX on the CPU, checked"
+                                    : "PTX on the CPU",
                   0),
-        IsChecked(S.IsChecked) {
+        Options(Options) {
     Properties.ImageFormats = SE_IMAGE_PTX;
     Properties.Capabilities |= SE_CAPABILITY_COOPERATIVE_LAUNCH |
                                SE_CAPABILITY_RECOVERY |
                                SE_CAPABILITY_LATER_TARGETS;
-    if (S.Major >= 9)
+    if (Options.Major >= 9)
       Properties.Capabilities |= SE_CAPABILITY_TENSOR_MAPS;
-    Properties.ComputeCapabilityMajor = S.Major;
-    Properties.ComputeCapabilityMinor = S.Minor;
+    Properties.ComputeCapabilityMajor = Options.Major;
+    Properties.ComputeCapabilityMinor = Options.Minor;
     Properties.WarpSize = WarpSize;
   }
 
@@ -86,7 +86,8 @@ public:
   void destroy(SE_ObjectKind Kind, void *Handle) override {
     if (Kind == SE_OBJECT_MODULE)
       return delete static_cast<LoadedModule *>(Handle);
-    if (IsChecked && Kind != SE_OBJECT_STREAM && Kind != SE_OBJECT_EVENT)
+    if (Options.IsChecked && Kind != SE_OBJECT_STREAM &&
+        Kind != SE_OBJECT_EVENT)
       removeGlobalRange(Handle);
     CPUDevice::destroy(Kind, Handle);
   }
@@ -127,9 +128,11 @@ public:
     if (F->Declaration->RequiredCluster[0])
       return unsupported("'{0}' needs clusters, which ptx-cpu does not have",
                          Name);
-    Expected<Program> Flat = prepareKernel(M.Names, *F);
-    if (!Flat)
-      return Flat.takeError();
+    Expected<std::unique_ptr<Kernel>> Made =
+        prepareKernel(M.Names, *F, Options);
+    if (!Made)
+      return Made.takeError();
+    const Program *Flat = &(*Made)->getProgram();
     if (Flat->DynamicSharedOffset > Properties.MaxSharedBytesPerBlock)
       return formatError(
           ErrorKind::CompileFailure,
@@ -137,8 +140,7 @@ public:
           Name, Flat->StaticSharedBytes, Properties.MaxSharedBytesPerBlock);
     Info.StaticSharedBytes = Flat->StaticSharedBytes;
     Info.LocalBytesPerThread = Flat->LocalBytes;
-    Info.Handle = &M.Kernels.emplace_back(M.Names, *F->Declaration,
-                                          std::move(*Flat), IsChecked);
+    Info.Handle = M.Kernels.emplace_back(std::move(*Made)).get();
     return Error::success();
   }
 
@@ -154,7 +156,7 @@ public:
   }
 
   Error launch(void *Stream, const SE_Launch &Launch) override {
-    const Kernel &Source = *static_cast<Kernel *>(Launch.Kernel);
+    Kernel &Source = *static_cast<Kernel *>(Launch.Kernel);
     Expected<const CompiledKernel *> Compiled = getCode(Launch);
     if (!Compiled)
       return Compiled.takeError();
@@ -164,7 +166,7 @@ public:
                   Queued = QueuedLaunch(Source, **Compiled, Launch, Storage)] {
             const Watchdog::Watch Timed(Timer, Name);
             if (!isLost())
-              Queued.run([this] { return isLost(); },
+              Queued.run(getLostFlag(),
                          [this](const std::string &Cause) { lose(Cause); });
           };
         });
@@ -190,8 +192,7 @@ public:
     return track(Memory.Handle, Memory.Bytes).takeError();
   }
 
-  /// Exports the PTX itself, since compiled code holds addresses that are valid
-  /// only in this process.
+  /// Exports the PTX itself, since compiled code suits only this processor.
   Error exportModule(void *Module, SE_Image &Image) override {
     Image = static_cast<LoadedModule *>(Module)->Image;
     return Error::success();
@@ -201,16 +202,17 @@ private:
   /// Compiles the kernel for the launch's block shape, unless that was done
   /// before. Nothing else can refuse a command, short of running out of memory.
   static Expected<const CompiledKernel *> getCode(const SE_Launch &Launch) {
-    return static_cast<Kernel *>(Launch.Kernel)->getCode(Launch.Block);
+    return static_cast<Kernel *>(Launch.Kernel)
+        ->getCode(Launch.Block, getVolume(Launch.Grid));
   }
 
   Expected<void *> track(Expected<void *> Memory, size_t Bytes) const {
-    if (Memory && IsChecked)
+    if (Memory && Options.IsChecked)
       addGlobalRange(*Memory, Bytes);
     return Memory;
   }
 
-  const bool IsChecked;
+  const Settings Options;
   Watchdog Timer;
 };
 
@@ -221,10 +223,10 @@ Expected<std::unique_ptr<PlatformDriver>> createDriver() {
   if (!Read)
     return Read.takeError();
   return makeSimpleDriver(
-      1, [S = *Read](size_t) -> Expected<std::unique_ptr<PlatformDevice>> {
-        auto Device = std::make_unique<PTXDevice>(S);
-        if (S.Timeout.count() > 0)
-          if (Error E = Device->limitLaunches(S.Timeout))
+      1, [Options = *Read](size_t) -> Expected<std::unique_ptr<PlatformDevice>> {
+        auto Device = std::make_unique<PTXDevice>(Options);
+        if (Options.Timeout.count() > 0)
+          if (Error E = Device->limitLaunches(Options.Timeout))
             return E;
         return Device;
       });

@@ -7,6 +7,7 @@
 #include "platforms/ptx-cpu/Runtime/Settings.h"
 #include "Support/Environment.h"
 #include "Support/Errors.h"
+#include "llvm/ADT/STLExtras.h"
 
 namespace streamexecutor::ptxcpu {
 
@@ -38,10 +39,24 @@ static Error readTimeout(Settings &S) {
   return Error::success();
 }
 
+static Error readTier(Settings &S) {
+  static constexpr llvm::StringLiteral Tiers[] = {"", "steps", "strips",
+                                                  "whole"};
+  const llvm::StringRef Name = getSetting("SE_PTX_CPU_TIER");
+  const auto *Found = llvm::find(Tiers, Name);
+  if (Found == std::end(Tiers))
+    return invalidArgument(
+        "SE_PTX_CPU_TIER is '{0}', and should be steps, strips or whole", Name);
+  S.Wanted = Tier(Found - Tiers);
+  return Error::success();
+}
+
 Expected<Settings> Settings::read() {
   Settings S;
   if (Error E =
           getNumberSetting("SE_PTX_CPU_CHECKED", 0, 0, 1).moveInto(S.IsChecked))
+    return E;
+  if (Error E = readTier(S))
     return E;
   if (Error E = readCapability(S))
     return E;

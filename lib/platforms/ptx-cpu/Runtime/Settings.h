@@ -1,4 +1,4 @@
-//===- Settings.h - What the environment asks of ptx-cpu ------------------===//
+//===- Settings.h - What the environment asks of ptx-cpu --------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
@@ -14,11 +14,23 @@
 
 namespace streamexecutor::ptxcpu {
 
+/// How a kernel's code is made. The answers are the same.
+enum class Tier : uint8_t {
+  /// Steps at first, and the others for code that proves hot.
+  Automatic,
+  Steps,
+  /// For every block that has run once.
+  Strips,
+  /// Wherever that is possible.
+  Whole,
+};
+
 struct Settings {
   /// Fails with the name of a variable whose value is wrong.
   static Expected<Settings> read();
 
   bool IsChecked = false;
+  Tier Wanted = Tier::Automatic;
   /// The compute capability that the device reports.
   uint32_t Major = 9, Minor = 0;
   /// How long one launch may run, or zero for no limit.
