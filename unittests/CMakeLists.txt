@@ -32,7 +32,7 @@ if(SE_HAS_OPENCL)
   file(GLOB More CONFIGURE_DEPENDS platforms/opencl/*Test.cpp)
   list(APPEND Sources ${More})
 endif()
-se_add_program(se-unittests ${Sources} INSIDES LINK SETesting GTest::gtest_main)
+se_add_program(se-unittests ${Sources} Oracle/CopyRig.cpp INSIDES LINK SETesting GTest::gtest_main)
 if(SE_HAS_OPENCL)
   # Its tests watch the platform's calls to the driver.
   target_link_libraries(se-unittests PRIVATE StreamExecutorOpenCL)

@@ -6,6 +6,12 @@ foreach(File IN LISTS Stored)
   configure_file(${File} ${Data} COPYONLY)
 endforeach()
 
+file(GLOB Stored CONFIGURE_DEPENDS kernels/tensor/*.ptx)
+file(MAKE_DIRECTORY ${Data}/tensor)
+foreach(File IN LISTS Stored)
+  configure_file(${File} ${Data}/tensor COPYONLY)
+endforeach()
+
 set(Compiled "")
 macro(se_compile_kernels Name Source)
   list(APPEND Compiled ${Data}/${Name}.ptx)

@@ -15,8 +15,6 @@ TEST_F(PTXOnCPU, RefusesWithTheInstructionAndItsLine) {
   EXPECT_FAILURE(load("tex.1d.v4.s32.s32 {%t,%t,%t,%t}, [%p, {%v}];"),
                  Unsupported, "line 6", "tex.1d");
   EXPECT_FAILURE(load("barrier.cluster.arrive;"), Unsupported, "clusters");
-  EXPECT_FAILURE(load("cp.async.bulk.commit_group;"), Unsupported,
-                 "cp.async.bulk");
   EXPECT_FAILURE(load("add.novel.u32 %t, %t, 1;"), Unsupported, "'.novel'");
   EXPECT_OK(load("", ".entry other() { wgmma.fence.sync.aligned; }"));
 }

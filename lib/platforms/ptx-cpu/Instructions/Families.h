@@ -14,6 +14,7 @@
   F(AsyncCopy)                                                                 \
   F(Atomic)                                                                    \
   F(Bit)                                                                       \
+  F(BulkCopy)                                                                  \
   F(Comparison)                                                                \
   F(Conversion)                                                                \
   F(Float)                                                                     \
@@ -22,6 +23,8 @@
   F(Memory)                                                                    \
   F(MemoryBarrier)                                                             \
   F(System)                                                                    \
+  F(TensorCopy)                                                                \
+  F(TensorMapEdit)                                                             \
   F(Warp)
 
 namespace streamexecutor::ptxcpu {

@@ -223,7 +223,8 @@ Expected<std::unique_ptr<PlatformDriver>> createDriver() {
   if (!Read)
     return Read.takeError();
   return makeSimpleDriver(
-      1, [Options = *Read](size_t) -> Expected<std::unique_ptr<PlatformDevice>> {
+      1,
+      [Options = *Read](size_t) -> Expected<std::unique_ptr<PlatformDevice>> {
         auto Device = std::make_unique<PTXDevice>(Options);
         if (Options.Timeout.count() > 0)
           if (Error E = Device->limitLaunches(Options.Timeout))
