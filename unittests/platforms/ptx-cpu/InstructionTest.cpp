@@ -23,6 +23,28 @@ TEST_F(PTXOnCPU, BarriersInMemoryCountArrivalsAndTransactions) {
                 [](unsigned T) { return 63 - T; });
 }
 
+TEST_F(PTXOnCPU, APairOfFloatsGivesWhatEachWouldAlone) {
+  // The threads' values include subnormal numbers and NaNs.
+  for (const std::string &Operation : std::vector<std::string>{
+           "add", "sub.rz", "mul.rp.ftz", "fma.rn", "fma.rm.ftz"}) {
+    auto Apply = [&](const char *Type, const std::string &To,
+                     const std::string &X, const std::string &Y) {
+      return Operation + Type + To + ", " + X + ", " + Y +
+             (Operation[0] == 'f' ? ", " + X : "") + ';';
+    };
+    expectResults(".reg .b32 %a, %b, %c, %lo, %hi; .reg .b64 %x, %y;"
+                  "mad.lo.u32 %a, %t, 0x04104104, 3; not.b32 %b, %a;"
+                  "mad.lo.u32 %c, %t, 0x01234567, 0x3F000001;"
+                  "mov.b64 %x, {%a, %c}; mov.b64 %y, {%c, %b};" +
+                      Apply(".f32x2 ", "%x", "%x", "%y") +
+                      Apply(".f32 ", "%a", "%a", "%c") +
+                      Apply(".f32 ", "%b", "%c", "%b") +
+                      "mov.b64 {%lo, %hi}, %x; xor.b32 %lo, %lo, %a;"
+                      "xor.b32 %hi, %hi, %b; or.b32 %v, %lo, %hi;",
+                  [](unsigned) { return 0; });
+  }
+}
+
 TEST_F(PTXOnCPU, DifferencesOfBytes) {
   expectResults("vabsdiff4.u32.u32.u32.add %v, 0xFF000102, 0x01050003, %t;",
                 [](unsigned T) { return T + 261; });

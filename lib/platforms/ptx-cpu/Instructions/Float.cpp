@@ -29,7 +29,8 @@ void lowerFloat(Emitter &E, size_t Count,
   for (unsigned Half = 0; Half < E.type().Lanes; ++Half) {
     Values Inputs;
     for (size_t I = 1; I <= Count; ++I) {
-      const Value X = E.type().Lanes == 1 ? E.in(I) : E.in(I).part(Half, 16);
+      const Value X =
+          E.type().Lanes == 1 ? E.in(I) : E.in(I).part(Half, T.LaneBits);
       Inputs.push_back(widen(Flushes ? flush(X, T) : X, T));
     }
     Value Exact = Compute(Inputs, Mode);
@@ -37,6 +38,10 @@ void lowerFloat(Emitter &E, size_t Count,
       Exact = Exact.unless(Exact <= 0, 0);
     const Value Rounded = narrow(Saturates ? saturate(Exact) : Exact, T, Mode);
     Results.push_back(Flushes ? flush(Rounded, T) : Rounded);
+    // The emitter makes a NaN canonical only if it has a register to itself.
+    if (T == F32 && E.type().Lanes > 1)
+      Results.back() =
+          Results.back().asBits().unless(Rounded.isNaN(), 0x7FFFFFFF);
   }
   E.out(Results.size() == 1 ? Results[0] : pack(Results));
 }
@@ -217,13 +222,14 @@ void callouts::hyperbolicTangent(Lanes &L) { applyToLanes<tanhf>(L); }
 
 llvm::ArrayRef<Opcode> getFloatOpcodes() {
   constexpr const char *All = "f32 f64 f16 f16x2 bf16 bf16x2",
+                       *Packed = "f32 f64 f16 f16x2 bf16 bf16x2 f32x2",
                        *Wide = "f32 f64", *Narrow = "f32 f16 f16x2 bf16 bf16x2";
   constexpr unsigned Math = Opcode::Pure | Opcode::Arithmetic;
   static constexpr Opcode Table[] = {
-      {"add", All, Math, lowerArithmetic<Add>},
-      {"sub", All, Math, lowerArithmetic<Subtract>},
-      {"mul", All, Math, lowerArithmetic<Multiply>},
-      {"fma", All, Math, lowerArithmetic<Fuse>},
+      {"add", Packed, Math, lowerArithmetic<Add>},
+      {"sub", Packed, Math, lowerArithmetic<Subtract>},
+      {"mul", Packed, Math, lowerArithmetic<Multiply>},
+      {"fma", Packed, Math, lowerArithmetic<Fuse>},
       {"mad", Wide, Math, lowerArithmetic<Fuse>},
       {"div", Wide, Math, lowerArithmetic<Divide>},
       {"sqrt", Wide, Math, lowerArithmetic<Root>},
