@@ -23,7 +23,7 @@ namespace streamexecutor {
 /// A plain value of 128 bytes, which owns nothing. A launch that is given it as
 /// an argument counts as a use of the tensor's buffer, as one that is given a
 /// raw pointer does. One that finds it in memory does not.
-using TensorMap = SE_TensorMap;
+struct TensorMap : SE_TensorMap {};
 
 enum class TensorElement : SE_TensorElement {
   UInt8 = SE_TENSOR_UINT8,
