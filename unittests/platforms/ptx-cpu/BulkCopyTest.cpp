@@ -95,6 +95,20 @@ TEST_F(PTXOnCPU, BulkCopiesMoveAndCountTheirBytes) {
       listChanges({{16, FirstShared + 8}}));
 }
 
+TEST_F(PTXOnCPU, AMulticastReachesTheBlocksOfItsMask) {
+  CopyRig Rig =
+      makeRig("cp.async.bulk.shared::cluster.global.mbarrier::complete_"
+              "tx::bytes.multicast::cluster [%tile], [%global+64], 16, "
+              "[%bar], 2");
+  Rig.Blocks = 2;
+  // The second block's words start as their indices, and each gains 32.
+  constexpr size_t BlockWords = CopyRig::SharedBytes / 4 + 1;
+  std::vector<uint32_t> Wanted(2 * BlockWords + CopyRig::GlobalBytes / 4);
+  std::fill_n(&Wanted[BlockWords], 4, 0x00200020);
+  Wanted[2 * BlockWords - 1] = 16;
+  EXPECT_EQ(Rig(open()), Wanted);
+}
+
 TEST_F(PTXOnCPU, ATensorLoadFillsWhatIsOutside) {
   const CopyOutcome Out = runRig(
       open(), makeRig(spellLoad("-8, 2"), makeHalves({13, 3}, {24, 2})

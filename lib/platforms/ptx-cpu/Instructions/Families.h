@@ -15,16 +15,21 @@
   F(Atomic)                                                                    \
   F(Bit)                                                                       \
   F(BulkCopy)                                                                  \
+  F(Cluster)                                                                   \
   F(Comparison)                                                                \
   F(Conversion)                                                                \
   F(Float)                                                                     \
   F(Integer)                                                                   \
-  F(Matrix)                                                                    \
+  F(MatrixTransfer)                                                            \
+  F(MMA)                                                                       \
+  F(WGMMA)                                                                     \
+  F(WMMA)                                                                      \
   F(Memory)                                                                    \
   F(MemoryBarrier)                                                             \
   F(System)                                                                    \
   F(TensorCopy)                                                                \
   F(TensorMapEdit)                                                             \
+  F(Video)                                                                     \
   F(Warp)
 
 namespace streamexecutor::ptxcpu {

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/Runtime/BlockRunner.h"
+#include "CPU/Grid.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -12,34 +13,45 @@
 
 namespace streamexecutor::ptxcpu {
 
-static std::array<size_t, 3> getAreaBytes(const GridState &Grid) {
-  const Program &P = Grid.Source.getProgram();
-  const size_t Warps = Grid.Common.WarpCount;
-  return {llvm::alignTo(
-              P.DynamicSharedOffset + Grid.Common.DynamicSharedBytes + 1, 1024),
-          llvm::alignTo(Warps * Grid.Compiled.Form.Width * P.LocalBytes, 1024),
-          Warps * Grid.Compiled.Layout.SavedBytesPerWarp};
+static size_t getLocalBytes(const GridState &Grid) {
+  return llvm::alignTo(Grid.Source.getProgram().LocalBytes *
+                           Grid.Common.WarpCount * Grid.Compiled.Form.Width,
+                       1024);
 }
 
-size_t BlockRunner::getBytes(const GridState &Grid) {
-  const auto [Shared, Local, Saved] = getAreaBytes(Grid);
-  return llvm::alignTo(Shared + Local + Saved, 1024);
+size_t BlockRunner::getSharedBytes(const GridState &Grid) {
+  return llvm::alignTo(Grid.Source.getProgram().DynamicSharedOffset +
+                           Grid.Common.DynamicSharedBytes + 1,
+                       1024);
 }
 
-BlockRunner::BlockRunner(const GridState &Grid, char *Memory, uint32_t Worker)
-    : Grid(Grid), Pauses(Grid.Compiled.Layout.Pauses), State(Grid.Common),
-      Waiting((Pauses.size() + 1) * State.WarpCount), Ready(Waiting),
-      HasWaiters(Pauses.size() + 1) {
+size_t BlockRunner::getPrivateBytes(const GridState &Grid) {
+  return getLocalBytes(Grid) +
+         llvm::alignTo(Grid.Common.WarpCount *
+                           Grid.Compiled.Layout.SavedBytesPerWarp,
+                       1024);
+}
+
+BlockRunner::BlockRunner(const GridState &Grid, ClusterState &Cluster,
+                         char *Shared, char *Private, uint32_t Worker)
+    : Grid(Grid), Cluster(Cluster), Pauses(Grid.Compiled.Layout.Pauses),
+      State(Grid.Common), Waiting((Pauses.size() + 1) * State.WarpCount),
+      Ready(Waiting), HasWaiters(Pauses.size() + 1) {
   const unsigned Width = Grid.Compiled.Form.Width;
   for (unsigned First = 0; First < Grid.ThreadCount; First += Width)
     Initial.push_back(
         llvm::maxUIntN(std::min(Width, Grid.ThreadCount - First)));
   Live = Initial;
-  const auto [Shared, Local, Saved] = getAreaBytes(Grid);
+  const size_t Rank = Cluster.countBlocks();
+  Cluster.addBlock(Live);
+  cpu::setBlockIndex(PlaceInCluster, State.ClusterShape, Rank);
+  State.ClusterRank = Rank;
   State.Worker = Worker;
-  State.Shared = Memory;
-  State.Local = Memory + Shared;
-  State.Saved = Memory + Shared + Local;
+  State.Shared = State.OwnShared = Shared;
+  if (Grid.Source.getProgram().KnowsOfClusters)
+    State.Shared -= Rank << SharedOffsetBits;
+  State.Local = Private;
+  State.Saved = Private + getLocalBytes(Grid);
   State.Live = Live.data();
   State.Waiting = Waiting.data();
   State.HasWaiters = HasWaiters.data();
@@ -48,17 +60,21 @@ BlockRunner::BlockRunner(const GridState &Grid, char *Memory, uint32_t Worker)
     Admitted.resize(State.WarpCount);
     IsHeld.resize(State.WarpCount);
   }
+  if (Grid.Source.getProgram().HasNamedBarriers)
+    Named = std::make_unique<Barriers>(Live);
   State.Admitted = Admitted.data();
   State.Runner = this;
 }
 
-void BlockRunner::start(const uint32_t (&Index)[3]) {
-  std::copy_n(Index, 3, State.Index);
+void BlockRunner::start(const uint32_t (&ClusterIndex)[3]) {
+  for (int Axis = 0; Axis < 3; ++Axis)
+    State.Index[Axis] =
+        ClusterIndex[Axis] * State.ClusterShape[Axis] + PlaceInCluster[Axis];
   HasStarted = false;
-  if (!Pauses.empty())
+  if (!Pauses.empty() || State.Steps)
     std::copy(Initial.begin(), Initial.end(), Live.begin());
-  if (Grid.Source.getProgram().HasNamedBarriers)
-    Barriers.assign(BarrierCount, {});
+  if (Named)
+    *Named = Barriers(Live);
 }
 
 void BlockRunner::runCode(uint32_t Point, const uint32_t *Masks) {
@@ -66,15 +82,20 @@ void BlockRunner::runCode(uint32_t Point, const uint32_t *Masks) {
     State.HasFailed = true;
 }
 
+template <typename F> void BlockRunner::forEachWaitingPoint(F Visit) const {
+  const llvm::StringRef Flags = llvm::toStringRef(HasWaiters);
+  for (size_t Point = Flags.find(1); Point != llvm::StringRef::npos;
+       Point = Flags.find(1, Point + 1))
+    Visit(Point, Pauses[Point - 1].second);
+}
+
 template <typename F> bool BlockRunner::resume(Pause Why, F Choose) {
   // All are chosen before any runs, since those that run come to wait anew.
   const size_t Warps = State.WarpCount;
   ReadyPoints.clear();
-  const llvm::StringRef Flags = llvm::toStringRef(HasWaiters);
-  for (size_t Point = Flags.find(1); Point != llvm::StringRef::npos;
-       Point = Flags.find(1, Point + 1)) {
-    if (Pauses[Point - 1].second != Why)
-      continue;
+  forEachWaitingPoint([&](size_t Point, Pause Reason) {
+    if (Reason != Why)
+      return;
     uint32_t Chosen = 0, Left = 0;
     for (size_t Warp = 0, At = Point * Warps; Warp < Warps; ++Warp, ++At) {
       Chosen |= Ready[At] = Waiting[At] & Choose(Warp, Waiting[At]);
@@ -83,7 +104,7 @@ template <typename F> bool BlockRunner::resume(Pause Why, F Choose) {
     HasWaiters[Point] = Left != 0;
     if (Chosen)
       ReadyPoints.push_back(Point);
-  }
+  });
   for (const uint32_t Point : ReadyPoints)
     if (!State.HasFailed)
       runCode(Point, &Ready[Point * Warps]);
@@ -140,9 +161,11 @@ bool BlockRunner::resumeConverging() {
     if (Admitted[Warp])
       M.Shown = M.Offered;
   }
-  resume(Pause::Yield, [&](size_t Warp, uint32_t Lanes) {
-    IsHeld[Warp] |= Lanes != 0;
-    return 0U;
+  // Members that poll may still come.
+  forEachWaitingPoint([&](size_t Point, Pause Why) {
+    if (Why != Pause::Barrier && Why != Pause::Converge)
+      for (size_t Warp = 0; Warp < State.WarpCount; ++Warp)
+        IsHeld[Warp] |= Waiting[Point * State.WarpCount + Warp] != 0;
   });
   return resume(Pause::Converge, [&](size_t Warp, uint32_t Lanes) {
     if (Lanes && std::exchange(IsHeld[Warp], true))
@@ -155,13 +178,18 @@ bool BlockRunner::resumeConverging() {
 }
 
 bool BlockRunner::resumeNamedBarriers() {
-  // Threads that have exited since may be all that a barrier lacked.
-  for (Barrier &B : Barriers)
-    settle(B);
   return resume(Pause::Barrier,
-                [Chosen = std::exchange(Released, {})](size_t Warp, uint32_t) {
+                [Chosen = Named->takeReleased()](size_t Warp, uint32_t) {
                   return Chosen[Warp];
                 });
+}
+
+static constexpr auto AllLanes = [](size_t, uint32_t) { return UINT32_MAX; };
+
+bool BlockRunner::resumeSleepers() {
+  const uint64_t Changes = Cluster.countPhaseChanges();
+  return std::exchange(PhaseChangesSeen, Changes) != Changes &&
+         resume(Pause::Sleep, AllLanes);
 }
 
 /// This leaves room for one more routine's frame, and for the C library.
@@ -176,82 +204,69 @@ static uint64_t findStackLimit() {
   return reinterpret_cast<uintptr_t>(Bottom) + Bytes / 8;
 }
 
-bool BlockRunner::run() {
+BlockRunner::Progress BlockRunner::run() {
   if (Grid.Source.getProgram().StackBytes) {
     static thread_local const uint64_t Limit = findStackLimit();
     State.StackLimit = Limit;
   }
   if (!std::exchange(HasStarted, true))
     runCode(0, Initial.data());
-  auto All = [](size_t, uint32_t) { return UINT32_MAX; };
-  const bool HasNamedBarriers = !Barriers.empty();
-  while (!Pauses.empty() && !State.HasFailed) {
-    if ((Grid.Compiled.CanSplit && resumeConverging()) ||
-        (HasNamedBarriers && resumeNamedBarriers()))
-      continue;
-    if (Grid.Compiled.CanSplit && resume(Pause::Yield, All))
-      return State.HasFailed;
-    if (HasNamedBarriers || !resume(Pause::Barrier, All))
-      break;
-  }
-  if (HasNamedBarriers && !State.HasFailed)
-    reportDeadlock();
-  return true;
+  return Pauses.empty() ? Progress::Done : schedule();
 }
 
-void BlockRunner::settle(Barrier &B) {
-  uint32_t LiveWarps = 0;
-  for (size_t Warp = 0; Warp < Live.size(); ++Warp) {
-    LiveWarps += Live[Warp] != 0;
-    if (B.Arrived[Warp] && !(Live[Warp] & ~B.Arrived[Warp])) {
-      B.Arrived[Warp] = 0;
-      B.Count += WarpSize;
+BlockRunner::Progress BlockRunner::schedule() {
+  // Threads that keep meeting may be polling for ones that have yielded, or for
+  // another block.
+  constexpr unsigned MaxTurns = 256;
+  const bool CanSplit = Grid.Compiled.CanSplit;
+  for (unsigned Turn = 1; !State.HasFailed; ++Turn) {
+    bool HasRun = CanSplit && resumeConverging();
+    HasRun |= Named && resumeNamedBarriers();
+    HasRun |= CanSplit && resumeSleepers();
+    if (HasRun && (!CanSplit || Turn < MaxTurns))
+      continue;
+
+    bool Polls = HasRun, HasSleepers = false;
+    if (CanSplit)
+      forEachWaitingPoint([&](size_t, Pause Why) {
+        Polls |= Why == Pause::Yield || Why == Pause::Retry;
+        HasSleepers |= Why == Pause::Sleep;
+      });
+    if (Polls) {
+      resume(Pause::Yield, AllLanes);
+      resume(Pause::Retry, AllLanes);
+      return State.HasFailed ? Progress::Done : Progress::Polling;
     }
+    if (HasSleepers)
+      return Progress::Asleep;
+    if (Named)
+      reportDeadlock(Pause::Barrier, "", "a barrier");
+    if (Named || !resume(Pause::Barrier, AllLanes))
+      break;
+    if (CanSplit && Turn >= MaxTurns && !State.HasFailed)
+      return Progress::Polling;
   }
-  if (!B.Count || B.Count < (B.Expected ? B.Expected : LiveWarps * WarpSize))
-    return;
-  for (size_t Warp = 0; Warp < Live.size(); ++Warp)
-    if (B.Waiters[Warp] && !B.Arrived[Warp]) {
-      Released[Warp] |= std::exchange(B.Waiters[Warp], 0);
-      Tallies[Warp] = B.Votes;
-    }
-  B.Count = 0;
-  B.Votes = {};
+  return Progress::Done;
 }
 
 void BlockRunner::arrive(Lanes &L) {
   const unsigned First = __builtin_ctz(L.Caller.Mask);
-  if (L.Values[0][First] >= BarrierCount)
+  if (L.Values[0][First] >= Barriers::NamedCount)
     return fail(L.Caller, First,
                 "there is no barrier " + Twine(L.Values[0][First]));
-  Barrier &B = Barriers[L.Values[0][First]];
-  B.Expected = L.Values[1][First];
-  B.Arrived[L.Caller.Warp] |= L.Caller.Mask;
-  B.Waiters[L.Caller.Warp] |= L.Option ? L.Caller.Mask : 0;
+  Barriers::Arrival Given = {L.Caller.Warp, L.Caller.Mask, L.Option != 0,
+                             uint32_t(L.Values[1][First])};
   L.forEachActive([&](unsigned I) {
-    B.Votes.Ayes += L.Values[2][I];
-    ++B.Votes.Voters;
+    Given.Votes.Ayes += L.Values[2][I];
+    ++Given.Votes.Voters;
   });
-  settle(B);
+  Named->arrive(L.Values[0][First], Given);
 }
 
 void BlockRunner::getTally(Lanes &L) const {
-  const Tally Votes = Tallies[L.Caller.Warp];
+  const Barriers::Tally Votes = Named->getTally(L.Caller.Warp);
   std::fill_n(L.Values[0], WarpSize, Votes.Ayes);
   std::fill_n(L.Values[1], WarpSize, Votes.Voters);
-}
-
-void BlockRunner::reportDeadlock() {
-  const auto Stuck =
-      llvm::find_if(Waiting, [](uint32_t Lanes) { return Lanes; });
-  if (Stuck == Waiting.end())
-    return;
-  const size_t At = Stuck - Waiting.begin();
-  fail(Grid.Source.getProgram()
-           .Blocks[Pauses[At / State.WarpCount - 1].first]
-           .Text,
-       At % State.WarpCount * WarpSize + __builtin_ctz(*Stuck),
-       "it waits at a barrier that can never complete");
 }
 
 } // namespace streamexecutor::ptxcpu
