@@ -14,6 +14,7 @@
   F(AsyncCopy)                                                                 \
   F(Atomic)                                                                    \
   F(Bit)                                                                       \
+  F(BulkCopy)                                                                  \
   F(Cluster)                                                                   \
   F(Comparison)                                                                \
   F(Conversion)                                                                \
@@ -26,6 +27,8 @@
   F(Memory)                                                                    \
   F(MemoryBarrier)                                                             \
   F(System)                                                                    \
+  F(TensorCopy)                                                                \
+  F(TensorMapEdit)                                                             \
   F(Video)                                                                     \
   F(Warp)
 

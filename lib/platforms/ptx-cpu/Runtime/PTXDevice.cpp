@@ -10,8 +10,13 @@
 #include "PTX/Interface.h"
 #include "Support/Errors.h"
 #include "Support/SimpleDriver.h"
+#include "platforms/ptx-cpu/Instructions/TensorMap.h"
 #include "platforms/ptx-cpu/Runtime/Prepare.h"
 #include "platforms/ptx-cpu/Runtime/QueuedLaunch.h"
+#include "platforms/ptx-cpu/Runtime/Settings.h"
+#include "platforms/ptx-cpu/Runtime/Watchdog.h"
+#include "llvm/ADT/bit.h"
+#include "llvm/Support/Format.h"
 
 #include <algorithm>
 
@@ -34,11 +39,41 @@ public:
                   0),
         Options(Options) {
     Properties.ImageFormats = SE_IMAGE_PTX;
-    Properties.Capabilities |=
-        SE_CAPABILITY_COOPERATIVE_LAUNCH | SE_CAPABILITY_CLUSTERS;
-    Properties.MaxBlocksPerCluster = MaxBlocksPerCluster;
-    Properties.ComputeCapabilityMajor = 9;
+    Properties.Capabilities |= SE_CAPABILITY_COOPERATIVE_LAUNCH |
+                               SE_CAPABILITY_RECOVERY |
+                               SE_CAPABILITY_LATER_TARGETS;
+    if (Options.Major >= 9) {
+      Properties.Capabilities |=
+          SE_CAPABILITY_CLUSTERS | SE_CAPABILITY_TENSOR_MAPS;
+      Properties.MaxBlocksPerCluster = MaxBlocksPerCluster;
+    }
+    Properties.ComputeCapabilityMajor = Options.Major;
+    Properties.ComputeCapabilityMinor = Options.Minor;
     Properties.WarpSize = WarpSize;
+  }
+
+  /// Has a launch that runs for longer than \p Limit lose the device.
+  Error limitLaunches(std::chrono::duration<double> Limit) {
+    return Timer.start(Limit, [this, Limit](llvm::StringRef Name) {
+      lose(
+          llvm::formatv("kernel '{0}' was abandoned, as it ran for longer than "
+                        "the {1} s of SE_PTX_CPU_TIMEOUT",
+                        Name, llvm::format("%g", Limit.count())));
+    });
+  }
+
+  Error abandonWork(const char *Cause) override {
+    lose(Cause);
+    return Error::success();
+  }
+  Error checkForLoss() override { return getFault(); }
+
+  Error encodeTensorMap(void *Address, const SE_TensorLayout &Layout,
+                        SE_TensorMap &Map) override {
+    if (Layout.Interleave)
+      return unsupported("ptx-cpu does not have interleaved tensors");
+    Map = llvm::bit_cast<SE_TensorMap>(TensorMap::encode(Address, Layout));
+    return Error::success();
   }
 
   Expected<void *> allocate(SE_ObjectKind Kind, size_t Bytes) override {
@@ -67,12 +102,8 @@ public:
             M->Names.load({static_cast<const char *>(Image.Data), Image.Bytes}))
       return E;
     const ptx::Module &Parsed = M->Names.getModule();
-    if (Error E =
-            Parsed.TheTarget.checkRunsOn(Properties.ComputeCapabilityMajor,
-                                         Properties.ComputeCapabilityMinor))
-      return E;
-    if (Error E = ptx::checkVersion(Parsed))
-      return E;
+    // Any target and version will do, since each instruction is checked when a
+    // kernel that uses it is taken.
     if (Parsed.AddressBits != 64)
       return unsupported("ptx-cpu needs .address_size 64");
     ptx::describeKernels(Parsed, M->Table);
@@ -148,8 +179,9 @@ public:
       return Compiled.takeError();
     return static_cast<cpu::WorkQueue *>(Stream)->emplace(
         QueuedLaunch::getStorage(Source), [&](char *Storage) {
-          return [this,
+          return [this, Name = Source.getName(),
                   Queued = QueuedLaunch(Source, **Compiled, Launch, Storage)] {
+            const Watchdog::Watch Timed(Timer, Name);
             if (!isLost())
               Queued.run(getLostFlag(),
                          [this](const std::string &Cause) { lose(Cause); });
@@ -216,17 +248,24 @@ private:
   }
 
   const Settings Options;
+  Watchdog Timer;
 };
 
 } // namespace
 
 Expected<std::unique_ptr<PlatformDriver>> createDriver() {
-  Expected<Settings> Options = Settings::read();
-  if (!Options)
-    return Options.takeError();
-  return makeSimpleDriver(1, [Options = *Options](size_t) {
-    return std::make_unique<PTXDevice>(Options);
-  });
+  Expected<Settings> Read = Settings::read();
+  if (!Read)
+    return Read.takeError();
+  return makeSimpleDriver(
+      1,
+      [Options = *Read](size_t) -> Expected<std::unique_ptr<PlatformDevice>> {
+        auto Device = std::make_unique<PTXDevice>(Options);
+        if (Options.Timeout.count() > 0)
+          if (Error E = Device->limitLaunches(Options.Timeout))
+            return E;
+        return Device;
+      });
 }
 
 } // namespace streamexecutor::ptxcpu
