@@ -35,7 +35,7 @@ endif()
 if(NOT SE_HAS_PTX_CPU)
   list(FILTER Sources EXCLUDE REGEX "ptx-cpu/TilesTest")
 endif()
-se_add_program(se-unittests ${Sources} INSIDES LINK SETesting GTest::gtest_main
+se_add_program(se-unittests ${Sources} Oracle/CopyRig.cpp INSIDES LINK SETesting GTest::gtest_main
                $<TARGET_NAME_IF_EXISTS:StreamExecutorPTXCPUMatrices>)
 if(SE_HAS_OPENCL)
   # Its tests watch the platform's calls to the driver.

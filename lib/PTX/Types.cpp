@@ -33,6 +33,7 @@ static constexpr std::pair<llvm::StringLiteral, Type> TypeNames[] = {
     {".b1", {Type::Bits, 1}},
     {".pred", {Type::Predicate, 1}},
     {".f16x2", {Type::Float, 16, 2}},
+    {".f32x2", {Type::Float, 32, 2}},
     {".bf16", {Type::BFloat, 16}},
     {".bf16x2", {Type::BFloat, 16, 2}},
     {".u16x2", {Type::Unsigned, 16, 2}},

@@ -13,12 +13,24 @@
 #include "platforms/ptx-cpu/Instructions/Families.h"
 
 #include <cstring>
-#include <iterator>
-#include <utility>
 
 namespace streamexecutor::ptxcpu {
 
 namespace {
+
+/// How far \p Address is from where this warp last ran this instruction, if it
+/// moved as far the time before. A tile's many short rows defeat the
+/// processor's own prefetching, and a loop's next tile most likely lies as far
+/// again.
+uint64_t predictStep(const WarpState &W, uint64_t Address) {
+  struct History {
+    uint64_t Address, Step;
+  };
+  static thread_local History Known[1024];
+  History &Own = Known[(W.Origin * 8 + W.Warp) % std::size(Known)];
+  const uint64_t Step = Address - std::exchange(Own.Address, Address);
+  return std::exchange(Own.Step, Step) == Step ? Step : 0;
+}
 
 template <unsigned Bytes> struct AsyncCopy {
   void operator()(WarpState &W) const {
@@ -57,19 +69,12 @@ template <unsigned Bytes> struct AsyncCopy {
       std::memcpy(Shared + Targets[Lane],
                   reinterpret_cast<const char *>(Sources[Lane] + Offset),
                   Bytes);
-    prefetchNext(W, Sources);
-  }
-
-  /// A loop of copies steps through memory evenly, but a row of a tile at a
-  /// time, which the processor cannot foresee.
-  void prefetchNext(const WarpState &W, const uint64_t *Sources) const {
-    static thread_local uint64_t Previous[1024];
-    uint64_t &Last = Previous[(W.Origin + W.Warp * 127) % std::size(Previous)];
-    const uint64_t Ahead = Sources[0] - std::exchange(Last, Sources[0]);
-    for (unsigned Lane = 0; Lane < WarpSize; Lane += 64 / Bytes)
-      __builtin_prefetch(
-          reinterpret_cast<const char *>(Sources[Lane] + From.Offset + Ahead),
-          /*rw=*/0, /*locality=*/2);
+    if (const uint64_t Step = predictStep(W, Sources[0]))
+#pragma GCC unroll 8
+      for (unsigned Lane = 0; Lane < WarpSize; Lane += 32 / Bytes)
+        __builtin_prefetch(
+            reinterpret_cast<const char *>(Sources[Lane] + Offset + Step), 0,
+            2);
   }
 
   MemoryOperand To, From;
