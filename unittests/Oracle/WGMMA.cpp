@@ -95,8 +95,8 @@ static void addWGMMACase(std::vector<OracleCase> &Cases, llvm::StringRef Text) {
 
 static void addWGMMACases(std::vector<OracleCase> &Cases) {
   static constexpr const char *Dense[] = {
-      "n{24,136}k16.{f32.f16.f16,f16.f16.f16,f32.bf16.bf16} shared 1 1 {0 0,1 "
-      "1}",
+      "n{24,136}k16.{f32,f16}.f16.f16 shared 1 1 {0 0,1 1}",
+      "n{24,136}k16.f32.bf16.bf16 shared 1 1 {0 0,1 1}",
       "n{16,256}k16.f32.f16.f16 registers 1 1 {0,1}",
       "n40k16.{f16.f16.f16,f32.bf16.bf16} registers {1 1 0,-1 1 1}",
       "n32k16.f32.f16.f16 shared {-1 1 0 1,1 -1 1 0,-1 -1 0 0}",
@@ -109,8 +109,8 @@ static void addWGMMACases(std::vector<OracleCase> &Cases) {
       "n{24,224}k32.s32.s8.u8 registers",
       "n{8,80}k256.s32.b1.b1.and.popc {shared,registers}"};
   static constexpr const char *Sparse[] = {
-      "n24k32.{f32.f16.f16,f16.f16.f16,f32.bf16.bf16} {shared 0 1 1 0 "
-      "0,registers 1 -1 1 1}",
+      "n24k32.{f32,f16}.f16.f16 {shared 0 1 1 0 0,registers 1 -1 1 1}",
+      "n24k32.f32.bf16.bf16 {shared 0 1 1 0 0,registers 1 -1 1 1}",
       "n72k32.f32.f16.f16 shared 1 1 1 1 1",
       "n16k16.f32.tf32.tf32 {shared 0,registers 1} 1 1",
       "n16k64.{f32.e4m3.e5m2,f16.e5m2.e4m3} {shared,registers} 0 1 1",

@@ -74,24 +74,26 @@ static void addWMMACases(std::vector<OracleCase> &Cases) {
                     Sums = "wmma.{load.c,store.d}.sync.aligned.{row,col}.",
                     Product = "wmma.mma.sync.aligned.";
   std::vector<std::string> Accesses, Products;
-  for (const std::string &Form :
-       {Factor + Usual + ".{f16,bf16,s8,u8}",
-        Factor + "{m16n16k8.tf32,m8n8k4.f64}",
-        std::string("wmma.load.{a.sync.aligned.row,b.sync.aligned.col}."
-                    "{m8n8k32.s4,m8n8k32.u4,m8n8k128.b1}"),
-        Sums + Usual + ".{f16,f32,s32}",
-        Sums + "{m16n16k8.f32,m8n8k4.f64,m8n8k32.s32,m8n8k128.s32}"})
+  const std::string FormsOfAccesses[] = {
+      Factor + Usual + ".{f16,bf16,s8,u8}",
+      Factor + "{m16n16k8.tf32,m8n8k4.f64}",
+      ("wmma.load.{a.sync.aligned.row,b.sync.aligned.col}."
+       "{m8n8k32.s4,m8n8k32.u4,m8n8k128.b1}"),
+      Sums + Usual + ".{f16,f32,s32}",
+      Sums + "{m16n16k8.f32,m8n8k4.f64,m8n8k32.s32,m8n8k128.s32}"};
+  for (const std::string &Form : FormsOfAccesses)
     expandBraces(Form, Accesses);
-  for (const std::string &Form :
-       {Product + "row.col." + Usual + ".{f16,f32}.{f16,f32}",
-        Product + "{row.row,col.row,col.col}." + Usual + ".f32.f32",
-        Product + "{row.col,col.row}." + Usual +
-            ".{f32.bf16.bf16.f32,s32.s8.s8.s32,s32.u8.u8.s32.satfinite}",
-        Product + "{row,col}.{row,col}.m16n16k8.f32.tf32.tf32.f32",
-        Product + "{row.col,col.row}.m8n8k4{,.rz,.rm,.rp}.f64.f64.f64.f64",
-        Product + "row.col.m8n8k32.s32.{s4.s4,u4.u4}.s32{,.satfinite}",
-        std::string("wmma.mma.{and,xor}.popc.sync.aligned.row.col.m8n8k128.s32."
-                    "b1.b1.s32")})
+  const std::string FormsOfProducts[] = {
+      Product + "row.col." + Usual + ".{f16,f32}.{f16,f32}",
+      Product + "{row.row,col.row,col.col}." + Usual + ".f32.f32",
+      Product + "{row.col,col.row}." + Usual +
+          ".{f32.bf16.bf16.f32,s32.s8.s8.s32,s32.u8.u8.s32.satfinite}",
+      Product + "{row,col}.{row,col}.m16n16k8.f32.tf32.tf32.f32",
+      Product + "{row.col,col.row}.m8n8k4{,.rz,.rm,.rp}.f64.f64.f64.f64",
+      Product + "row.col.m8n8k32.s32.{s4.s4,u4.u4}.s32{,.satfinite}",
+      ("wmma.mma.{and,xor}.popc.sync.aligned.row.col.m8n8k128.s32."
+       "b1.b1.s32")};
+  for (const std::string &Form : FormsOfProducts)
     expandBraces(Form, Products);
   for (const std::string &Form : Accesses)
     Cases.push_back(makeWMMAAccess(Form));
