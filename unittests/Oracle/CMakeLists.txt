@@ -6,6 +6,12 @@ foreach(File IN LISTS Stored)
   configure_file(${File} ${Data} COPYONLY)
 endforeach()
 
+file(GLOB Teams CONFIGURE_DEPENDS kernels/teams/*.ptx)
+file(MAKE_DIRECTORY ${Data}/teams)
+foreach(File IN LISTS Teams)
+  configure_file(${File} ${Data}/teams COPYONLY)
+endforeach()
+
 set(Compiled "")
 macro(se_compile_kernels Name Source)
   list(APPEND Compiled ${Data}/${Name}.ptx)

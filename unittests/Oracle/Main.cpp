@@ -63,9 +63,11 @@ TEST_P(Oracle, Matches) {
   Expected<Platform *> Found = PlatformManager::getPlatformByName(PlatformName);
   if (!Found)
     GTEST_SKIP() << consumeAndGetMessage(Found.takeError());
+  const std::string &Answer = Answers.at(GetParam().Name);
+  if (Answer.empty())
+    GTEST_SKIP() << "its family has not been recorded on a GPU";
   const std::vector<uint32_t> Words =
       GetParam().Run(must((*Found)->getDevice(0)));
-  const std::string &Answer = Answers.at(GetParam().Name);
   if (Answer[0] == '#') {
     EXPECT_EQ(getHash(Words), Answer);
     return;
@@ -132,6 +134,11 @@ int main(int Count, char **Arguments) {
   PlatformName = Arguments[2];
   for (const auto &Family : getFamilies()) {
     const auto File = getOrDie(readFile(GetPath(Family.first)));
+    std::vector<OracleCase> Unrecorded;
+    if (File->getBuffer().empty())
+      Family.second(Unrecorded);
+    for (const OracleCase &Case : Unrecorded)
+      Answers.emplace(Case.Name, "");
     for (llvm::line_iterator Line(*File, /*SkipBlanks=*/true, ';');
          !Line.is_at_end(); ++Line)
       Answers.emplace(Line->rsplit(' ').first, Line->rsplit(' ').second);

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Oracle/Sweep.h"
 #include "Conformance/Kernels.h"
 #include "Oracle/Oracle.h"
 #include "PTX/Types.h"
@@ -103,6 +104,8 @@ constexpr const char *Forms[] = {
 };
 // NOLINTEND(bugprone-suspicious-missing-comma)
 
+} // namespace
+
 void expandBraces(StringRef Text, std::vector<std::string> &All) {
   const auto [Before, Rest] = Text.split('{');
   if (Before.size() == Text.size())
@@ -111,7 +114,6 @@ void expandBraces(StringRef Text, std::vector<std::string> &All) {
     expandBraces((Before + Choice + Rest.split('}').second).str(), All);
 }
 
-/// There are 32 edges, after which the values are random.
 uint64_t drawValue(ptx::Type T, size_t Index, std::mt19937_64 &Random) {
   if (T.Lanes == 2)
     return drawValue(T.getLane(), Index, Random) |
@@ -153,6 +155,8 @@ uint64_t drawValue(ptx::Type T, size_t Index, std::mt19937_64 &Random) {
                             Top - 1};
   return (Edges[Index / 2] | (Index % 2 ? Top : 0)) & Mask;
 }
+
+namespace {
 
 class SweepKernel {
 public:

@@ -168,6 +168,10 @@ void lowerScalarVideo(Emitter &E, Video Op) {
     Result = saturateScalar(Op, Result, Place.Bits, Signs.Result);
   if (Op == Video::Add || Op == Video::Subtract)
     Result = wrapToSigned(Result, 32);
+  // `.h1` takes the result's upper half, though any other part takes its
+  // lowest.
+  if (Place.Bits == 16 && Place[0])
+    Result = Result >> 16;
   if (Place.Bits < 32)
     return E.out(mergePart(readThird(E), Result, Place[0], Place.Bits));
 
