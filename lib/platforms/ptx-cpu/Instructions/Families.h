@@ -19,7 +19,10 @@
   F(Conversion)                                                                \
   F(Float)                                                                     \
   F(Integer)                                                                   \
-  F(Matrix)                                                                    \
+  F(MatrixTransfer)                                                            \
+  F(MMA)                                                                       \
+  F(WGMMA)                                                                     \
+  F(WMMA)                                                                      \
   F(Memory)                                                                    \
   F(MemoryBarrier)                                                             \
   F(System)                                                                    \
