@@ -42,12 +42,12 @@ struct Opcode {
     /// It does nothing here, whatever its modifiers and operands.
     Inert = 1 << 11,
     /// It arrives at a hidden barrier, for which the threads then pause.
-    Meets = 1 << 16,
+    Meets = 1 << 12,
     /// It tests a barrier's phase. With the same operands, a test that failed
     /// fails again until WarpState::wakeWaiters() is called.
-    TestsPhase = 1 << 17,
+    TestsPhase = 1 << 13,
     /// Its registers may have a Selection and a minus sign.
-    Selects = 1 << 18,
+    Selects = 1 << 14,
   };
 
   /// The instructions that analyses know more of than their flags.

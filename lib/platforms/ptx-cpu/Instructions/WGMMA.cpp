@@ -49,7 +49,8 @@ struct DescribedFactor {
     Routines.Locate({16U << Shift, uint32_t(Bits >> 49 & 7)}, Starts,
                     Groups * Depth, Offsets);
     for (unsigned I = 0; IsChecked && I < 8 * Groups * Depth; ++I)
-      if (!W.check(W.Block->Shared + Offsets[I], ptx::Space::Shared, 0, 16, 16))
+      if (!W.check(W.Block->OwnShared + Offsets[I], ptx::Space::Shared, 0, 16,
+                   16))
         return false;
     return true;
   }
@@ -129,9 +130,10 @@ void decodeWGMMA(NativeDecoder &D) {
         (A && !A->locate(W, Routines, W.Warp % 4 * 2, OffsetsOfA)) ||
         !B.locate(W, Routines, 0, OffsetsOfB))
       return;
-    const CoreMatrices CoresOfA = {W.Block->Shared, OffsetsOfA,
+    const CoreMatrices CoresOfA = {W.Block->OwnShared, OffsetsOfA,
                                    A && A->IsTransposed},
-                       CoresOfB = {W.Block->Shared, OffsetsOfB, B.IsTransposed};
+                       CoresOfB = {W.Block->OwnShared, OffsetsOfB,
+                                   B.IsTransposed};
     Product.run(
         {W.Rows, A ? &CoresOfA : nullptr, &CoresOfB, W.test(AddsC) != 0});
   });
