@@ -120,12 +120,15 @@ static void addClusterCases(std::vector<OracleCase> &Cases) {
   Add("st.async.v4", InClusters(64, 4, 2),
       ExpectBytes("16") + "st.async." + Counted +
           ".v4.b32 [%r4], {%t, %v, %rank, %b}, [%r5];" + Finish);
+  auto AddReduction = [&](const std::string &Operation) {
+    const std::string Reduce = "red.async.relaxed.cluster." + Counted + '.';
+    Add("red.async." + Operation, InClusters(64, 2, 2),
+        ExpectBytes("12") + Reduce + Operation + " [%r4], %v, [%r5];" + Reduce +
+            "add.u64 [%r4+8], %d2, [%r5];" + Finish);
+  };
   for (const char *Operation : {"inc.u32", "dec.u32", "min.s32", "max.u32",
                                 "and.b32", "or.b32", "xor.b32", "add.s32"})
-    Add(std::string("red.async.") + Operation, InClusters(64, 2, 2),
-        ExpectBytes("12") + "red.async.relaxed.cluster." + Counted + '.' +
-            Operation + " [%r4], %v, [%r5]; red.async.relaxed.cluster." +
-            Counted + ".add.u64 [%r4+8], %d2, [%r5];" + Finish);
+    AddReduction(Operation);
   Add("remote-arrival", InClusters(64, 6, 3),
       Ring + "@%p0 mbarrier.init.shared.b64 [%bar], 128;" + Sync + R"(
     mapa.shared::cluster.u32 %r4, %mine, %next; mapa.shared::cluster.u32 %r5, %bar, %next;

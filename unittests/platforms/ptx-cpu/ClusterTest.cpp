@@ -34,6 +34,44 @@ protected:
         .blockHostUntilDone();
   }
 
+  /// Runs \p Body in clusters of four blocks of 40 threads. It has a thread's
+  /// number in the grid in `%i`, its shared word in `%mine`, and the next
+  /// block's in `%next`. It must leave in `%v` what \p Wanted gives for `%i`.
+  static void expectInRing(const std::string &Body,
+                           const std::function<unsigned(unsigned)> &Wanted,
+                           bool IsCooperative = false) {
+    const Device Dev = open();
+    const std::string Text = R"(.entry k(.param .u64 out) {
+      .shared .u32 words[40]; .shared .b64 bar;
+      .reg .u32 %i, %t, %v, %rank, %mine, %next, %nextBar; .reg .u64 %at; .reg .pred %q;
+      mov.u32 %t, %tid.x; mov.u32 %i, %ctaid.x; mad.lo.u32 %i, %i, 40, %t;
+      mov.u32 %rank, %cluster_ctarank; add.u32 %v, %rank, 1; and.b32 %v, %v, 3;
+      mov.u32 %mine, words; mad.lo.u32 %mine, %t, 4, %mine;
+      mapa.shared::cluster.u32 %next, %mine, %v; mapa.shared::cluster.u32 %nextBar, bar, %v;
+      st.shared.u32 [%mine], %i; setp.eq.u32 %q, %t, 0; @%q mbarrier.init.shared.b64 [bar], 40;
+      barrier.cluster.arrive; barrier.cluster.wait;)" +
+                             Body + R"(
+      barrier.cluster.arrive; barrier.cluster.wait;
+      ld.param.u64 %at, [out]; mad.wide.u32 %at, %i, 4, %at; st.u32 [%at], %v; })";
+    std::vector<unsigned> Values = makeSequence<unsigned>(480);
+    const auto Out = upload(Dev, Values);
+    ASSERT_OK(
+        must(Dev.createStream())
+            .thenLaunch(LaunchConfig(40, 12).setClusterSize(4).setCooperative(
+                            IsCooperative),
+                        must(must(Dev.loadModule(makePTX(Text, "sm_90", "8.3")))
+                                 .getKernel("k")),
+                        Out)
+            .blockHostUntilDone());
+    llvm::transform(Values, Values.begin(), Wanted);
+    EXPECT_EQ(download(Dev, Out), Values);
+  }
+
+  static unsigned getNext(unsigned I) { return I / 160 * 160 + (I + 40) % 160; }
+  static unsigned getPrevious(unsigned I) {
+    return I / 160 * 160 + (I + 120) % 160;
+  }
+
   static void expectFaultInPair(const char *IsChecked, const std::string &Body,
                                 const std::vector<std::string> &Phrases) {
     expectInFreshProcess([&] {
@@ -44,6 +82,39 @@ protected:
     });
   }
 };
+
+TEST_F(ClustersOnCPU, BlocksReachEachOthersSharedMemory) {
+  for (const bool IsCooperative : {false, true})
+    expectInRing("ld.shared::cluster.u32 %v, [%next];", getNext, IsCooperative);
+  expectInRing("cvt.u64.u32 %at, %next; cvta.shared::cluster.u64 %at, %at; "
+               "atom.exch.b32 %v, [%at], 0;",
+               getNext);
+  expectInRing("shr.u32 %v, %mine, 24;", [](unsigned I) { return I / 40 % 4; });
+  expectInRing(
+      "cvta.shared.u64 %at, words; mapa.u64 %at, %at, 2; isspacep.shared %q, "
+      "%at; getctarank.u64 %v, %at; @%q mov.u32 %v, %clusterid.x;",
+      [](unsigned I) { return I / 40 % 4 == 2 ? I / 160 : 2; });
+}
+
+TEST_F(ClustersOnCPU, BlocksCompleteEachOthersMbarriers) {
+  const std::string Expect =
+                        "mbarrier.arrive.expect_tx.shared.b64 _, [bar], 4;",
+                    Counted = "shared::cluster.mbarrier::complete_tx::bytes",
+                    Wait =
+                        "again: mbarrier.try_wait.parity.shared.b64 %q, [bar], "
+                        "0; @!%q bra again; ld.shared.u32 %v, [%mine];";
+  expectInRing(
+      "st.shared::cluster.u32 [%next], %i; "
+      "mbarrier.arrive.release.cluster.shared::cluster.b64 _, [%nextBar];" +
+          Wait,
+      getPrevious);
+  expectInRing(Expect + "st.async." + Counted +
+                   ".u32 [%next], %i, [%nextBar];" + Wait,
+               getPrevious);
+  expectInRing(Expect + "red.async.relaxed.cluster." + Counted +
+                   ".add.u32 [%next], %i, [%nextBar];" + Wait,
+               [](unsigned I) { return I + getPrevious(I); });
+}
 
 TEST_F(ClustersOnCPU, DirectivesLimitTheLaunch) {
   const DynamicKernel Explicit = must(loadWith(".explicitcluster")),

@@ -36,11 +36,12 @@ TEST_F(PTXOnCPU, AnMbarrierThatCanNeverCompleteIsAnError) {
   expectFault("0", Stuck + "outer:" + Wait + "red.add.u32 [%p], 1; bra outer;",
               {"never complete"});
   // The threads that could arrive wait for the one that sleeps.
+  const std::string OneSleeps =
+      Stuck + "setp.ne.u32 %q, %t, 37; @%q bra meet;" + Wait + "meet:";
   for (const char *Meeting :
        {"bar.sync 0;", "bar.sync 1, 64;", "bar.warp.sync -1; bar.sync 0;"})
     expectFault("0",
-                Stuck + "setp.ne.u32 %q, %t, 37; @%q bra meet;" + Wait +
-                    "meet:" + Meeting + "mbarrier.arrive.shared.b64 _, [bar];",
+                OneSleeps + Meeting + "mbarrier.arrive.shared.b64 _, [bar];",
                 {"thread (37, 0, 0)", "an mbarrier that can never complete"});
   expectFault("0",
               ".shared .b64 bar; setp.ne.u32 %q, %t, 0; @%q ret; "

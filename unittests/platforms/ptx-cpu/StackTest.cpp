@@ -18,6 +18,21 @@ TEST_F(PTXOnCPU, AllocaHoldsAllOfItsLimit) {
                 [](unsigned Thread) { return Thread + 5; });
 }
 
+TEST_F(PTXOnCPU, AFunctionGivesBackWhatItAllocates) {
+  // It is inlined once, and then is a routine, or with a barrier a subroutine.
+  for (const std::string Middle : {"", "bar.sync 0;"})
+    expectResults(
+        ".reg .u32 %n; mov.u32 %n, 0; again: call (%v), sum, (%t, 5); add.u32 "
+        "%n, %n, 1; setp.lt.u32 %q, %n, 20; @%q bra again;",
+        [](unsigned Thread) { return 6 * Thread + 15; },
+        R"(.func (.reg .u32 %r) sum(.reg .u32 %x, .reg .u32 %n) {
+      .reg .u64 %a; .reg .pred %q; .reg .u32 %w;
+      alloca.u64 %a, 4096; add.u32 %w, %x, %n; st.local.u32 [%a], %w; mov.u32 %r, 0;)" +
+            Middle + R"(
+      setp.ne.u32 %q, %n, 0; sub.u32 %w, %n, 1; @%q call (%r), sum, (%x, %w);
+      ld.local.u32 %w, [%a]; add.u32 %r, %r, %w; ret; })");
+}
+
 TEST_F(PTXOnCPU, AllocaThatOverflowsIsAnError) {
   expectFault(
       "0", "mul.wide.u32 %p, %t, 1000; alloca.u64 %p, %p;",
