@@ -9,6 +9,9 @@
 
 #include "streamexecutor/Error.h"
 
+#include <chrono>
+#include <cstdint>
+
 namespace streamexecutor::ptxcpu {
 
 /// How a kernel's code is made. The answers are the same.
@@ -23,10 +26,15 @@ enum class Tier : uint8_t {
 };
 
 struct Settings {
+  /// Fails with the name of a variable whose value is wrong.
   static Expected<Settings> read();
 
   bool IsChecked = false;
   Tier Wanted = Tier::Automatic;
+  /// The compute capability that the device reports.
+  uint32_t Major = 9, Minor = 0;
+  /// How long one launch may run, or zero for no limit.
+  std::chrono::duration<double> Timeout{0};
 };
 
 } // namespace streamexecutor::ptxcpu
