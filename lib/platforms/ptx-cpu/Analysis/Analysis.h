@@ -17,7 +17,7 @@
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_ANALYSIS_ANALYSIS_H
 
 #include "platforms/ptx-cpu/Analysis/Liveness.h"
-#include "platforms/ptx-cpu/IR/Opcode.h"
+#include "platforms/ptx-cpu/IR/Program.h"
 
 #include <optional>
 

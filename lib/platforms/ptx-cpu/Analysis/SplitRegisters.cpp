@@ -6,7 +6,7 @@
 
 #include "platforms/ptx-cpu/Analysis/SplitRegisters.h"
 #include "platforms/ptx-cpu/Analysis/Liveness.h"
-#include "platforms/ptx-cpu/IR/Opcode.h"
+#include "platforms/ptx-cpu/IR/Program.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/IntEqClasses.h"
 

@@ -7,7 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_ANALYSIS_VALUEGRAPH_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_ANALYSIS_VALUEGRAPH_H
 
-#include "platforms/ptx-cpu/IR/Opcode.h"
+#include "platforms/ptx-cpu/IR/Program.h"
 
 #include <deque>
 

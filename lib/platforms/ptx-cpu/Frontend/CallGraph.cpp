@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/Frontend/Symbols.h"
-#include "platforms/ptx-cpu/IR/Opcode.h"
+#include "platforms/ptx-cpu/IR/Program.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/Support/MathExtras.h"
 

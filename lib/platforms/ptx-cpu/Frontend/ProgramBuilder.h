@@ -7,7 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_FRONTEND_PROGRAMBUILDER_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_FRONTEND_PROGRAMBUILDER_H
 
-#include "platforms/ptx-cpu/IR/Opcode.h"
+#include "platforms/ptx-cpu/IR/Program.h"
 
 #include <optional>
 

@@ -7,7 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_IR_DECODER_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_IR_DECODER_H
 
-#include "platforms/ptx-cpu/IR/Opcode.h"
+#include "platforms/ptx-cpu/IR/Program.h"
 
 namespace streamexecutor::ptxcpu {
 

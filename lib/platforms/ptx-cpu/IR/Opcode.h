@@ -7,13 +7,17 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_IR_OPCODE_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_IR_OPCODE_H
 
-#include "platforms/ptx-cpu/IR/Program.h"
+#include "PTX/Types.h"
+#include "llvm/ADT/ArrayRef.h"
+
+#include <optional>
 
 namespace streamexecutor::ptxcpu {
 
 class Emitter;
 class NativeDecoder;
 class Value;
+struct Instruction;
 
 struct Opcode {
   enum Flag : unsigned {

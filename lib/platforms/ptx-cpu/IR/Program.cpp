@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/IR/Program.h"
-#include "platforms/ptx-cpu/IR/Opcode.h"
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/bit.h"
 

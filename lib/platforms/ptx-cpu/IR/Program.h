@@ -20,6 +20,7 @@
 #include "PTX/Types.h"
 #include "Support/Movable.h"
 #include "platforms/ptx-cpu/IR/Modifier.h"
+#include "platforms/ptx-cpu/IR/Opcode.h"
 #include "streamexecutor/Error.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/LEB128.h"
@@ -37,9 +38,6 @@ constexpr unsigned MaxBlocksPerCluster = 16;
 /// many bits of offset. Compilers count on that.
 constexpr unsigned SharedOffsetBits = 24;
 constexpr uint32_t SharedOffsetMask = (1U << SharedOffsetBits) - 1;
-
-struct Opcode;
-struct SpecialRegister;
 
 /// The bytes or halves of a register that a suffix such as `.b3210` names.
 struct Selection {

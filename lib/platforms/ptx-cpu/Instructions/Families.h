@@ -7,7 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_INSTRUCTIONS_FAMILIES_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_INSTRUCTIONS_FAMILIES_H
 
-#include "platforms/ptx-cpu/IR/Opcode.h"
+#include "platforms/ptx-cpu/IR/Program.h"
 
 /// Each has a source file, which defines its table.
 #define SE_FOR_EACH_FAMILY(F)                                                  \

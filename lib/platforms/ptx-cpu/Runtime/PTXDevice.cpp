@@ -10,6 +10,7 @@
 #include "PTX/Interface.h"
 #include "Support/Errors.h"
 #include "Support/SimpleDriver.h"
+#include "platforms/ptx-cpu/CodeGen/Host.h"
 #include "platforms/ptx-cpu/Instructions/TensorMap.h"
 #include "platforms/ptx-cpu/Runtime/Prepare.h"
 #include "platforms/ptx-cpu/Runtime/QueuedLaunch.h"
@@ -257,6 +258,8 @@ Expected<std::unique_ptr<PlatformDriver>> createDriver() {
   Expected<Settings> Read = Settings::read();
   if (!Read)
     return Read.takeError();
+  // LLVM starts here, and not in the time of the first kernel.
+  Host::get();
   return makeSimpleDriver(
       1,
       [Options = *Read](size_t) -> Expected<std::unique_ptr<PlatformDevice>> {
