@@ -42,7 +42,7 @@ protected:
                            bool IsCooperative = false) {
     const Device Dev = open();
     const std::string Text = R"(.entry k(.param .u64 out) {
-      .shared .u32 words[40]; .shared .b64 bar;
+      .shared .align 16 .u32 words[80]; .shared .b64 bar;
       .reg .u32 %i, %t, %v, %rank, %mine, %next, %nextBar; .reg .u64 %at; .reg .pred %q;
       mov.u32 %t, %tid.x; mov.u32 %i, %ctaid.x; mad.lo.u32 %i, %i, 40, %t;
       mov.u32 %rank, %cluster_ctarank; add.u32 %v, %rank, 1; and.b32 %v, %v, 3;
@@ -114,6 +114,31 @@ TEST_F(ClustersOnCPU, BlocksCompleteEachOthersMbarriers) {
   expectInRing(Expect + "red.async.relaxed.cluster." + Counted +
                    ".add.u32 [%next], %i, [%nextBar];" + Wait,
                [](unsigned I) { return I + getPrevious(I); });
+}
+
+TEST_F(ClustersOnCPU, BulkCopiesReachOtherBlocks) {
+  const std::string Wait =
+                        "again: mbarrier.try_wait.parity.shared.b64 %q, [bar], "
+                        "0; @!%q bra again; ld.shared.u32 %v, [%mine+160];",
+                    Expect =
+                        "mbarrier.arrive.expect_tx.shared.b64 _, [bar], 4;";
+  expectInRing(Expect +
+                   "@%q "
+                   "cp.async.bulk.shared::cluster.shared::cta.mbarrier::"
+                   "complete_tx::bytes [%next+160], [%mine], 160, [%nextBar];" +
+                   Wait,
+               getPrevious);
+  // The answers' buffer begins as 0, 1, 2 and so on. The last block sends the
+  // first block's part to all.
+  expectInRing(
+      Expect +
+          "setp.eq.and.u32 %q, %rank, 3, %q; sub.u32 %v, %i, 120; ld.param.u64 "
+          "%at, [out]; mad.wide.u32 %at, %v, 4, %at;"
+          "@%q "
+          "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes."
+          "multicast::cluster [%mine+160], [%at], 160, [bar], 15;" +
+          Wait,
+      [](unsigned I) { return I / 160 * 160 + I % 40; });
 }
 
 TEST_F(ClustersOnCPU, DirectivesLimitTheLaunch) {
