@@ -32,6 +32,19 @@ LAYERS = [
     "platforms/host",
     "CAPI",
 ]
+PTX_CPU_LAYERS = [
+    f"platforms/ptx-cpu{stage}"
+    for stage in (
+        "/IR",
+        "/Frontend",
+        "/Analysis",
+        "/CodeGen",
+        "/Matrices",
+        "/Instructions",
+        "/Runtime",
+        "",
+    )
+]
 NOT_FOR_THE_CORE = {"PTX", "OpenCLC", "CPU"}
 VENDOR_FORMAT = re.compile(r"SE_IMAGE_(PTX|CUDA|OPENCL)\w*|(get|has)(CUDA|OpenCL)\w+")
 INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
@@ -39,6 +52,9 @@ INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
 
 def find_fault(folder: str, other: str) -> str | None:
     """Says why files in `folder` may not include those in `other`."""
+    if folder in PTX_CPU_LAYERS and other in PTX_CPU_LAYERS:
+        is_before = PTX_CPU_LAYERS.index(other) <= PTX_CPU_LAYERS.index(folder)
+        return None if is_before else f"{other} does not come before {folder}"
     if folder.startswith("platforms/"):
         if other.startswith("Core/"):
             return "a platform does not use the core"
