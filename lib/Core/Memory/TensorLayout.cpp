@@ -69,7 +69,8 @@ static SE_TensorLayout normalize(const SE_TensorLayout &Given) {
   L.Fill = Given.Fill;
   L.Mode = Given.Mode;
   std::copy_n(Given.Extents, L.Rank, L.Extents);
-  std::copy_n(Given.Strides, L.Rank - 1, L.Strides);
+  for (uint32_t I = 1; I < L.Rank; ++I)
+    L.Strides[I - 1] = Given.Strides[I - 1];
   for (uint32_t I = 0; I < L.Rank; ++I)
     L.ElementStrides[I] = std::max(Given.ElementStrides[I], 1U);
   if (!L.Interleave)
