@@ -50,6 +50,12 @@ if(SE_BUILD_TOOLS)
     NAMESPACE other KERNELS "EOF(const double *, size_t, shared int)")
 endif()
 se_add_test(unit COMMAND se-unittests --gtest_brief=1)
+if(SE_HAS_PTX_CPU)
+  foreach(Tier steps strips whole)
+    se_add_test(unit.ptx-cpu-${Tier} COMMAND se-unittests --gtest_brief=1 --gtest_filter=PTXOnCPU.*
+                ENVIRONMENT SE_PTX_CPU_TIER=${Tier} SE_PTX_CPU_FEATURES=-avx512f)
+  endforeach()
+endif()
 
 # This program links the cuda platform in, where the others load its plugin.
 if(SE_HAS_CUDA)

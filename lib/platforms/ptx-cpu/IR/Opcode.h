@@ -7,13 +7,17 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_IR_OPCODE_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_IR_OPCODE_H
 
-#include "platforms/ptx-cpu/IR/Program.h"
+#include "PTX/Types.h"
+#include "llvm/ADT/ArrayRef.h"
+
+#include <optional>
 
 namespace streamexecutor::ptxcpu {
 
 class Emitter;
 class NativeDecoder;
 class Value;
+struct Instruction;
 
 struct Opcode {
   enum Flag : unsigned {
@@ -42,12 +46,12 @@ struct Opcode {
     /// It does nothing here, whatever its modifiers and operands.
     Inert = 1 << 11,
     /// It arrives at a hidden barrier, for which the threads then pause.
-    Meets = 1 << 16,
+    Meets = 1 << 12,
     /// It tests a barrier's phase. With the same operands, a test that failed
     /// fails again until WarpState::wakeWaiters() is called.
-    TestsPhase = 1 << 17,
+    TestsPhase = 1 << 13,
     /// Its registers may have a Selection and a minus sign.
-    Selects = 1 << 18,
+    Selects = 1 << 14,
   };
 
   /// The instructions that analyses know more of than their flags.
