@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Support/Files.h"
 #include "platforms/ptx-cpu/Fixture.h"
 
 #include <filesystem>
@@ -62,10 +63,13 @@ protected:
   static void runWith(unsigned Variable, unsigned Constant) {
     static unsigned Count = 0;
     expectResults(
-        "ld.global.u32 %v, [g]; ld.const.u32 %t, [c]; add.u32 %v, %v, %t; mov.u32 %t, %tid.x;"
-        "add.u32 %v, %v, " + std::to_string(Constant) + "; // " + std::to_string(Count++) + "\n",
+        "ld.global.u32 %v, [g]; ld.const.u32 %t, [c]; add.u32 %v, %v, %t; "
+        "mov.u32 %t, %tid.x;"
+        "add.u32 %v, %v, " +
+            std::to_string(Constant) + "; // " + std::to_string(Count++) + "\n",
         [=](unsigned) { return Variable + 5 + Constant; },
-        ".const .u32 c = 5; .global .u32 g = " + std::to_string(Variable) + ";");
+        ".const .u32 c = 5; .global .u32 g = " + std::to_string(Variable) +
+            ";");
   }
 
   std::map<fs::path, llvm::sys::fs::UniqueID> listEntries() const {
@@ -98,7 +102,9 @@ TEST_F(PTXCache, DamagedCodeIsCompiledAgain) {
   for (const auto &Entry : Stored)
     std::fstream(Entry.first).seekp(100) << "damage";
   runWith(1, 10);
-  EXPECT_NE(listEntries(), Stored);
+  for (const auto &Entry : listEntries())
+    EXPECT_FALSE(
+        must(readFile(Entry.first.string()))->getBuffer().contains("damage"));
 }
 
 } // namespace

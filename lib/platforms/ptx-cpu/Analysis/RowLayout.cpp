@@ -51,7 +51,8 @@ std::vector<Lifetime> findLifetimes(const Program &P, const Liveness &Live) {
 } // namespace
 
 RowLayout::RowLayout(const Program &P, const Liveness &Live)
-    : Offsets(P.RegisterBits.size()), Bytes(getRowBytes(128)) {
+    : Offsets(P.RegisterBits.size()),
+      Bytes(getHistoryOffset(0) + HistoryCount * HistoryBytes) {
   // An instruction's results get their rows before its operands give theirs up.
   std::vector<std::pair<uint64_t, unsigned>> Events;
   const std::vector<Lifetime> Lifetimes = findLifetimes(P, Live);

@@ -30,6 +30,12 @@ public:
   uint32_t getOffset(unsigned Register) const { return Offsets[Register]; }
   /// Where results that nobody wants may go. It is as long as any row.
   static uint32_t getSinkOffset() { return 0; }
+  /// Where accesses note their last addresses, to guess their next. Several may
+  /// share a place, and what it holds at first is arbitrary.
+  static uint32_t getHistoryOffset(uint32_t Origin) {
+    return getRowBytes(128) + Origin % HistoryCount * HistoryBytes;
+  }
+  static constexpr uint32_t HistoryCount = 256, HistoryBytes = 32;
   /// Of all rows. It is a multiple of 64.
   uint32_t getBytes() const { return Bytes; }
 

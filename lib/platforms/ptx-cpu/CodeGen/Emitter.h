@@ -52,6 +52,9 @@ public:
   /// How far each lane's address lies from the first's, if all lanes are active
   /// and that is known.
   virtual llvm::ArrayRef<int64_t> getAddressPattern() const { return {}; }
+  /// For an access that has a pattern: how far the first lane's \p Address has
+  /// moved since the last time. It is only a hint.
+  virtual Value findStep(Value Address) { return Address.like(0); }
   /// @}
 
   /// \name Lanes

@@ -35,6 +35,7 @@ protected:
   Value loadRow(Value Offset, unsigned Bits);
   void storeRow(Value Offset, Value New);
 
+  Value locateRow(Value Offset) { return Rows + Offset; }
   /// The second argument.
   Value getData() { return wrap(F.getArg(1)); }
 

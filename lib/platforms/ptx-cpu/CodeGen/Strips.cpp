@@ -235,6 +235,15 @@ private:
     return Emitting->Pattern;
   }
 
+  Value findStep(Value Address) override {
+    const Value At = locateRow(
+                         scalar(RowLayout::getHistoryOffset(Current->Origin))) +
+                     FirstLane / Width * sizeof(uint64_t),
+                Last = load(B.getInt64Ty(), At);
+    store(Address, At);
+    return Address - Last;
+  }
+
   const RowLayout &Rows;
   const ValueGraph Graph;
   /// For each node.

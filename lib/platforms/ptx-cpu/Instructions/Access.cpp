@@ -7,6 +7,7 @@
 #include "platforms/ptx-cpu/Instructions/Access.h"
 #include "platforms/ptx-cpu/CodeGen/Host.h"
 #include "platforms/ptx-cpu/Instructions/Interleave.h"
+#include "llvm/ADT/SmallSet.h"
 #include "llvm/Analysis/VectorUtils.h"
 
 namespace streamexecutor::ptxcpu {
@@ -105,20 +106,37 @@ llvm::Value *Access::getElementMask() const {
                                  llvm::createReplicatedMask(Count, E.Width));
 }
 
+constexpr unsigned LineBytes = 64;
+
+static void prefetch(Emitter &E, Value Address, bool IsWrite,
+                     unsigned Locality) {
+  llvm::Value *Line = E.pointer(Address, E.B.getInt8Ty());
+  E.B.CreateIntrinsic(llvm::Intrinsic::prefetch, {Line->getType()},
+                      {Line, E.B.getInt32(IsWrite), E.B.getInt32(Locality),
+                       /*IsData=*/E.B.getInt32(1)});
+}
+
 /// Neighbouring blocks mostly work on neighbouring memory, and a thread of the
 /// pool runs them in order. A tile's many short rows defeat the processor's own
 /// prefetching.
 void Access::prefetchAfter(Value First, bool IsWrite) const {
-  constexpr unsigned LineBytes = 64, Distance = 2048;
+  constexpr unsigned Distance = 2048;
   if (Where != ptx::Space::Global || !E.HasShortBlocks)
     return;
-  for (unsigned At = 0; At < getBytes() * E.Width; At += LineBytes) {
-    llvm::Value *Line = E.pointer(First + (Distance + At), E.B.getInt8Ty());
-    E.B.CreateIntrinsic(llvm::Intrinsic::prefetch, {Line->getType()},
-                        {Line, E.B.getInt32(IsWrite),
-                         /*Locality=*/E.B.getInt32(3),
-                         /*IsData=*/E.B.getInt32(1)});
-  }
+  for (unsigned At = 0; At < getBytes() * E.Width; At += LineBytes)
+    prefetch(E, First + (Distance + At), IsWrite, /*Locality=*/3);
+}
+
+/// A loop most often walks through memory in even steps, but by a tile's rows.
+void Access::prefetchAhead(Value First, llvm::ArrayRef<int64_t> Pattern) const {
+  constexpr unsigned StepsAhead = 4;
+  if (Where != ptx::Space::Global)
+    return;
+  const Value Later = First + E.findStep(First) * StepsAhead;
+  llvm::SmallSet<int64_t, 16> Lines;
+  for (const int64_t At : Pattern)
+    if (Lines.insert(At / int64_t{LineBytes}).second)
+      prefetch(E, Later + At, /*IsWrite=*/false, /*Locality=*/2);
 }
 
 /// The most that the processor, and PTX, move indivisibly.
@@ -182,6 +200,7 @@ bool Access::isBackToBack(llvm::ArrayRef<int64_t> Pattern) const {
 
 Values Access::loadByPattern(llvm::ArrayRef<int64_t> Pattern) const {
   const Value First = toHost(E.asScalar([&] { return readBase(); }));
+  prefetchAhead(First, Pattern);
   if (isBackToBack(Pattern))
     return loadContiguous(First);
   const auto [Least, Most] =

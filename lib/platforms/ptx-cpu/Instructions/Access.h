@@ -60,6 +60,7 @@ private:
   /// Whether code for each lane in turn is short enough.
   bool canUnroll() const { return E.Width < WarpSize; }
   llvm::Value *getElementMask() const;
+  void prefetchAhead(Value First, llvm::ArrayRef<int64_t> Pattern) const;
   void prefetchAfter(Value First, bool IsWrite) const;
 
   Emitter &E;

@@ -26,8 +26,8 @@ uint64_t predictStep(const WarpState &W, uint64_t Address) {
   struct History {
     uint64_t Address, Step;
   };
-  static thread_local History Known[1024];
-  History &Own = Known[(W.Origin * 8 + W.Warp) % std::size(Known)];
+  History &Own =
+      *W.write<History>({nullptr, RowLayout::getHistoryOffset(W.Origin)});
   const uint64_t Step = Address - std::exchange(Own.Address, Address);
   return std::exchange(Own.Step, Step) == Step ? Step : 0;
 }

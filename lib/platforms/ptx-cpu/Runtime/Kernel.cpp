@@ -93,9 +93,9 @@ Expected<const CompiledKernel *> Kernel::getCode(const uint32_t (&Block)[3],
       BlockCount, llvm::divideCeil(getVolume(Block), WarpSize));
   const std::lock_guard Lock(Mutex);
   if (SuitsWhole)
-    if (Error E = addWhole(
-            Form, Options.Wanted == Tier::Whole || Length <= ShortLength ||
-                      Warps >= StepTable::HotRuns || hasProvedHot())) {
+    if (Error E = addWhole(Form, Options.Wanted == Tier::Whole ||
+                                     Length <= ShortLength ||
+                                     Warps >= getHotRuns() || hasProvedHot())) {
       if (Options.Wanted == Tier::Whole)
         return E;
       // The interpreter may still work.

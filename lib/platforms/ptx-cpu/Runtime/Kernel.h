@@ -49,13 +49,18 @@ public:
   /// Whether getCode() would by now compile it whole.
   bool hasProvedHot() const {
     return SuitsWhole.load(std::memory_order_relaxed) &&
-           Steps.getSteps().getWork() >= StepTable::HotRuns * Length;
+           Steps.getSteps().getWork() >= getHotRuns() * Length;
   }
 
 private:
   Kernel(const Symbols &Module, const ptx::Function &Declaration, Program Flat,
          Settings Options);
 
+  /// How often its instructions must run to repay compiling it whole. A long
+  /// kernel costs more, and gets strips meanwhile.
+  uint64_t getHotRuns() const {
+    return StepTable::HotRuns * (1 + Length / 128);
+  }
   Variant chooseVariant(const uint32_t (&Block)[3]) const;
   /// Does nothing if the code is neither wanted nor in the disk cache.
   Error addWhole(const Variant &Form, bool IsWanted);
