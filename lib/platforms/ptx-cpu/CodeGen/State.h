@@ -16,6 +16,7 @@ namespace streamexecutor::ptxcpu {
 
 class BlockRunner;
 class Interpreter;
+class KeptFactors;
 
 /// A polling loop pauses once in many rounds. If lanes have left it since the
 /// last look, the rest get longer to follow them, as old code and activemask
@@ -37,6 +38,7 @@ struct BlockState {
   /// multiprocessor.
   uint32_t Worker;
   uint32_t HasFailed;
+  bool IsChecked;
   uint64_t GridId;
   /// Set when the device is lost. Code looks at it in each round of a loop.
   const std::atomic<bool> *IsLost;
@@ -69,6 +71,7 @@ struct BlockState {
   /// Routines run on the host's stack, and must stay above this.
   uint64_t StackLimit;
   BlockRunner *Runner;
+  KeptFactors *Factors;
   /// Null if the kernel is compiled whole.
   Interpreter *Steps;
 };
@@ -146,7 +149,7 @@ struct WarpState {
   /// null if check() fails.
   char *locate(const MemoryOperand &At, unsigned Lane, uint64_t Bytes,
                uint64_t Alignment) const;
-  bool isChecked() const;
+  bool isChecked() const { return Block->IsChecked; }
   /// In the checked mode, fails the block and returns false unless the bytes
   /// are aligned, and lie in an allocation in \p Where. Shared memory may be
   /// that of any block of the cluster that has not exited.

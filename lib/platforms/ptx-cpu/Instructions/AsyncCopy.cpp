@@ -34,8 +34,12 @@ uint64_t predictStep(const WarpState &W, uint64_t Address) {
 
 template <unsigned Bytes> struct AsyncCopy {
   void operator()(WarpState &W) const {
-    if (IsPlain && W.Mask == UINT32_MAX && isWhole(W))
-      return copyWhole(W);
+    if (IsPlain && W.Mask == UINT32_MAX) {
+      if (allRead(W, Bytes))
+        return copyWhole(W);
+      if (allRead(W, 0))
+        return fillWithZeros(W);
+    }
     W.forEachActive([&](unsigned Lane) {
       const uint64_t Given = W.get(Limit, Lane),
                      Read = Limit.Bits == 1 ? (Given ? 0 : Bytes)
@@ -50,13 +54,20 @@ template <unsigned Bytes> struct AsyncCopy {
     });
   }
 
-  bool isWhole(const WarpState &W) const {
+  bool allRead(const WarpState &W, uint32_t Wanted) const {
     if (Limit.Bits == 1)
-      return !W.test(Limit);
+      return W.test(Limit) == (Wanted ? 0 : UINT32_MAX);
     uint32_t Differences = 0;
     for (unsigned Lane = 0; Lane < WarpSize; ++Lane)
-      Differences |= W.read<uint32_t>(Limit)[Lane] ^ Bytes;
+      Differences |= W.read<uint32_t>(Limit)[Lane] ^ Wanted;
     return !Differences;
+  }
+
+  void fillWithZeros(const WarpState &W) const {
+    char *const Shared = W.Block->Shared + To.Offset;
+    const int32_t *Targets = W.read<int32_t>(To.Base);
+    for (unsigned Lane = 0; Lane < WarpSize; ++Lane)
+      std::memset(Shared + Targets[Lane], 0, Bytes);
   }
 
   void copyWhole(const WarpState &W) const {
@@ -80,7 +91,7 @@ template <unsigned Bytes> struct AsyncCopy {
   MemoryOperand To, From;
   /// How many bytes to read, or whether to read none.
   Row Limit;
-  /// Whether copyWhole() can do it.
+  /// Whether the quick ways can do it.
   bool IsPlain;
 };
 

@@ -53,6 +53,7 @@ class Multiplier {
 public:
   explicit Multiplier(MatrixProduct P);
 
+  bool isTiled() const { return Tiled.has_value(); }
   void run(const ProductOperands &With) const {
     if (Tiled)
       return Tiled->run(Routines, With);

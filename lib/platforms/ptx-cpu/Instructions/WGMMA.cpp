@@ -12,6 +12,7 @@
 
 #include "platforms/ptx-cpu/Instructions/Families.h"
 #include "platforms/ptx-cpu/Instructions/Matrix.h"
+#include "platforms/ptx-cpu/Matrices/KeptFactors.h"
 
 namespace streamexecutor::ptxcpu {
 
@@ -132,19 +133,26 @@ void decodeWGMMA(NativeDecoder &D) {
   if (D.hasFailed())
     return;
 
+  const uint32_t Kind = S.N << 8 | uint32_t(P.B.Type) << 1 | B.IsTransposed;
   D.bind([Product = Multiplier(std::move(P)), &Routines = getTileRoutines(), A,
-          B, AddsC](WarpState &W) {
+          B, AddsC, Kind, Count = S.N * S.K](WarpState &W) {
     int32_t OffsetsOfA[8 * 4], OffsetsOfB[8 * DescribedFactor::MaxCores];
+    // The checked mode goes the plain way.
+    const KeptFactors::Place Kept =
+        Product.isTiled() && !W.isChecked()
+            ? W.Block->Factors->find(W.read<uint64_t>(B.Descriptor)[0], Kind,
+                                     Count)
+            : KeptFactors::Place();
     if (!checkWholeWarp(W) ||
         (A && !A->locate(W, Routines, W.Warp % 4 * 2, OffsetsOfA)) ||
-        !B.locate(W, Routines, 0, OffsetsOfB))
+        (!Kept.IsFilled && !B.locate(W, Routines, 0, OffsetsOfB)))
       return;
     const CoreMatrices CoresOfA = {W.Block->OwnShared, OffsetsOfA,
                                    A && A->IsTransposed},
                        CoresOfB = {W.Block->OwnShared, OffsetsOfB,
                                    B.IsTransposed};
-    Product.run(
-        {W.Rows, A ? &CoresOfA : nullptr, &CoresOfB, W.test(AddsC) != 0});
+    Product.run({W.Rows, A ? &CoresOfA : nullptr, &CoresOfB, W.test(AddsC) != 0,
+                 Kept.Floats, Kept.IsFilled});
   });
 }
 

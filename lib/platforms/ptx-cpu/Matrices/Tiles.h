@@ -70,6 +70,10 @@ struct ProductOperands {
   const CoreMatrices *A, *B;
   /// If this is false, C counts as zero.
   bool AddsC;
+  /// If set, a B in memory is staged here, as floats aligned to 64 bytes, for
+  /// other products to use. With IsBKept, one has done so, and B is not read.
+  float *KeptB = nullptr;
+  bool IsBKept = false;
 };
 
 /// D = A * B + C, for tiles that lie side by side. Each tile is read before it

@@ -200,9 +200,8 @@ SE_INLINE void stageTransposedCore(const char *Base, const int32_t *Offsets,
 /// Stages the core matrices from number \p Core up to \p End.
 template <ElementType T>
 void stageB(const MatrixRegister *From, const ProductOperands &With, int Core,
-            int End, StagedB &Staged) {
+            int End, Floats *To) {
   constexpr int Size = PerWord<T> * Slices;
-  Floats *To = Staged.Steps;
   Words V[Slices];
   if (!With.B) {
     for (const char *const Rows = With.Rows; Core < End; ++Core, To += Size) {
@@ -419,15 +418,18 @@ SE_INLINE void multiplyBatches(const TileProduct &P,
   const bool Accumulates =
       P.C == P.D && P.TypeD == ElementType::F32 && With.AddsC;
   Floats All = {};
-  StagedB B;
+  StagedB Batch;
   for (int Tile = 0; Tile < P.Tiles; Tile += BatchSize) {
     const int End = Tile + BatchSize < P.Tiles ? Tile + BatchSize : P.Tiles;
-    Stagers[int(P.TypeB)].StageB(P.B, With, Tile * P.Depth, End * P.Depth, B);
+    Floats *const B = With.KeptB ? reinterpret_cast<Floats *>(With.KeptB) + Tile * Steps * Slices
+                                 : Batch.Steps;
+    if (!With.IsBKept)
+      Stagers[int(P.TypeB)].StageB(P.B, With, Tile * P.Depth, End * P.Depth, B);
     if (Accumulates)
       All += accumulateTiles<IsTransposed>(P.D, With.Rows, Tile, End, A,
-                                           B.Steps, Steps);
+                                           B, Steps);
     else
-      multiplyTiles<IsTransposed>(P, With, Tile, End, A, B.Steps, Steps);
+      multiplyTiles<IsTransposed>(P, With, Tile, End, A, B, Steps);
   }
   if (!hasNaN(All))
     return;

@@ -64,6 +64,8 @@ BlockRunner::BlockRunner(const GridState &Grid, ClusterState &Cluster,
     Named = std::make_unique<Barriers>(Live);
   State.Admitted = Admitted.data();
   State.Runner = this;
+  State.Factors = &Factors;
+  State.IsChecked = Grid.Compiled.Form.IsChecked;
 }
 
 void BlockRunner::start(const uint32_t (&ClusterIndex)[3]) {
@@ -75,6 +77,8 @@ void BlockRunner::start(const uint32_t (&ClusterIndex)[3]) {
     std::copy(Initial.begin(), Initial.end(), Live.begin());
   if (Named)
     *Named = Barriers(Live);
+  if (State.Steps)
+    Factors.clear();
 }
 
 void BlockRunner::runCode(uint32_t Point, const uint32_t *Masks) {
@@ -178,10 +182,12 @@ bool BlockRunner::resumeConverging() {
 }
 
 bool BlockRunner::resumeNamedBarriers() {
+  const WarpMasks Released = Named->takeReleased();
+  if (Released == WarpMasks())
+    return false;
+  Factors.clear();
   return resume(Pause::Barrier,
-                [Chosen = Named->takeReleased()](size_t Warp, uint32_t) {
-                  return Chosen[Warp];
-                });
+                [&](size_t Warp, uint32_t) { return Released[Warp]; });
 }
 
 static constexpr auto AllLanes = [](size_t, uint32_t) { return UINT32_MAX; };

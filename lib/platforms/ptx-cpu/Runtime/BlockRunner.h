@@ -8,6 +8,7 @@
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_RUNTIME_BLOCKRUNNER_H
 
 #include "platforms/ptx-cpu/CodeGen/State.h"
+#include "platforms/ptx-cpu/Matrices/KeptFactors.h"
 #include "platforms/ptx-cpu/Runtime/Barriers.h"
 #include "platforms/ptx-cpu/Runtime/ClusterState.h"
 #include "platforms/ptx-cpu/Runtime/Kernel.h"
@@ -72,7 +73,6 @@ public:
   /// The values of the lanes that were last admitted.
   void getOffers(Lanes &L) const;
   void testSpace(Lanes &L) const;
-  bool isChecked() const { return Grid.Compiled.Form.IsChecked; }
   bool checkAccess(const WarpState &W, unsigned Lane, uint64_t Address,
                    uint64_t Bytes, uint64_t Alignment, ptx::Space Wanted,
                    bool MayBeInPeer);
@@ -126,6 +126,7 @@ private:
   std::vector<Meeting> Meetings;
   /// Null unless Program::HasNamedBarriers.
   std::unique_ptr<Barriers> Named;
+  KeptFactors Factors;
 };
 
 } // namespace streamexecutor::ptxcpu

@@ -32,8 +32,6 @@ char *WarpState::locate(const MemoryOperand &At, unsigned Lane, uint64_t Bytes,
   return reinterpret_cast<char *>(Address);
 }
 
-bool WarpState::isChecked() const { return Block->Runner->isChecked(); }
-
 bool WarpState::check(const void *Address, ptx::Space Where, unsigned Lane,
                       uint64_t Bytes, uint64_t Alignment) const {
   return !isChecked() || Block->Runner->checkAccess(
