@@ -74,9 +74,12 @@ static uint32_t addSingles(uint32_t Old, uint32_t Given) {
   return std::isnan(Sum) ? 0x7FFFFFFF : llvm::bit_cast<uint32_t>(Sum);
 }
 
+/// A NaN is passed on as it is, even if it signals.
 static uint64_t addDoubles(uint64_t Old, uint64_t Given) {
-  return llvm::bit_cast<uint64_t>(llvm::bit_cast<double>(Old) +
-                                  llvm::bit_cast<double>(Given));
+  const auto A = llvm::bit_cast<double>(Old), B = llvm::bit_cast<double>(Given);
+  if (!std::isnan(A + B))
+    return llvm::bit_cast<uint64_t>(A + B);
+  return std::isnan(B) ? Given : std::isnan(A) ? Old : 0xFFF8000000000000;
 }
 
 template <typename T, Mod... Operations>
@@ -126,15 +129,16 @@ Reducer findReducer(Mod Operation, SE_TensorElement Element) {
     return findIntegerReducer<uint64_t, Mod::Add, Mod::Min, Mod::Max, Mod::And,
                               Mod::Or, Mod::Xor>(Operation);
   case SE_TENSOR_INT64:
-    return findIntegerReducer<int64_t, Mod::Min, Mod::Max, Mod::And, Mod::Or,
-                              Mod::Xor>(Operation);
+    return findIntegerReducer<int64_t, Mod::Min, Mod::Max>(Operation);
   case SE_TENSOR_FLOAT16:
     return findHalfReducer<APFloat::IEEEhalf>(Operation);
   case SE_TENSOR_BFLOAT16:
     return findHalfReducer<APFloat::BFloat>(Operation);
   case SE_TENSOR_FLOAT32:
+  case SE_TENSOR_TFLOAT32:
     return IfAdds(reduceRun<uint32_t, addSingles<false>>);
   case SE_TENSOR_FLOAT32_FTZ:
+  case SE_TENSOR_TFLOAT32_FTZ:
     return IfAdds(reduceRun<uint32_t, addSingles<true>>);
   case SE_TENSOR_FLOAT64:
     return IfAdds(reduceRun<uint64_t, addDoubles>);
