@@ -102,13 +102,22 @@ TEST_P(TensorMaps, ErrorsNameTheFieldAndTheRule) {
   EXPECT_REFUSED(Rows, L.ElementStrides[1] = 9, "ElementStrides[1] is 9");
   EXPECT_REFUSED(Rows, L.Box[0] = L.Box[1] = 256, "Box makes a copy of 262144");
   EXPECT_REFUSED(Image, L.Rank = 2, "Rank is 2", "im2col");
-  EXPECT_REFUSED(Image, L.Interleave = SE_INTERLEAVE_32_BYTES,
-                 "Swizzle must be of 32 bytes");
   EXPECT_REFUSED(Image, L.LowerCorner[1] = -129, "LowerCorner[1] is -129",
                  "-128 to 127");
   EXPECT_REFUSED(Image, L.UpperCorner[1] = -3, "UpperCorner[1]", "no pixel");
   EXPECT_REFUSED(Image, L.ChannelsPerPixel = 4, "ChannelsPerPixel is 4");
   EXPECT_REFUSED(Image, L.PixelsPerColumn = 1025, "PixelsPerColumn is 1025");
+  // Four pixels of 16 bytes, in two groups of channels and two images.
+  const TensorLayout Groups =
+      TensorLayout::tiled(TensorElement::Float16, {4, 2, 2}, {8, 1, 1})
+          .setInterleave(TensorInterleave::Bytes16)
+          .setStrides({64, 128});
+  EXPECT_OK(Dev->createTensorMap(Data, Groups));
+  EXPECT_REFUSED(Groups, L.Extents[0] = 5, "span 272 bytes");
+  EXPECT_REFUSED(Groups, L.Box[0] = 4, "Box[0] is 4", "multiple of 16");
+  EXPECT_REFUSED(Groups, L.Box[0] = L.Box[2] = 128, "a copy of 262144");
+  EXPECT_REFUSED(Groups, (L.Mode = SE_TENSOR_IM2COL, L.UpperCorner[0] = -4),
+                 "no pixel of the 4 in Extents[0]");
 #undef EXPECT_REFUSED
   EXPECT_FAILURE(Dev->createTensorMap(Data, makeRows().setStrides({64, 256})),
                  InvalidArgument, "Strides has 2 entries", "needs 1",

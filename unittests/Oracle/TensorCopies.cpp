@@ -43,6 +43,11 @@ public:
   TensorCase &withEdges() {
     return with([](CopyRig &R) { R.Data = CopyData::Edges; });
   }
+  TensorCase &withPlace(std::vector<uint16_t> Offsets, uint32_t SharedOffset) {
+    Rig.Offsets = std::move(Offsets);
+    Rig.SharedOffset = SharedOffset;
+    return *this;
+  }
 
   /// \p Suffix and \p Last are more modifiers and operands.
   TensorCase &load(const std::string &Suffix = "",
@@ -61,6 +66,12 @@ public:
   TensorCase &store() { return write("store", "cp", ""); }
   TensorCase &reduce(const std::string &Operation) {
     return write(Operation, "cp.reduce", '.' + Operation);
+  }
+  /// A write of 32-bit integers adds them.
+  TensorCase &move(bool IsLoad) {
+    if (IsLoad)
+      return load();
+    return Rig.Layout->Element == SE_TENSOR_UINT32 ? reduce("add") : store();
   }
 
 private:
@@ -149,14 +160,14 @@ void addElementCases(std::vector<OracleCase> &Cases) {
         .with([](CopyRig &R) { R.Coordinates[1] = -1; })
         .load();
   const std::pair<const char *, std::vector<SE_TensorElement>> Reductions[] = {
-      {"add", {2, 3, 4, 6, 7, 8, 9, 10}},
+      {"add", {2, 3, 4, 6, 7, 8, 9, 10, 11, 12}},
       {"min", {2, 3, 4, 5, 6, 9}},
       {"max", {2, 3, 4, 5, 6, 9}},
       {"inc", {2}},
       {"dec", {2}},
       {"and", {2, 3, 4}},
       {"or", {2, 3, 4}},
-      {"xor", {2, 3, 4, 5}}};
+      {"xor", {2, 3, 4}}};
   for (const auto &[Operation, Types] : Reductions)
     for (const SE_TensorElement Type : Types)
       TensorCase(Cases, "element " + Twine(Type), makeEdgeRows(Type), {0, 0})
@@ -210,17 +221,77 @@ void addRandomCase(std::vector<OracleCase> &Cases, const char *Kind,
     }
   }
 
-  TensorCase Case(Cases, Twine(Kind) + " " + Twine(Seed), L, At);
-  Case.with([&](CopyRig &R) {
-    R.Offsets = Offsets;
-    R.SharedOffset = 128 * Draw(0, 7);
-  });
-  if (IsLoad)
-    Case.load();
-  else if (L.Element == SE_TENSOR_UINT32)
-    Case.reduce("add");
-  else
-    Case.store();
+  TensorCase(Cases, Twine(Kind) + " " + Twine(Seed), L, At)
+      .withPlace(Offsets, 128 * Draw(0, 7))
+      .move(IsLoad);
+}
+
+/// As addRandomCase, for a tensor whose dimensions are W, H, D, the groups of
+/// channels, and N.
+void addInterleavedCase(std::vector<OracleCase> &Cases, unsigned Seed) {
+  std::mt19937 Random(Seed);
+  auto Draw = [&](int Min, int Max) {
+    return Min + int(Random() % (Max - Min + 1));
+  };
+  const bool IsLoad = Seed % 3;
+  const int Rank = Draw(3, 5);
+  const SE_TensorElement Types[] = {SE_TENSOR_FLOAT16, SE_TENSOR_UINT32,
+                                    SE_TENSOR_INT64};
+  auto L = detail::makeStruct<SE_TensorLayout>();
+  L.Mode = Seed % 5 < 2;
+  L.Rank = Rank;
+  L.Element = Types[Draw(0, 2)];
+  L.Fill = L.Element == SE_TENSOR_FLOAT16;
+  L.Interleave = Draw(1, 2);
+  L.Swizzle = Draw(0, 3);
+  const int PerChunk = 16 / detail::getTensorElementBytes(L.Element);
+
+  std::vector<int32_t> At(Rank);
+  std::vector<uint16_t> Offsets;
+  for (int I = 0; I < Rank; ++I) {
+    L.Extents[I] = I ? Draw(2, Rank > 4 ? 3 : 4) : Draw(3, 11);
+    L.Box[I] =
+        I ? Draw(1, Rank > 4 ? 2 : 3) : PerChunk * Draw(1, 16 / PerChunk / 2);
+    L.ElementStrides[I] = Draw(0, 3) ? 1 : Draw(2, 3);
+    At[I] = IsLoad && !Draw(0, 7) ? -1 : Draw(0, 1);
+  }
+  uint64_t Bytes = 8 << L.Interleave;
+  for (int I = 0; I + 1 < Rank; ++I)
+    L.Strides[I] = Bytes = llvm::alignTo(Bytes * L.Extents[I] + Draw(0, 1), 32);
+  if (L.Mode == SE_TENSOR_IM2COL) {
+    L.ChannelsPerPixel = PerChunk * Draw(1, 3);
+    L.PixelsPerColumn = Draw(1, 60);
+    for (int I = 0; I + 2 < Rank; ++I) {
+      At[I] = L.LowerCorner[I] = IsLoad ? Draw(-1, 0) : 0;
+      L.UpperCorner[I] = Draw(-1, IsLoad);
+      Offsets.push_back(IsLoad ? Draw(0, 1) : 0);
+    }
+  }
+  TensorCase(Cases, "interleaved " + Twine(Seed), L, At)
+      .withPlace(Offsets, 128 * Draw(0, 7))
+      .move(IsLoad);
+}
+
+void addColumnCases(std::vector<OracleCase> &Cases) {
+  TensorCase(Cases, "every other image",
+             TensorLayout::im2col(Element::UInt16, {16, 3, 2, 5}, {0, 0},
+                                  {0, 0}, 8, 20)
+                 .setElementStrides({1, 1, 1, 2}),
+             {0, 1, 1, 0})
+      .load()
+      .store();
+  TensorCase(Cases, "wide offsets 4",
+             TensorLayout::im2col(Element::UInt16, {8, 40, 4, 2}, {0, 0},
+                                  {0, 0}, 8, 50),
+             {0, 0, 0, 0})
+      .withPlace({256 + 33, 512 + 2}, 0)
+      .load();
+  TensorCase(Cases, "wide offsets 5",
+             TensorLayout::im2col(Element::UInt16, {8, 20, 3, 3, 2}, {0, 0, 0},
+                                  {0, 0, 0}, 8, 50),
+             {0, 0, 0, 0, 0})
+      .withPlace({32 + 17, 64, 32 + 1}, 0)
+      .load();
 }
 
 /// Maps that a kernel changes, or builds from zeros.
@@ -250,7 +321,10 @@ void addReplaceCases(std::vector<OracleCase> &Cases) {
       {"rank 2", "global_dim 2, 3", "global_stride 1, 2048", "box_dim 2, 2"},
       {"global_dim 0, 12", "global_stride 0, 48", "box_dim 1, 7",
        "element_stride 1, 3"},
-      {"box_dim 0, 32", "swizzle_mode 2"}};
+      {"box_dim 0, 32", "swizzle_mode 2"},
+      {"element_stride 0, 2"},
+      {"rank 2", "global_dim 2, 3", "global_stride 1, 2048",
+       "interleave_layout 1", "box_dim 0, 5", "box_dim 2, 2"}};
   for (const std::vector<std::string> &Change : Changes)
     TensorCase(Cases, "replace " + Change[Change.size() / 2], Plain, {0, 1})
         .with([&](CopyRig &R) {
@@ -324,6 +398,9 @@ void addTensorCopyCases(std::vector<OracleCase> &Cases) {
     addRandomCase(Cases, "tiled", false, Seed);
     addRandomCase(Cases, "im2col", true, Seed);
   }
+  for (unsigned Seed = 0; Seed < 60; ++Seed)
+    addInterleavedCase(Cases, Seed);
+  addColumnCases(Cases);
   addReplaceCases(Cases);
   for (const auto &Kernel : {std::pair("on_device", 90U),
                              {"on_device", 100},

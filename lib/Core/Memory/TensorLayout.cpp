@@ -50,10 +50,6 @@ static Error checkKinds(const SE_TensorLayout &L) {
   if (L.Rank < 3 && (L.Mode == SE_TENSOR_IM2COL || L.Interleave))
     return invalidArgument("Rank is {0}, but {1} needs at least 3", L.Rank,
                            L.Interleave ? "an interleaved tensor" : "im2col");
-  if (L.Interleave == SE_INTERLEAVE_32_BYTES &&
-      L.Swizzle != SE_SWIZZLE_32_BYTES)
-    return invalidArgument(
-        "Swizzle must be of 32 bytes, since Interleave is of 32 bytes");
   if (L.Fill == SE_FILL_NAN && L.Element < SE_TENSOR_FLOAT16)
     return invalidArgument("Fill is NaN, but Element is an integer type");
   return Error::success();
@@ -85,6 +81,12 @@ static SE_TensorLayout normalize(const SE_TensorLayout &Given) {
   return L;
 }
 
+/// The size of what the innermost dimension counts: an element, or a pixel's
+/// group of channels.
+static uint32_t getUnitBytes(const SE_TensorLayout &L) {
+  return L.Interleave ? 8 << L.Interleave : getTensorElementBytes(L.Element);
+}
+
 /// Checks how the tensor lies in global memory.
 static Error checkTensor(const SE_TensorLayout &L, const SE_Memory &Memory) {
   if (Error E = checkEntries("Extents", L.Extents, L.Rank, 1, int64_t(1) << 32))
@@ -93,7 +95,7 @@ static Error checkTensor(const SE_TensorLayout &L, const SE_Memory &Memory) {
           checkEntries("Strides", L.Strides, L.Rank - 1, 0, llvm::maxUIntN(40)))
     return E;
   const unsigned Alignment = L.Interleave == SE_INTERLEAVE_32_BYTES ? 32 : 16;
-  uint64_t Span = L.Extents[0] * getTensorElementBytes(L.Element);
+  uint64_t Span = L.Extents[0] * getUnitBytes(L);
   for (uint32_t I = 0; I + 1 < L.Rank; ++I) {
     if (L.Strides[I] % Alignment)
       return invalidArgument(
@@ -118,14 +120,13 @@ static Error checkTensor(const SE_TensorLayout &L, const SE_Memory &Memory) {
 /// Checks one row in shared memory, whose \p Elements the field \p Name gives.
 static Error checkRow(const SE_TensorLayout &L, const char *Name,
                       uint32_t Elements) {
-  if (L.Interleave)
-    return Error::success();
   const uint32_t Bytes = Elements * getTensorElementBytes(L.Element);
   if (Bytes % 16)
     return invalidArgument(
         "{0} is {1}, which makes {2} bytes, but must make a multiple of 16",
         Name, Elements, Bytes);
-  if (const uint32_t Span = 16 << L.Swizzle; L.Swizzle && Bytes > Span)
+  if (const uint32_t Span = 16 << L.Swizzle;
+      L.Swizzle && !L.Interleave && Bytes > Span)
     return invalidArgument("{0} is {1}, which makes {2} bytes, but must not "
                            "exceed the {3} of Swizzle",
                            Name, Elements, Bytes, Span);
@@ -146,12 +147,12 @@ static Error checkColumn(const SE_TensorLayout &L) {
     if (Error E = checkEntries(Name, Corner, Count, llvm::minIntN(Bits),
                                llvm::maxIntN(Bits)))
       return E;
-  for (uint32_t I = 0; I < Count && !L.Interleave; ++I)
-    if (static_cast<int64_t>(L.Extents[I + 1]) + L.UpperCorner[I] <=
+  for (uint32_t I = 0, Dimension = !L.Interleave; I < Count; ++I, ++Dimension)
+    if (static_cast<int64_t>(L.Extents[Dimension]) + L.UpperCorner[I] <=
         L.LowerCorner[I])
       return invalidArgument("LowerCorner[{0}] and UpperCorner[{0}] leave no "
                              "pixel of the {1} in Extents[{2}]",
-                             I, L.Extents[I + 1], I + 1);
+                             I, L.Extents[Dimension], Dimension);
   if (Error E = checkField("PixelsPerColumn", L.PixelsPerColumn, 1, 1024))
     return E;
   if (Error E = checkField("ChannelsPerPixel", L.ChannelsPerPixel, 1, 256))
@@ -159,13 +160,23 @@ static Error checkColumn(const SE_TensorLayout &L) {
   return checkRow(L, "ChannelsPerPixel", L.ChannelsPerPixel);
 }
 
+/// The size of a copy, if it is made of groups of channels or else of elements.
+static uint64_t getCopyBytes(const SE_TensorLayout &L, bool InGroups) {
+  uint64_t Bytes =
+      InGroups ? getUnitBytes(L) : getTensorElementBytes(L.Element);
+  if (L.Mode == SE_TENSOR_IM2COL)
+    return Bytes * L.PixelsPerColumn * (InGroups ? 1 : L.ChannelsPerPixel);
+  for (uint32_t I = 0; I < L.Rank; ++I)
+    if (!InGroups || I + 2 != L.Rank)
+      Bytes *= llvm::divideCeil(L.Box[I], L.ElementStrides[I]);
+  return Bytes;
+}
+
 static Error checkFitsInShared(const SE_TensorLayout &L, uint32_t SharedBytes) {
   const bool IsTiled = L.Mode == SE_TENSOR_TILED;
-  uint64_t Bytes = getTensorElementBytes(L.Element);
-  if (!IsTiled)
-    Bytes *= uint64_t(L.ChannelsPerPixel) * L.PixelsPerColumn;
-  for (uint32_t I = 0; IsTiled && I < L.Rank; ++I)
-    Bytes *= llvm::divideCeil(L.Box[I], L.ElementStrides[I]);
+  // The driver counts in elements, even where the GPU moves groups.
+  const uint64_t Bytes =
+      std::max(getCopyBytes(L, false), getCopyBytes(L, L.Interleave));
   if (Bytes <= SharedBytes)
     return Error::success();
   return invalidArgument(

@@ -70,10 +70,11 @@ std::string spellLoad(llvm::StringRef At, const char *Mode = "",
          ".mbarrier::complete_tx::bytes [%tile], [%map, {" + At.str() +
          "}], [%bar]" + Offsets;
 }
-std::string spellStore(llvm::StringRef At, const std::string &Operation = "") {
+std::string spellStore(llvm::StringRef At, const std::string &Operation = "",
+                       const char *Mode = "") {
   return (Operation.empty() ? "cp" : "cp.reduce") +
          (".async.bulk.tensor." + std::to_string(At.count(',') + 1)) +
-         "d.global.shared::cta" + Operation + ".bulk_group [%map, {" +
+         "d.global.shared::cta" + Operation + Mode + ".bulk_group [%map, {" +
          At.str() + "}], [%tile]";
 }
 
@@ -120,12 +121,12 @@ TEST_F(PTXOnCPU, ATensorLoadFillsWhatIsOutside) {
   EXPECT_EQ(Out.CountedBytes, 96U);
 }
 
-TEST_F(PTXOnCPU, ATensorStoreIsClipped) {
+TEST_F(PTXOnCPU, ATensorStoreIsClippedTo16Bytes) {
   EXPECT_EQ(
       runRig(open(), makeRig(spellStore("8, 1"),
-                             makeHalves({19, 3}, {16, 4}).setStrides({64})))
+                             makeHalves({19, 3}, {24, 4}).setStrides({64})))
           .Global,
-      listChanges({{40, FirstShared, 11}, {72, FirstShared + 16, 11}}));
+      listChanges({{40, FirstShared, 16}, {72, FirstShared + 24, 16}}));
 }
 
 TEST_F(PTXOnCPU, ATensorCopyStepsThroughEachDimension) {
@@ -169,6 +170,20 @@ TEST_F(PTXOnCPU, Im2ColWrapsAtTheCorners) {
                                      makeFill(56)}));
 }
 
+TEST_F(PTXOnCPU, AnInterleavedCopyTakesOneGroupOfChannels) {
+  // Pixels 3 and 4 of 5, in group 1 of both images.
+  const CopyOutcome Out =
+      runRig(open(), makeRig(spellLoad("3, 1, 0"),
+                             makeHalves({5, 4, 2}, {8, 2, 2})
+                                 .setInterleave(TensorInterleave::Bytes16)
+                                 .setStrides({96, 384})));
+  EXPECT_EQ(
+      Out.Shared,
+      listChanges(
+          {{0, 72, 16}, makeFill(16, 48), {64, 264, 16}, makeFill(80, 48)}));
+  EXPECT_EQ(Out.CountedBytes, 256U);
+}
+
 TEST_F(PTXOnCPU, AKernelBuildsAMapFromZeros) {
   CopyRig Rig = makeRig(spellLoad("8, 1"));
   for (const char *Change :
@@ -203,6 +218,7 @@ TEST_F(PTXOnCPU, TensorElementsAreRoundedAndReduced) {
   using Element = TensorElement;
   EXPECT_EQ(Copy(Element::TFloat32, "", 0x3F801000), 0x3F800000U);
   EXPECT_EQ(Copy(Element::TFloat32, "", 0x3F803000), 0x3F804000U);
+  EXPECT_EQ(Copy(Element::TFloat32, "", 0xFF800001), 0x7FFFE000U);
   EXPECT_EQ(Copy(Element::Float32, ".add", 0x00400001, 2), 0x00400003U);
   EXPECT_EQ(Copy(Element::Float32FTZ, ".add", 0x00400001, 0x00800001),
             0x00800001U);
@@ -256,12 +272,27 @@ TEST_F(PTXOnCPU, AWrongTensorCopyIsAFault) {
            {"cp.async.bulk.global.shared::cta.bulk_group [%global], [%tile], 8",
             "size, 8,"}})
     expectCopyToFail(open(), makeRig(Work, Rows), Phrase);
-  EXPECT_FAILURE(
-      open().createTensorMap(must(open().allocateDeviceMemory<char>(4096)),
-                             makeHalves({8, 2, 2}, {8, 2, 2})
-                                 .setInterleave(TensorInterleave::Bytes16)
-                                 .setStrides({128, 256})),
-      Unsupported, "interleaved");
+  for (const std::string Operation : {".add", ".and", ".or", ".xor"})
+    expectCopyToFail(
+        open(),
+        makeRig(spellStore("0", Operation),
+                TensorLayout::tiled(TensorElement::Int64, {8}, {8})),
+        ("no " + Operation).c_str());
+}
+
+TEST_F(PTXOnCPU, AWrongIm2ColCopyIsAFault) {
+  auto Image = [](int32_t Lower, int32_t Upper) {
+    return TensorLayout::im2col(TensorElement::UInt16, {8, 4, 2}, {Lower},
+                                {Upper}, 8, 4);
+  };
+  const std::string Store = spellStore("0, 0, 0", "", ".im2col_no_offs");
+  expectCopyToFail(open(), makeRig(Store, Image(-1, 0)), "outside the image");
+  expectCopyToFail(open(), makeRig(Store, Image(0, 1)), "outside the image");
+  expectCopyToFail(
+      open(), makeRig(spellLoad("0, 3, 0", ".im2col", ", {0}"), Image(0, -1)),
+      "corners allow 0 to 2");
+  expectCopyToFail(open(), makeRig(spellLoad("0, 0, 0"), Image(0, 0)),
+                   "made for im2col");
 }
 
 TEST_F(PTXOnCPU, CheckedModeFindsACopyOutOfBounds) {

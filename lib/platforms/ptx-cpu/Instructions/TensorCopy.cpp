@@ -30,17 +30,25 @@ public:
     const bool Rounds = Rows.Map.Element == SE_TENSOR_TFLOAT32 ||
                         Rows.Map.Element == SE_TENSOR_TFLOAT32_FTZ;
     const bool IsWhole = getInside() == Rows.Bytes && !Rounds;
+    // Rows lie too far apart for the processor to foresee the next one.
+    Rows.forEach([Bytes = getInside()](uint32_t, const char *Global) {
+      for (uint32_t I = 0; Global && I < Bytes; I += 64)
+        __builtin_prefetch(Global + I, /*rw=*/0, /*locality=*/2);
+    });
     Staging Staged;
     Rows.forEach([&](uint32_t Index, const char *Global) {
       if (Global && !mayAccess(Global))
         return;
       const char *Source =
           Global && IsWhole ? Global : stage(Staged, Global, Rounds);
-      if (!SwizzleMask)
-        std::memcpy(Shared + locateChunk(Index, 0), Source, Rows.Bytes);
-      else
-        for (uint32_t I = 0; I < Rows.Bytes; I += ChunkBytes)
-          std::memcpy(Shared + locateChunk(Index, I), Source + I, ChunkBytes);
+      const uint32_t Offset = Index * Rows.Pitch, Bytes = Rows.Bytes;
+      if (!SwizzleMask) {
+        std::memcpy(Shared + Offset, Source, Bytes);
+        return;
+      }
+      char *const To = Shared;
+      for (uint32_t I = 0, Flips = getFlips(Offset); I < Bytes; I += ChunkBytes)
+        std::memcpy(To + ((Offset + I) ^ Flips), Source + I, ChunkBytes);
     });
   }
 
@@ -50,10 +58,12 @@ public:
     Rows.forEach([&](uint32_t Index, char *Global) {
       if (!Global || !mayAccess(Global))
         return;
-      const char *Source = Shared + locateChunk(Index, 0);
+      const uint32_t Offset = Index * Rows.Pitch;
+      const char *Source = Shared + Offset;
       if (SwizzleMask) {
-        for (uint32_t I = 0; I < Rows.End; I += ChunkBytes)
-          std::memcpy(Staged.Bytes + I, Shared + locateChunk(Index, I),
+        for (uint32_t I = 0, Flips = getFlips(Offset); I < Rows.End;
+             I += ChunkBytes)
+          std::memcpy(Staged.Bytes + I, Shared + ((Offset + I) ^ Flips),
                       ChunkBytes);
         Source = Staged.Bytes;
       }
@@ -79,33 +89,35 @@ private:
   }
 
   /// A swizzle mixes the number of a 128-byte line of shared memory into that
-  /// of each chunk in it.
-  uint32_t locateChunk(uint32_t Index, uint32_t Byte) const {
-    const uint32_t Offset = Index * Rows.Pitch + Byte;
-    return Offset ^ ((Address + Offset) / 128 * ChunkBytes & SwizzleMask);
+  /// of each chunk in it. No swizzled row crosses a line.
+  uint32_t getFlips(uint32_t Offset) const {
+    return (Address + Offset) / 128 * ChunkBytes & SwizzleMask;
   }
 
   /// Makes a row that is not simply what lies in global memory.
   const char *stage(Staging &Staged, const char *Global, bool Rounds) const {
     // These bits, repeated, are a NaN of each type.
     const uint16_t Fill = Rows.Map.Fill == SE_FILL_NAN ? 0x7FF7 : 0;
-    for (uint32_t I = 0; I < Rows.Bytes; I += sizeof(Fill))
-      std::memcpy(Staged.Bytes + I, &Fill, sizeof(Fill));
+    if (!Global || getInside() != Rows.Bytes)
+      for (size_t I = 0, End = Rows.Bytes; I < End; I += sizeof(Fill))
+        std::memcpy(Staged.Bytes + I, &Fill, sizeof(Fill));
     if (!Global)
       return Staged.Bytes;
     std::memcpy(Staged.Bytes + Rows.Begin, Global, getInside());
-    for (uint32_t I = Rows.Begin; Rounds && I < Rows.End; I += 4)
-      roundToTF32(Staged.Bytes + I);
+    if (Rounds)
+      for (size_t I = Rows.Begin, End = Rows.End; I < End; I += 4)
+        roundToTF32(Staged.Bytes + I);
     return Staged.Bytes;
   }
 
-  /// To the nearest even, leaving infinities and NaNs as they are.
+  /// To the nearest even, with one NaN for all.
   static void roundToTF32(char *Element) {
-    constexpr uint32_t Exponent = 0x7F800000, Dropped = 0x1FFF;
+    constexpr uint32_t Infinity = 0x7F800000, Dropped = 0x1FFF;
     uint32_t Bits = 0;
     std::memcpy(&Bits, Element, sizeof(Bits));
-    if ((Bits & Exponent) != Exponent)
-      Bits = (Bits + Dropped / 2 + (Bits >> 13 & 1)) & ~Dropped;
+    const bool IsNaN = (Bits & INT32_MAX) > Infinity;
+    Bits =
+        (IsNaN ? INT32_MAX : Bits + Dropped / 2 + (Bits >> 13 & 1)) & ~Dropped;
     std::memcpy(Element, &Bits, sizeof(Bits));
   }
 
@@ -188,8 +200,7 @@ void decodeTensorLoad(NativeDecoder &D, Decoder::StateSpace To) {
     Tensor.forEachCopy(
         W, Place.getPlace(),
         [&](unsigned Lane, const TensorRows &Rows, const RowMover &Mover) {
-          Place.run(W, Lane, uint64_t(Rows.Count) * Rows.Pitch,
-                    Rows.Count * Rows.Bytes,
+          Place.run(W, Lane, Rows.getSharedSpan(), Rows.Count * Rows.Bytes,
                     [&](char *Shared) { Mover.load(Shared); });
         });
   });
@@ -205,10 +216,9 @@ void decodeTensorStore(NativeDecoder &D, Decoder::StateSpace From,
           const Reducer Reduce =
               Operation ? findReducer(*Operation, Rows.Map.Element) : nullptr;
           if (Operation && !Reduce)
-            return W.fail(Lane, "ptx-cpu has no ." + getSpelling(*Operation) +
+            return W.fail(Lane, "there is no ." + getSpelling(*Operation) +
                                     " for its map's type of element");
-          const char *Shared =
-              W.locate(Source, Lane, uint64_t(Rows.Count) * Rows.Pitch, 16);
+          const char *Shared = W.locate(Source, Lane, Rows.getSharedSpan(), 16);
           if (!W.Block->HasFailed)
             Mover.store(Shared, Reduce);
         });

@@ -10,6 +10,7 @@
 #include "platforms/ptx-cpu/Instructions/TensorMap.h"
 #include "streamexecutor/Error.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 namespace streamexecutor::ptxcpu {
 
@@ -23,8 +24,9 @@ struct TensorRequest {
   uint16_t Offsets[TensorMap::MaxRank - 2] = {};
 };
 
-/// A copy as rows, each a run of elements in the innermost dimension. They
-/// follow each other in shared memory.
+/// A copy as rows, which follow each other in shared memory. A row is a run
+/// of elements in the innermost dimension, or else one pixel's group of
+/// channels: an interleaved tensor's dimensions are W, H, D, the groups and N.
 class TensorRows {
 public:
   /// Fails if the map is not sound, or does not allow the request.
@@ -35,6 +37,11 @@ public:
   /// row's byte number Begin, or null if none of it lies in the tensor.
   void forEach(llvm::function_ref<void(uint32_t, char *)> Visit) const;
 
+  /// How far into shared memory the copy may reach.
+  uint32_t getSharedSpan() const {
+    return llvm::alignTo(Count * Pitch, 16 << Map.Swizzle);
+  }
+
   /// The most bytes that a row may have.
   static constexpr uint32_t MaxBytes = 256 * 8;
 
@@ -43,20 +50,23 @@ public:
   /// A row's size, which is a multiple of 16, and the room that it takes in
   /// shared memory.
   uint32_t Bytes = 0, Pitch = 0;
-  /// The bytes of a row that lie within the innermost dimension.
+  /// The bytes of a row that are read or written in global memory.
   uint32_t Begin = 0, End = 0;
 
 private:
-  /// How one of the outer dimensions is gone through. A coordinate that passes
-  /// Last goes back to First, and moves the next dimension on.
+  /// How a dimension that rows differ in is gone through. A coordinate that
+  /// passes Last goes back to First, and moves the next dimension on.
   struct Axis {
     int64_t Start, First, Last, Step, Offset;
+    uint64_t Extent, Stride;
   };
 
+  Error planRow(const TensorRequest &Request);
+  Error planPixels(const TensorRequest &Request);
   Error planAxes(const TensorRequest &Request);
 
-  /// Entry I is for dimension I + 1.
-  Axis Axes[TensorMap::MaxRank - 1] = {};
+  Axis Axes[TensorMap::MaxRank] = {};
+  unsigned AxisCount = 0;
   /// The address of byte number Begin, where all other coordinates are zero.
   uint64_t Origin = 0;
 };

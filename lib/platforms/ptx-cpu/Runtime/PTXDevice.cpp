@@ -70,14 +70,14 @@ public:
 
   Error encodeTensorMap(void *Address, const SE_TensorLayout &Layout,
                         SE_TensorMap &Map) override {
-    if (Layout.Interleave)
-      return unsupported("ptx-cpu does not have interleaved tensors");
     Map = llvm::bit_cast<SE_TensorMap>(TensorMap::encode(Address, Layout));
     return Error::success();
   }
 
   Expected<void *> allocate(SE_ObjectKind Kind, size_t Bytes) override {
-    return track(CPUDevice::allocate(Kind, Bytes), Bytes);
+    // A tensor store fills up the 16 bytes in which its tensor ends.
+    const size_t Padded = std::max<size_t>(Bytes, llvm::alignTo(Bytes, 16));
+    return track(CPUDevice::allocate(Kind, Padded), Bytes);
   }
   Expected<void *> registerHostMemory(void *Address, size_t Bytes) override {
     return track(Address, Bytes);
