@@ -272,7 +272,7 @@ void addInterleavedCase(std::vector<OracleCase> &Cases, unsigned Seed) {
       .move(IsLoad);
 }
 
-void addColumnCases(std::vector<OracleCase> &Cases) {
+void addImageStepCases(std::vector<OracleCase> &Cases) {
   TensorCase(Cases, "every other image",
              TensorLayout::im2col(Element::UInt16, {16, 3, 2, 5}, {0, 0},
                                   {0, 0}, 8, 20)
@@ -280,18 +280,6 @@ void addColumnCases(std::vector<OracleCase> &Cases) {
              {0, 1, 1, 0})
       .load()
       .store();
-  TensorCase(Cases, "wide offsets 4",
-             TensorLayout::im2col(Element::UInt16, {8, 40, 4, 2}, {0, 0},
-                                  {0, 0}, 8, 50),
-             {0, 0, 0, 0})
-      .withPlace({256 + 33, 512 + 2}, 0)
-      .load();
-  TensorCase(Cases, "wide offsets 5",
-             TensorLayout::im2col(Element::UInt16, {8, 20, 3, 3, 2}, {0, 0, 0},
-                                  {0, 0, 0}, 8, 50),
-             {0, 0, 0, 0, 0})
-      .withPlace({32 + 17, 64, 32 + 1}, 0)
-      .load();
 }
 
 /// Maps that a kernel changes, or builds from zeros.
@@ -400,7 +388,7 @@ void addTensorCopyCases(std::vector<OracleCase> &Cases) {
   }
   for (unsigned Seed = 0; Seed < 60; ++Seed)
     addInterleavedCase(Cases, Seed);
-  addColumnCases(Cases);
+  addImageStepCases(Cases);
   addReplaceCases(Cases);
   for (const auto &Kernel : {std::pair("on_device", 90U),
                              {"on_device", 100},

@@ -293,6 +293,12 @@ TEST_F(PTXOnCPU, AWrongIm2ColCopyIsAFault) {
       "corners allow 0 to 2");
   expectCopyToFail(open(), makeRig(spellLoad("0, 0, 0"), Image(0, 0)),
                    "made for im2col");
+  expectCopyToFail(
+      open(),
+      makeRig(spellLoad("0, 0, 0, 0", ".im2col", ", {0, 256}"),
+              TensorLayout::im2col(TensorElement::UInt16, {8, 2, 2, 2}, {0, 0},
+                                   {0, 0}, 8, 4)),
+      "offset 1 is 256");
 }
 
 TEST_F(PTXOnCPU, CheckedModeFindsACopyOutOfBounds) {

@@ -80,8 +80,12 @@ Error TensorRows::planPixels(const TensorRequest &Request) {
     Axis &A = Axes[I];
     A.First = Map.LowerCorner[I];
     A.Last = int64_t(A.Extent) - 1 + Map.UpperCorner[I];
-    // The offsets share 16 bits, and the GPU drops what does not fit.
-    A.Offset = Request.Offsets[I] & llvm::maxUIntN(16 / Spatial);
+    A.Offset = Request.Offsets[I];
+    // The offsets share 16 bits. One that is too large is cut short or spills
+    // into the next, depending on how ptxas packs them.
+    if (const int64_t Most = llvm::maxUIntN(16 / Spatial); A.Offset > Most)
+      return invalidArgument("its offset {0} is {1}, but must not exceed {2}",
+                             I, A.Offset, Most);
     if (A.Start < A.First || A.Start > A.Last)
       return invalidArgument("its coordinate {0} is {1}, but its map's "
                              "corners allow {2} to {3}",
