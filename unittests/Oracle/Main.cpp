@@ -63,9 +63,8 @@ TEST_P(Oracle, Matches) {
   Expected<Platform *> Found = PlatformManager::getPlatformByName(PlatformName);
   if (!Found)
     GTEST_SKIP() << consumeAndGetMessage(Found.takeError());
-  const std::string &Answer = Answers.at(GetParam().Name);
-  if (Answer.empty())
-    GTEST_SKIP() << "its family has not been recorded on a GPU";
+  const std::string &Answer = Answers[GetParam().Name];
+  ASSERT_FALSE(Answer.empty()) << "it has not been recorded on a GPU";
   const std::vector<uint32_t> Words =
       GetParam().Run(must((*Found)->getDevice(0)));
   if (Answer[0] == '#') {
@@ -134,11 +133,6 @@ int main(int Count, char **Arguments) {
   PlatformName = Arguments[2];
   for (const auto &Family : getFamilies()) {
     const auto File = getOrDie(readFile(GetPath(Family.first)));
-    std::vector<OracleCase> Unrecorded;
-    if (File->getBuffer().empty())
-      Family.second(Unrecorded);
-    for (const OracleCase &Case : Unrecorded)
-      Answers.emplace(Case.Name, "");
     for (llvm::line_iterator Line(*File, /*SkipBlanks=*/true, ';');
          !Line.is_at_end(); ++Line)
       Answers.emplace(Line->rsplit(' ').first, Line->rsplit(' ').second);
