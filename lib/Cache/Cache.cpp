@@ -67,7 +67,7 @@ std::optional<std::string> Cache::find(const FieldList &Key) const {
   const CacheDirectory Directory(Root);
   const EntryHash Hash = hashKey(Key);
   const std::unique_ptr<llvm::MemoryBuffer> File = Directory.read(Hash);
-  constexpr size_t SealBytes = sizeof(EntryHash) + sizeof(uint64_t);
+  static_assert(SealBytes == sizeof(EntryHash) + sizeof(uint64_t));
   if (!File || File->getBufferSize() < SealBytes)
     return std::nullopt;
   const StringRef Bytes = File->getBuffer().drop_back(SealBytes);

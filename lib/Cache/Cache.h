@@ -31,6 +31,8 @@ private:
 class Cache {
 public:
   static constexpr uint64_t DefaultMaxBytes = uint64_t(1) << 30;
+  /// Of the name and the checksum.
+  static constexpr size_t SealBytes = 40;
 
   /// An empty \p Directory stands for SE_CACHE_DIR, or else the user's own.
   Cache(llvm::StringRef Directory, uint64_t MaxBytes);

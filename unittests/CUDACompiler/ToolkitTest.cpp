@@ -113,7 +113,8 @@ TEST_F(Compiler, BuiltinsAreAnInput) {
   EXPECT_FALSE(isCached());
   const std::string Name = listEntries().at(0).filename();
   const CacheEntry Entry =
-      CacheEntry::decode(Directory.read("cache/" + Name), Name)
+      CacheEntry::decode(llvm::StringRef(Directory.read("cache/" + Name))
+                             .drop_back(Cache::SealBytes))
           .value_or(CacheEntry());
   ASSERT_EQ(Entry.Files.size(), 1U);
   EXPECT_NE(Entry.Files.begin()->first.find("/libnvrtc-builtins.so."),

@@ -7,6 +7,7 @@
 #include "platforms/ptx-cpu/CodeGen/RowEmitter.h"
 #include "platforms/ptx-cpu/CodeGen/Host.h"
 #include "platforms/ptx-cpu/CodeGen/LoadedCode.h"
+#include "llvm/IR/Module.h"
 
 namespace streamexecutor::ptxcpu {
 

@@ -25,6 +25,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/LEB128.h"
 
+#include <climits>
 #include <optional>
 #include <string>
 #include <vector>

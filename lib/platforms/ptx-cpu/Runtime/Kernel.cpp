@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/Runtime/Kernel.h"
-#include "CPU/Grid.h"
+#include "Support/Structs.h"
 #include "platforms/ptx-cpu/CodeGen/WholeKernel.h"
 #include "llvm/Support/MathExtras.h"
 

@@ -10,6 +10,7 @@
 #include "PTX/Interface.h"
 #include "Support/Errors.h"
 #include "Support/SimpleDriver.h"
+#include "Support/Structs.h"
 #include "platforms/ptx-cpu/CodeGen/Host.h"
 #include "platforms/ptx-cpu/Instructions/TensorMap.h"
 #include "platforms/ptx-cpu/Runtime/Prepare.h"
