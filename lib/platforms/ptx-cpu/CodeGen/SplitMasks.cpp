@@ -5,9 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/CodeGen/SplitMasks.h"
+#include "platforms/ptx-cpu/CodeGen/Host.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsX86.h"
 
 namespace streamexecutor::ptxcpu {
 
@@ -45,16 +47,52 @@ static llvm::Value *expandPiece(llvm::IRBuilder<> &B, llvm::Value *Bits,
   return B.CreateICmpEQ(B.CreateAnd(All, Own), Own);
 }
 
+static llvm::Value *gatherPiece(llvm::IRBuilder<> &B, llvm::Value *Piece) {
+  if (!Host::get().HasAVX2)
+    return B.CreateBitCast(Piece, B.getInt8Ty());
+  auto GetType = [](llvm::Type *T) {
+    return llvm::FixedVectorType::get(T, PieceLanes);
+  };
+  return B.CreateIntrinsic(
+      llvm::Intrinsic::x86_avx_movmsk_ps_256, {},
+      {B.CreateBitCast(B.CreateSExt(Piece, GetType(B.getInt32Ty())),
+                       GetType(B.getFloatTy()))});
+}
+
+/// The bits that \p Mask was made of, if it was.
+static llvm::Value *findBits(llvm::Value *Mask) {
+  auto *Cast = llvm::dyn_cast<llvm::BitCastInst>(Mask);
+  return Cast && Cast->getSrcTy()->isIntegerTy() ? Cast->getOperand(0)
+                                                 : nullptr;
+}
+
 static llvm::Value *gatherBits(llvm::IRBuilder<> &B, llvm::Value *Mask,
                                llvm::Type *T) {
+  if (llvm::Value *Bits = findBits(Mask))
+    return Bits;
+  if (auto *Logic = llvm::dyn_cast<llvm::BinaryOperator>(Mask);
+      Logic && Logic->isBitwiseLogicOp() &&
+      llvm::any_of(Logic->operands(), findBits)) {
+    llvm::Value *Left = gatherBits(B, Logic->getOperand(0), T);
+    return B.CreateBinOp(Logic->getOpcode(), Left,
+                         gatherBits(B, Logic->getOperand(1), T));
+  }
   llvm::Value *All = llvm::Constant::getNullValue(T);
   for (unsigned Index = 0; Index < countPieces(Mask); ++Index) {
     llvm::Value *Bits =
-        B.CreateBitCast(getPiece(B, Mask, Index), B.getInt8Ty());
-    All =
-        B.CreateOr(B.CreateShl(B.CreateZExt(Bits, T), Index * PieceLanes), All);
+        B.CreateZExtOrTrunc(gatherPiece(B, getPiece(B, Mask, Index)), T);
+    All = B.CreateOr(B.CreateShl(Bits, Index * PieceLanes), All);
   }
   return All;
+}
+
+/// Null unless \p I makes bits of a mask.
+static llvm::Value *gather(llvm::Instruction &I) {
+  if (!llvm::isa<llvm::BitCastInst>(I) || !I.getType()->isIntegerTy() ||
+      !countPieces(I.getOperand(0)))
+    return nullptr;
+  llvm::IRBuilder<> B(&I);
+  return gatherBits(B, I.getOperand(0), I.getType());
 }
 
 /// Null if \p I should stay as it is.
@@ -67,8 +105,6 @@ static llvm::Value *split(llvm::Instruction &I) {
   const unsigned Count = std::max(countPieces(&I), countPieces(First));
   const bool IsBitCast = llvm::isa<llvm::BitCastInst>(I),
              Expands = IsBitCast && First->getType()->isIntegerTy();
-  if (Count > 1 && IsBitCast && I.getType()->isIntegerTy())
-    return gatherBits(B, First, I.getType());
   if (!Count || (!Expands && (Count == 1 || IsBitCast)))
     return nullptr;
 
@@ -89,11 +125,13 @@ static llvm::Value *split(llvm::Instruction &I) {
 }
 
 void splitMasks(llvm::Function &F) {
-  for (llvm::Instruction &I : llvm::make_early_inc_range(llvm::instructions(F)))
-    if (llvm::Value *Joined = split(I)) {
-      I.replaceAllUsesWith(Joined);
-      I.eraseFromParent();
-    }
+  for (const auto Rewrite : {gather, split})
+    for (llvm::Instruction &I :
+         llvm::make_early_inc_range(llvm::instructions(F)))
+      if (llvm::Value *New = Rewrite(I)) {
+        I.replaceAllUsesWith(New);
+        I.eraseFromParent();
+      }
 }
 
 } // namespace streamexecutor::ptxcpu

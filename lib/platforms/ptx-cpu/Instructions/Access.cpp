@@ -9,6 +9,7 @@
 #include "platforms/ptx-cpu/Instructions/Interleave.h"
 #include "llvm/ADT/SmallSet.h"
 #include "llvm/Analysis/VectorUtils.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace streamexecutor::ptxcpu {
 
@@ -34,7 +35,7 @@ Access::Access(Emitter &E, const Operand &Address, Decoder::StateSpace Space,
       IsCluster(Space.IsCluster), ElementBytes(ElementBytes), Count(Count),
       HasMasks(Host::get().HasAVX512 ||
                (Host::get().HasAVX2 && ElementBytes >= 4 && Count == 1 &&
-                E.getStride(Address))) {
+                (E.getStride(Address) || E.getLikelyStride(Address)))) {
   Base.Bits = 0;
 }
 
@@ -55,9 +56,9 @@ Value Access::toHost(Value Address) const {
          (Address.getType()->isVectorTy() ? E.spread(Start) : Start);
 }
 
-Value Access::getAddresses() const {
-  return toHost(E.getStride(Base) == 0 ? E.asScalar([&] { return readBase(); })
-                                       : readBase());
+Value Access::getBases() const {
+  return E.getStride(Base) == 0 ? E.asScalar([&] { return readBase(); })
+                                : readBase();
 }
 
 void Access::check() const {
@@ -96,9 +97,19 @@ Values Access::chooseByLayout(llvm::function_ref<Values(Value)> Contiguous,
       : IsLikely ? E.hasLikelyStride(Base)
                  : (E.toBits(readBase() == E.spread(First, getBytes())) |
                     ~E.Mask) == -1;
+  auto AsItIs = [&] { return Contiguous(toHost(First)); };
+  if (Host::get().HasAVX512 || E.Mask.isAllOnes())
+    return E.branch(Fits, AsItIs, Scattered);
+  // The masks of AVX2 cost enough to be kept for the warps that need them.
   return E.branch(
-      HasMasks ? Fits : Fits & (E.Mask == -1),
-      [&] { return Contiguous(toHost(First)); }, Scattered);
+      Fits & (E.Mask == -1),
+      [&] {
+        const llvm::SaveAndRestore<Value> Whole(E.Mask, E.Mask.like(-1));
+        return AsItIs();
+      },
+      [&] {
+        return HasMasks ? E.branch(Fits, AsItIs, Scattered) : Scattered();
+      });
 }
 
 llvm::Value *Access::getElementMask() const {
@@ -287,8 +298,8 @@ Values Access::load(bool IsStrong) const {
   if (E.getStride(Base) == 0)
     return loadOne(getAddresses(), IsStrong);
   auto OneByOne = [&] {
-    return E.forEachLane(getAddresses(), [&](llvm::ArrayRef<Value> At) {
-      return loadOne(At[0], IsStrong);
+    return E.forEachLane(getBases(), [&](llvm::ArrayRef<Value> At) {
+      return loadOne(toHost(At[0]), IsStrong);
     });
   };
   if (IsStrong || ElementBytes > 8)
@@ -313,10 +324,10 @@ Values Access::load(bool IsStrong) const {
 
 void Access::store(llvm::ArrayRef<Value> Elements, bool IsStrong) const {
   auto OneByOne = [&] {
-    Values Inputs = {getAddresses()};
+    Values Inputs = {getBases()};
     Inputs.append(Elements.begin(), Elements.end());
     return E.forEachLane(Inputs, [&](llvm::ArrayRef<Value> Lane) {
-      storeOne(Lane[0], Lane.drop_front(), IsStrong);
+      storeOne(toHost(Lane[0]), Lane.drop_front(), IsStrong);
       return Values();
     });
   };

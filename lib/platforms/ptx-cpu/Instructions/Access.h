@@ -31,8 +31,12 @@ public:
   void check() const;
 
   bool isShared() const { return Where == ptx::Space::Shared; }
-  /// On the host: a scalar if all lanes have the same, and else a vector.
-  Value getAddresses() const;
+  /// The operand, less its offset: a scalar if all lanes have the same, and
+  /// else a vector.
+  Value getBases() const;
+  /// The host's address for one or all of those.
+  Value toHost(Value Bases) const;
+  Value getAddresses() const { return toHost(getBases()); }
 
   /// If there are several elements, each has at least four bytes. With \p
   /// IsStrong, up to 16 bytes are read or written at once.
@@ -41,7 +45,6 @@ public:
 
 private:
   Value readBase() const;
-  Value toHost(Value Base) const;
   unsigned getBytes() const { return ElementBytes * Count; }
   llvm::Type *getElementType() const { return E.B.getIntNTy(ElementBytes * 8); }
   bool isLikelyScattered() const;

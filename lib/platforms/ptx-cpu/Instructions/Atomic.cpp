@@ -132,11 +132,12 @@ template <bool HasResult> void lowerAtomic(Emitter &E) {
       auto Get = [&] { return E.read(O, E.type()).asBits(); };
       return E.getStride(O) == 0 ? E.asScalar(Get) : Get();
     };
-    Values Inputs = {A.getAddresses() + I * Bytes, Read(Given[I])};
+    Values Inputs = {A.getBases(), Read(Given[I])};
     if (How == Update::CompareAndSwap)
       Inputs.push_back(Read(E.operand(Last)));
     const Value Old = E.forEachLane(Inputs, [&](llvm::ArrayRef<Value> Lane) {
-      return Values{updateAtomically(E, How, A.isShared(), Lane[0], Lane[1],
+      return Values{updateAtomically(E, How, A.isShared(),
+                                     A.toHost(Lane[0]) + I * Bytes, Lane[1],
                                      Lane.back())};
     })[0];
     if (HasResult && E.operand(0).getElements().size() == Given.size())
