@@ -101,6 +101,7 @@ Expected<Body> parseBody(const Module &M, const Function &F) {
   B.Scopes.emplace_back();
   if (F.Body.empty())
     return B;
+  B.Instructions.reserve(std::min<size_t>(F.Body.count(';'), 1 << 16));
   Lexer Tokens(M.Source, F.Body.drop_front().drop_back());
   for (unsigned Current = 0, Depth = 0; !Tokens.is(Token::End);) {
     if (Tokens.is("{")) {

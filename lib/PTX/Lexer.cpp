@@ -149,8 +149,14 @@ uint64_t Lexer::expectInteger() {
   return Value.value_or(0);
 }
 
+/// Whether \p C is a brace, or may begin a comment, a string or a directive.
+static bool isLandmark(char C) {
+  return C == '{' || C == '}' || C == '/' || C == '#' || C == '"' || C == '.';
+}
+
 StringRef
-Lexer::takeBraces(llvm::function_ref<void(const Token &, size_t)> Visit) {
+Lexer::takeBraces(llvm::function_ref<void(const Token &, size_t)> Visit,
+                  bool SkipsNames) {
   const char *Begin = getPosition();
   expect("{");
   for (size_t Depth = 1; !is(Token::End); advance()) {
@@ -159,6 +165,9 @@ Lexer::takeBraces(llvm::function_ref<void(const Token &, size_t)> Visit) {
     if (Visit)
       Visit(Current, Depth);
     Depth += is("{");
+    // What follows `.file` decides how its string is read.
+    while (SkipsNames && !Rest.empty() && !is(".file") && !isLandmark(Rest[0]))
+      Rest = Rest.drop_front();
   }
   fail(Begin, "expected a '}' to close this '{'");
   return {};

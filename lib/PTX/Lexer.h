@@ -65,8 +65,10 @@ public:
 
   /// Takes a `{` and all up to its `}`, and returns the whole.
   /// \p Visit sees each token before the `}`, and how many braces are open.
+  /// With \p SkipsNames, it need not see names, numbers and other punctuation.
   llvm::StringRef
-  takeBraces(llvm::function_ref<void(const Token &, size_t)> Visit = nullptr);
+  takeBraces(llvm::function_ref<void(const Token &, size_t)> Visit = nullptr,
+             bool SkipsNames = false);
 
   /// Fails with "expected What", and says what was found.
   void failExpecting(const Twine &What);

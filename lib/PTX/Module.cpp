@@ -51,6 +51,11 @@ std::pair<unsigned, unsigned> Module::getISAVersion() const {
 }
 
 void Module::indexNames() {
+  auto HasPercent = [](const auto &Named) {
+    return Named.Name.take_front() == "%";
+  };
+  HasPercentNames = !Aliases.empty() || llvm::any_of(Functions, HasPercent) ||
+                    llvm::any_of(Variables, HasPercent);
   for (size_t I = 0; I < Functions.size(); ++I)
     if (!Functions[I].Body.empty() || !FunctionIndex.count(Functions[I].Name))
       FunctionIndex[Functions[I].Name] = I;
@@ -66,11 +71,15 @@ void Module::indexNames() {
 }
 
 const Function *Module::findFunction(StringRef Name) const {
+  if (!mayHave(Name))
+    return nullptr;
   const auto Found = FunctionIndex.find(Name);
   return Found == FunctionIndex.end() ? nullptr : &Functions[Found->second];
 }
 
 NamedVariable Module::findVariable(StringRef Name) const {
+  if (!mayHave(Name))
+    return {};
   if (const auto Found = VariableIndex.find(Name); Found != VariableIndex.end())
     return {&Variables[Found->second]};
   if (const auto Split =

@@ -124,6 +124,12 @@ struct Module {
 private:
   llvm::DenseMap<llvm::StringRef, size_t> FunctionIndex, VariableIndex,
       RangeIndex;
+  /// Whether any of their names may begin with `%`, as nearly all registers'
+  /// do.
+  bool HasPercentNames = false;
+  bool mayHave(llvm::StringRef Name) const {
+    return HasPercentNames || Name.take_front() != "%";
+  }
 };
 
 Expected<Module> parseModule(llvm::StringRef Source);

@@ -34,10 +34,12 @@ static void parseFunction(Lexer &Tokens, Module &M) {
                           M.getISAVersion() < std::pair(1U, 4U);
   // Few bodies do, and the others need not be parsed here.
   bool MayDeclare = F.HasParametersInBody;
-  F.Body = Tokens.takeBraces([&](const Token &T, size_t) {
-    MayDeclare |=
-        T.Text == ".func" || T.Text == ".alias" || T.Text == ".target";
-  });
+  F.Body = Tokens.takeBraces(
+      [&](const Token &T, size_t) {
+        MayDeclare |=
+            T.Text == ".func" || T.Text == ".alias" || T.Text == ".target";
+      },
+      /*SkipsNames=*/true);
   if (MayDeclare)
     hoistDeclarations(M);
 }

@@ -74,6 +74,12 @@ public:
   explicit OperandParser(Lexer &Tokens) : Tokens(Tokens) {}
 
   Operand parse() {
+    if (isBareName()) {
+      Operand O;
+      O.Kind = Operand::Name;
+      O.Text = Tokens.take();
+      return O;
+    }
     if (!Tokens.is("[") && !Tokens.is("{"))
       return parseConditional();
     const Nested Guard(*this);
@@ -93,6 +99,15 @@ private:
     ~Nested() { --P.Depth; }
     OperandParser &P;
   };
+
+  /// Most operands are, and need not go through the grammar of expressions.
+  bool isBareName() const {
+    if (!Tokens.is(Token::Identifier) || Tokens.is("WARP_SZ"))
+      return false;
+    const char Next =
+        Tokens.peekCharacters(Tokens.peek().Text.size() + 1).back();
+    return Next == ',' || Next == ';' || Next == '}' || Next == ']';
+  }
 
   Operand parseList(Operand::KindTy Kind, StringRef Open, StringRef Close) {
     Operand List;

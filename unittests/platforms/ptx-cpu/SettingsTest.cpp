@@ -49,6 +49,21 @@ TEST_F(PTXOnCPU, ATimeLimitAbandonsAKernelThatNeverEnds) {
   });
 }
 
+TEST_F(PTXOnCPU, ATimeLimitStopsACallerWithItsRoutine) {
+  expectWithSetting("SE_PTX_CPU_TIMEOUT", "0.05", [] {
+    // It never gives its result, so the store after it has no address.
+    for (const std::string Endless :
+         {"again: bra again;", "call (%r), f, (%n); call (%r), f, (%n);"})
+      EXPECT_FAILURE(run("call (%p), f, (60); st.u32 [%p], 1;",
+                         ".func (.reg .u64 %r) f(.reg .u32 %n) { .reg .pred "
+                         "%q; mov.u64 %r, 0;"
+                         "setp.eq.u32 %q, %n, 0; @%q ret; sub.u32 %n, %n, 1; "
+                         "call (%r), f, (%n);" +
+                             Endless + "}"),
+                     DeviceLost, "kernel 'k' was abandoned");
+  });
+}
+
 TEST_F(PTXOnCPU, ATimeLimitSparesKernelsThatEnd) {
   expectWithSetting("SE_PTX_CPU_TIMEOUT", "1000", [] {
     expectResults("mov.u32 %v, %t;", [](unsigned Thread) { return Thread; });

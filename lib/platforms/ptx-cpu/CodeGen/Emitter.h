@@ -101,7 +101,8 @@ public:
   /// Ends the function, with a result of zero, unless \p Condition holds.
   void returnUnless(Value Condition);
   void returnIfFailed();
-  /// Calls the routine that is number \p Entry among the program's entries.
+  /// Calls the routine that is number \p Entry among the program's entries, and
+  /// returns if it fails.
   virtual void callRoutine(const Operand &Entry, Value Frame);
   /// Emits both, of which the first is the likely one, and merges their
   /// results.

@@ -57,7 +57,7 @@ static void generalize(Operand &O, const RowLayout &Rows,
 unsigned FormTable::add(const Instruction &I,
                         llvm::SmallVectorImpl<uint64_t> &Data) {
   Data.assign({I.Origin, Rows.getOffset(Program::Carry)});
-  Instruction Form = I;
+  Instruction &Form = Scratch = I;
   for (Operand &O : Form.Operands)
     generalize(O, Rows, Data);
   const size_t Start = Descriptions.size();
@@ -66,7 +66,7 @@ unsigned FormTable::add(const Instruction &I,
       llvm::StringRef(Descriptions).drop_front(Start), Forms.size());
   if (IsNew) {
     Form.findRegisters();
-    Forms.push_back(std::move(Form));
+    Forms.push_back(Form);
   } else {
     Descriptions.resize(Start);
   }

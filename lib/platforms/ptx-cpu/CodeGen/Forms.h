@@ -40,6 +40,8 @@ private:
   llvm::StringMap<unsigned> Numbers;
   /// Of each form in turn.
   std::string Descriptions;
+  /// Kept from call to call, for its memory.
+  Instruction Scratch;
 };
 
 } // namespace streamexecutor::ptxcpu

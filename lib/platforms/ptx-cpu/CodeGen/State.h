@@ -37,10 +37,12 @@ struct BlockState {
   /// The number of the thread of the host, which stands in for a
   /// multiprocessor.
   uint32_t Worker;
+  uint32_t WorkerCount;
   uint32_t HasFailed;
   bool IsChecked;
   uint64_t GridId;
-  /// Set when the device is lost. Code looks at it in each round of a loop.
+  /// Set when the device is lost. Code looks at it in each round of a loop, and
+  /// at each call.
   const std::atomic<bool> *IsLost;
   const char *Parameters;
   /// Program::Addresses and Program::ConstantBank.

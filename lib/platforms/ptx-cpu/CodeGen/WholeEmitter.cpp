@@ -207,7 +207,8 @@ void WholeEmitter::restore(unsigned Register, Value At) {
 }
 
 void WholeEmitter::callRoutine(const Operand &Entry, Value Frame) {
-  B.CreateCall(Functions[Entry.Bits], {State, Mask.resize(32), Warp, Frame});
+  returnUnless(wrap(B.CreateCall(Functions[Entry.Bits],
+                                 {State, Mask.resize(32), Warp, Frame})) != 0);
 }
 
 } // namespace streamexecutor::ptxcpu

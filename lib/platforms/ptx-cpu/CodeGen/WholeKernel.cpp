@@ -58,6 +58,7 @@ private:
     E.FirstThread = E.Warp * E.Width;
     E.CallerFrame = E.wrap(F.getArg(3));
     NextWarp = E.addBlock();
+    returnIfLost();
     emitStart();
     B.SetInsertPoint(NextWarp);
     B.CreateRet(B.getInt8(1));
@@ -290,6 +291,16 @@ WholeKernel::WholeKernel(const Program &Source, const Variant &V)
       }
   }
   Total = llvm::alignTo(Total, 64);
+}
+
+bool WholeKernel::isTangled() const {
+  constexpr uint64_t MaxTestsPerInstruction = 16;
+  uint64_t Tests = 0;
+  for (unsigned Index = 0; Index < P.Blocks.size(); ++Index) {
+    const uint64_t Parked = Facts.getFrontier(Index).count();
+    Tests += Parked * Parked;
+  }
+  return Tests > MaxTestsPerInstruction * P.countInstructions();
 }
 
 Error WholeKernel::emit(llvm::Module &M) const {

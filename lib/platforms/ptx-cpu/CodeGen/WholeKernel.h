@@ -25,6 +25,10 @@ public:
   WholeKernel(const WholeKernel &) = delete;
   WholeKernel &operator=(const WholeKernel &) = delete;
 
+  /// Whether lanes may be parked in so many places that choosing the next block
+  /// would take far more code than the instructions do.
+  bool isTangled() const;
+
   /// Its one function has the type KernelCode.
   CodeUnit &getUnit() { return Unit; }
   const CodeLayout &getLayout() const { return Layout; }

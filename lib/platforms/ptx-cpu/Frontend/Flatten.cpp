@@ -287,6 +287,15 @@ Operand Flattener::place(Instance &In, const ptx::Variable &V,
   // Its address is loaded anew at each use.
   if (V.isLasting())
     return placeInMemory(V);
+  // Nearly all are these, which need less room than an Operand.
+  if (V.NameCount && V.VectorWidth == 1 && V.Extents.empty() &&
+      V.Where == ptx::Space::Register &&
+      (V.Element.getBits() >= 8 || V.Element.Kind == ptx::Type::Predicate)) {
+    unsigned &Index = In.RangeRegisters[{&V, Number}];
+    if (!Index)
+      Index = B.addRegister(V.Element.getBits()).Index;
+    return B.getRegister(Index);
+  }
   Operand &Place = In.Places[{&V, Number}];
   if (Place.Kind != Operand::Sink)
     return Place;
@@ -347,6 +356,8 @@ Operand Flattener::resolveName(Instance &In, const ptx::Operand &O) {
     Element.Home = Place.Home;
     return Element;
   }
+  if (O.Selector.empty())
+    return Place;
   return select(Place, O);
 }
 
@@ -385,7 +396,8 @@ Operand Flattener::resolve(Instance &In, const ptx::Operand &O) {
     Result.Kind = getConstantKind(O);
     Result.Bits = O.Bits;
   } else if (O.Kind == ptx::Operand::Name && !O.IsMinus) {
-    Result = resolveName(In, O).plus(O.Bits);
+    Result = resolveName(In, O);
+    Result.Bits += O.Bits;
     Result.IsNegated = O.IsNegated;
   } else if (O.Kind == ptx::Operand::Address && O.Parts.size() == 1) {
     Result = resolve(In, O.Parts[0]);
@@ -551,6 +563,7 @@ void Flattener::addStatement(Instance &In, const ptx::Instruction &I) {
 
   // An instruction that is not known may have operands that are not either.
   std::vector<Operand> Operands;
+  Operands.reserve(I.Operands.size());
   if (const std::optional<unsigned> Flags = getOpcodeFlags(I.Opcode);
       Flags || I.Opcode == "bar")
     for (const ptx::Operand &O : I.Operands)

@@ -67,6 +67,9 @@ private:
     std::vector<llvm::StringMap<Name>> Names;
     /// What each variable, or each register of a range, has been given.
     llvm::DenseMap<std::pair<const ptx::Variable *, uint64_t>, Operand> Places;
+    /// The same for the plain registers of ranges, by their indices.
+    llvm::DenseMap<std::pair<const ptx::Variable *, uint64_t>, unsigned>
+        RangeRegisters;
     /// The names of the parameters that are more than one plain value.
     llvm::StringSet<> InMemory;
     /// The block that starts at each label.

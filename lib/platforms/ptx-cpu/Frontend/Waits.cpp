@@ -118,17 +118,28 @@ private:
 
 } // namespace
 
-/// Whether a thread may come to the latch without having passed the header.
-static bool hasSideEntry(const Program &P, unsigned Header, unsigned Latch) {
+/// The earliest and the latest block that goes to a block.
+using SourceRange = std::pair<unsigned, unsigned>;
+
+static std::vector<SourceRange> findSources(const Program &P) {
+  std::vector<SourceRange> Sources(P.Blocks.size(), {UINT_MAX, 0});
   for (unsigned Index = 0; Index < P.Blocks.size(); ++Index)
     for (const unsigned Successor : P.Blocks[Index].Successors)
-      if ((Index < Header || Index > Latch) && Successor > Header &&
-          Successor <= Latch)
-        return true;
-  return false;
+      Sources[Successor] = {std::min(Sources[Successor].first, Index), Index};
+  return Sources;
+}
+
+/// Whether a thread may come to the latch without having passed the header.
+static bool hasSideEntry(llvm::ArrayRef<SourceRange> Sources, unsigned Header,
+                         unsigned Latch) {
+  return llvm::any_of(Sources.slice(Header + 1, Latch - Header),
+                      [&](SourceRange From) {
+                        return From.first < Header || From.second > Latch;
+                      });
 }
 
 void markWaitingLoops(Program &P) {
+  const std::vector<SourceRange> Sources = findSources(P);
   // The tests that no loop has claimed yet, each with its block. An inner
   // loop's latch comes first.
   std::vector<std::pair<unsigned, llvm::StringRef>> Tests;
@@ -144,7 +155,7 @@ void markWaitingLoops(Program &P) {
     for (; !Tests.empty() && Tests.back().first >= Header; Tests.pop_back())
       B.Text = Tests.back().second;
     B.Stop = WaitingLoop(P, Header, Index).repeatsItself() &&
-                     !hasSideEntry(P, Header, Index)
+                     !hasSideEntry(Sources, Header, Index)
                  ? Pause::Sleep
                  : Pause::Retry;
   }

@@ -66,7 +66,7 @@ Error Program::refuse(ErrorKind Kind, StringRef Text,
 size_t Program::countInstructions() const {
   size_t Count = 0;
   for (const Block &B : Blocks)
-    Count += B.Instructions.size();
+    Count += B.Instructions.size() + 1;
   return Count;
 }
 

@@ -207,6 +207,7 @@ struct Program {
   /// The same for the whole program.
   void describe(std::string &Key) const;
 
+  /// The end of each block counts as one.
   size_t countInstructions() const;
 
   /// The warp's operation that block \p Index pauses for.

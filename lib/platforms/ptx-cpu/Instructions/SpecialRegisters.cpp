@@ -4,7 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Support/ThreadPool.h"
 #include "platforms/ptx-cpu/CodeGen/Emitter.h"
 
 #include <chrono>
@@ -23,7 +22,7 @@ template <uint64_t Number> Value readConstant(Emitter &E) {
 template <size_t Axis> Value readThreadIndex(Emitter &E) {
   const Value At = SE_FIELD(E, ThreadIndices) +
                    (E.FirstThread + Axis * MaxThreadsPerBlock) * 4;
-  if (E.IsInRows)
+  if (E.IsInRows || E.isScalar())
     return E.spread(E.load(E.B.getInt32Ty(), At), Axis == 0);
   return E.load(E.vectorOf(E.B.getInt32Ty()), At);
 }
@@ -137,8 +136,7 @@ const SpecialRegister *findSpecialRegister(llvm::StringRef Name) {
       {"%lanemask_gt", R::Changing,
        [](Emitter &E) { return -(getOwnBit(E) * 2); }},
       {"%smid", R::Uniform, readWord<offsetof(BlockState, Worker)>},
-      {"%nsmid", R::Uniform,
-       [](Emitter &E) { return E.constant(ThreadPool::getCPUCount(), 32); }},
+      {"%nsmid", R::Uniform, readWord<offsetof(BlockState, WorkerCount)>},
       {"%gridid", R::Uniform,
        [](Emitter &E) { return E.spread(SE_FIELD(E, GridId)); }},
       {"%clock", R::Changing, readClock<0>},

@@ -123,7 +123,6 @@ void lowerStackCheck(Emitter &E) {
 
 void lowerRoutineCall(Emitter &E) {
   E.callRoutine(E.operand(0), E.asScalar([&] { return E.in(1, U64); }));
-  E.returnIfFailed();
 }
 
 void decodeRoutineCall(NativeDecoder &D) {

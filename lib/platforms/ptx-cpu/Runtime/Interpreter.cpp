@@ -207,7 +207,8 @@ void Interpreter::callRoutine(const WarpState &Caller, unsigned Entry,
   W.Rows = static_cast<char *>(llvm::allocate_buffer(Bytes, 64));
   W.CallerFrame = Frame;
   clearUnsetRegisters(W, P.Entries[Entry]);
-  if (!Walk(*this, W, Sampler::getForThread(), /*IsRoutine=*/true)
+  if (*W.Block->IsLost ||
+      !Walk(*this, W, Sampler::getForThread(), /*IsRoutine=*/true)
            .runFrom(P.Entries[Entry]))
     W.Block->HasFailed = true;
   llvm::deallocate_buffer(W.Rows, Bytes, 64);

@@ -12,7 +12,7 @@
 namespace streamexecutor::ptxcpu {
 
 /// So short a kernel is compiled whole as quickly as its forms are.
-constexpr size_t ShortLength = 48;
+constexpr size_t ShortLength = 64;
 
 /// Long blocks and many live registers are the marks of tile code. LLVM is slow
 /// to compile that whole, and strips run it faster.
@@ -75,6 +75,10 @@ Error Kernel::addWhole(const Variant &Form, bool IsWanted) {
   if (Known->second || (!IsWanted && !IsNew))
     return Error::success();
   WholeKernel Whole(Flat, Form);
+  if (Options.Wanted != Tier::Whole && Whole.isTangled()) {
+    SuitsWhole = false;
+    return Error::success();
+  }
   if (!IsWanted && !Whole.getUnit().isCached())
     return Error::success();
   Expected<LoadedCode> Loaded = Whole.getUnit().load();

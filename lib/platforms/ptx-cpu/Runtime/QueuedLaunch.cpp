@@ -45,6 +45,7 @@ QueuedLaunch::QueuedLaunch(Kernel &Source, const CompiledKernel &Compiled,
     Common.ClusterShape[Axis] = Cluster ? Cluster[Axis] : 1;
   Common.DynamicSharedBytes = Given.SharedBytes;
   Common.Parameters = Parameters;
+  Common.WorkerCount = ThreadPool::getCPUCount();
   Common.Addresses = P.Addresses.data();
   Common.ConstantBank = P.ConstantBank;
 }

@@ -88,7 +88,7 @@ AddressPattern StepTable::observe(const Instruction &I,
 bool StepTable::runSample(unsigned Index, WarpState &W, uint64_t Weight) {
   const std::vector<Instruction> &Instructions = P.Blocks[Index].Instructions;
   const bool IsFull = W.Mask == UINT32_MAX;
-  Work.fetch_add(Weight * Instructions.size(), std::memory_order_relaxed);
+  Work.fetch_add(Weight * (Instructions.size() + 1), std::memory_order_relaxed);
   std::vector<AddressPattern> Patterns(IsFull ? Instructions.size() : 0);
   for (size_t I = 0; I < Instructions.size(); ++I) {
     if (IsFull)
