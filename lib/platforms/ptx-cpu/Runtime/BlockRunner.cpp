@@ -183,7 +183,7 @@ bool BlockRunner::resumeConverging() {
 
 bool BlockRunner::resumeNamedBarriers() {
   const WarpMasks Released = Named->takeReleased();
-  if (Released == WarpMasks())
+  if (llvm::all_of(Released, [](uint32_t Lanes) { return !Lanes; }))
     return false;
   Factors.clear();
   return resume(Pause::Barrier,
