@@ -198,8 +198,7 @@ TEST(PTXEffects, InstructionsThatAreNotListedAreUnknown) {
            "add.u32 %r0, [%a], 1;",
            "tex.1d.v4.s32.s32 {%r0, %r1, %r2, %r3}, [%raw, {%r0}];",
            "cp.async.bulk.tensor.1d.global.shared::cta [%a, {%r0}], [%r1];",
-           "cp.async.bulk.tensor.1d.shared::cta.global [%r0], [%a, {0}], "
-           "[%r1];",
+           "cp.async.bulk.tensor.1d.shared.global [%r0], [%a, {0}], [%r1];",
            "cp.reduce.async.bulk.tensor.1d.global.add [%a, {%r0}], [%r1];",
            "tensormap.replace.tile.global_address.b1024.b64 [%a], %b;",
            "tensormap.cp_fenceproxy.global.shared::cta [%a], [%r0], 128;",

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/Fixture.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace streamexecutor::conformance {
 namespace {
@@ -29,8 +30,9 @@ TEST_F(PTXOnCPU, APairOfFloatsGivesWhatEachWouldAlone) {
            "add", "sub.rz", "mul.rp.ftz", "fma.rn", "fma.rm.ftz"}) {
     auto Apply = [&](const char *Type, const std::string &To,
                      const std::string &X, const std::string &Y) {
-      return Operation + Type + To + ", " + X + ", " + Y +
-             (Operation[0] == 'f' ? ", " + X : "") + ';';
+      return llvm::formatv("{0}{1}{2}, {3}, {4}{5};", Operation, Type, To, X, Y,
+                           Operation[0] == 'f' ? ", " + X : "")
+          .str();
     };
     expectResults(".reg .b32 %a, %b, %c, %lo, %hi; .reg .b64 %x, %y;"
                   "mad.lo.u32 %a, %t, 0x04104104, 3; not.b32 %b, %a;"

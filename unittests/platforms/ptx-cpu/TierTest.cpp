@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/Fixture.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace streamexecutor::conformance {
 namespace {
@@ -19,17 +20,18 @@ std::string pad() {
 
 TEST_F(PTXOnCPU, ALoopThatGetsHotAndThenChangesItsAddressesStaysRight) {
   constexpr unsigned Rounds = 90000, Change = 50000;
-  expectResults(pad() + R"(.reg .u32 %i, %x; .reg .u64 %a; mov.u32 %i, 0; mov.u32 %v, 0;
+  expectResults(
+      pad() + R"(.reg .u32 %i, %x; .reg .u64 %a; mov.u32 %i, 0; mov.u32 %v, 0;
     again: setp.lt.u32 %q, %i, 50000; selp.u32 %x, 1, 3, %q; mad.lo.u32 %x, %x, %t, %i;
       and.b32 %x, %x, 63; selp.u32 %x, %t, %x, %q; mad.wide.u32 %a, %x, 4, %p;
       ld.global.u32 %x, [%a]; mad.lo.u32 %v, %v, 3, %x;
       add.u32 %i, %i, 1; setp.lt.u32 %q, %i, 90000; @%q bra again; bar.sync 0;)",
-                [](unsigned T) {
-                  unsigned Total = 0;
-                  for (unsigned I = 0; I < Rounds; ++I)
-                    Total = Total * 3 + (I < Change ? T : (3 * T + I) & 63);
-                  return Total;
-                });
+      [](unsigned T) {
+        unsigned Total = 0;
+        for (unsigned I = 0; I < Rounds; ++I)
+          Total = Total * 3 + (I < Change ? T : (3 * T + I) & 63);
+        return Total;
+      });
 }
 
 TEST_F(PTXOnCPU, EveryBlockRunsOnceWhenAKernelGetsHotInTheMiddleOfAGrid) {
@@ -61,17 +63,39 @@ TEST_F(PTXOnCPU, AnIndexThatWrapsWithinAWarpIsWidenedLaneByLane) {
                 [](unsigned T) { return (uint64_t(T - 40) * 4 + 24) >> 4; });
 }
 
+TEST_F(PTXOnCPU, ARegisterIsReadBeforeItsNextValueReplacesIt) {
+  // The old %r0 is needed last of all, by way of a register that is not kept.
+  std::string Start = ".reg .u32 %r<20>; add.u32 %r0, %t, 7; bar.sync 0;",
+              Change = "mul.lo.u32 %v, %r0, 3; mov.u32 %r0, 1;", Sum;
+  for (int I = 1; I < 20; ++I) {
+    Change += llvm::formatv("add.u32 %r{0}, %t, {0};", I);
+    Sum += llvm::formatv("add.u32 %v, %v, %r{0};", I);
+  }
+  expectResults(Start + Change +
+                    "add.u32 %v, %v, 1; bar.sync 0; add.u32 %v, %v, %r0;" + Sum,
+                [](unsigned T) { return (T + 7) * 3 + 2 + 19 * T + 190; });
+}
+
+TEST_F(PTXOnCPU, EachLaneKeepsTheCountWithWhichItLeftALoop) {
+  expectResults(R"(.reg .u32 %i; mov.u32 %i, 0;
+    again: add.u32 %i, %i, 2; setp.lt.u32 %q, %i, %t; @%q bra again; mov.u32 %v, %i;)",
+                [](unsigned T) { return std::max(T + T % 2, 2U); });
+}
+
 TEST_F(PTXOnCPU, ANaNIsCanonicalOnceItsBitsAreLookedAt) {
-  expectResults(R"(.reg .f32 %f; mov.b32 %f, 0xFFC00123; add.f32 %f, %f, 0f3F800000;
-      mul.f32 %f, %f, 0d4000000000000000; mov.b32 %v, %f; xor.b32 %v, %v, %t;)",
-                [](unsigned T) { return 0x7FFFFFFF ^ T; });
+  expectResults(
+      R"(.reg .f32 %f; mov.b32 %f, 0xFFC00123; add.f32 %f, %f, 0f3F800000;
+      mul.f32 %f, %f, 0d4000000000000000; bar.sync 0;
+      mov.b32 %v, %f; xor.b32 %v, %v, %t;)",
+      [](unsigned T) { return 0x7FFFFFFF ^ T; });
 }
 
 TEST_F(PTXOnCPU, AnUnknownTierIsRefused) {
   auto Run = [] {
     setenv("SE_PTX_CPU_TIER", "fastest", 1);
-    std::exit(!checkFailure(PlatformManager::getPlatformByName("ptx-cpu").takeError(),
-                            ErrorKind::InvalidArgument, {"SE_PTX_CPU_TIER", "fastest"}));
+    std::exit(!checkFailure(
+        PlatformManager::getPlatformByName("ptx-cpu").takeError(),
+        ErrorKind::InvalidArgument, {"SE_PTX_CPU_TIER", "fastest"}));
   };
   EXPECT_EXIT(Run(), testing::ExitedWithCode(0), "");
 }
