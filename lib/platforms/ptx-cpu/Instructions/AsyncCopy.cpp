@@ -82,7 +82,7 @@ template <unsigned Bytes> struct AsyncCopy {
                   Bytes);
     if (const uint64_t Step = predictStep(W, Sources[0]))
 #pragma GCC unroll 8
-      for (unsigned Lane = 0; Lane < WarpSize; Lane += 32 / Bytes)
+      for (unsigned Lane = 0; Lane < WarpSize; Lane += 64 / Bytes)
         __builtin_prefetch(
             reinterpret_cast<const char *>(Sources[Lane] + Offset + Step), 0,
             2);

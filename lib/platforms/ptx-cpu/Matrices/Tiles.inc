@@ -288,8 +288,8 @@ SE_INLINE void addTerm(const Spreader &A, const Floats *B, int First, int Step,
                    repeatQuad(Quads + (IsTransposed ? 4 * K + 16 : 8 * K + 4));
   SE_UNROLL for (int I = 0; I < 4; ++I) {
     const Floats Factor = A.template get<K>(First, Step, I);
-    To[I / 2 * 2][I % 2] += Factor * Even;
-    To[I / 2 * 2 + 1][I % 2] += Factor * Odd;
+    addProduct(To[I / 2 * 2][I % 2], Factor, Even);
+    addProduct(To[I / 2 * 2 + 1][I % 2], Factor, Odd);
   }
 }
 

@@ -51,6 +51,18 @@ SE_INLINE Floats keepInRegister(Floats X) {
   return X;
 }
 
+/// Left alone, GCC mixes the terms of a sum, moves sums from register to
+/// register, and keeps one in memory.
+SE_INLINE void addProduct(Floats &Sum, Floats X, Floats Y) {
+#ifdef __FMA__
+  Floats Own = Sum;
+  asm volatile("vfmadd231ps %2, %1, %0" : "+v"(Own) : "v"(X), "v"(Y));
+  Sum = Own;
+#else
+  Sum += X * Y;
+#endif
+}
+
 template <int (*Pick)(int), typename T, int... I>
 SE_INLINE T shuffle(T X, T Y, std::integer_sequence<int, I...>) {
   return __builtin_shufflevector(
