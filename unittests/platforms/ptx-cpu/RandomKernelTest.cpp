@@ -76,24 +76,29 @@ private:
     };
     switch (pick(Depth < 3 ? 11 : 7)) {
     case 0:
-      return forEachThread(Spell("add.u32 %r{0}, %t, {3};"),
-                           [=](Threads &, uint32_t *R, unsigned T) { R[To] = T + C; });
+      return forEachThread(
+          Spell("add.u32 %r{0}, %t, {3};"),
+          [=](Threads &, uint32_t *R, unsigned T) { R[To] = T + C; });
     case 1:
-      return forEachThread(Spell("mad.lo.u32 %r{0}, %r{1}, {3}, %r{2};"),
+      return forEachThread(
+          Spell("mad.lo.u32 %r{0}, %r{1}, {3}, %r{2};"),
           [=](Threads &, uint32_t *R, unsigned) { R[To] = R[A] * C + R[B]; });
     case 2:
-      return forEachThread(Spell("xor.b32 %r{0}, %r{1}, %r{2};"),
+      return forEachThread(
+          Spell("xor.b32 %r{0}, %r{1}, %r{2};"),
           [=](Threads &, uint32_t *R, unsigned) { R[To] = R[A] ^ R[B]; });
     case 3:
-      return forEachThread(Spell("mov.u32 %r{0}, {3};"),
-                           [=](Threads &, uint32_t *R, unsigned) { R[To] = C; });
-    case 4:
       return forEachThread(
-          Spell("mul.wide.s32 %w, %r{1}, 3; add.u64 %w, %w, 1; shr.u64 %w, %w, 7; "
-                "cvt.u32.u64 %r{0}, %w;"),
-          [=](Threads &, uint32_t *R, unsigned) {
-            R[To] = uint64_t(int64_t(int32_t(R[A])) * 3 + 1) >> 7;
-          });
+          Spell("mov.u32 %r{0}, {3};"),
+          [=](Threads &, uint32_t *R, unsigned) { R[To] = C; });
+    case 4:
+      return forEachThread(Spell("mul.wide.s32 %w, %r{1}, 3; add.u64 %w, %w, "
+                                 "1; shr.u64 %w, %w, 7; "
+                                 "cvt.u32.u64 %r{0}, %w;"),
+                           [=](Threads &, uint32_t *R, unsigned) {
+                             R[To] =
+                                 uint64_t(int64_t(int32_t(R[A])) * 3 + 1) >> 7;
+                           });
     case 5:
     case 6:
       return makeLoads(A);
@@ -110,9 +115,9 @@ private:
   /// Neighbouring words, from an address that often has a pattern.
   Statement makeLoads(unsigned Index) {
     const unsigned Shift = pick(3), Scale = 1 << pick(4), Count = 1 + pick(4);
-    std::string Text = llvm::formatv(
-        "shr.u32 %v, %r{0}, {1}; and.b32 %v, %v, 127; mad.wide.u32 %w, %v, {2}, %in;",
-        Index, Shift, Scale * 4);
+    std::string Text = llvm::formatv("shr.u32 %v, %r{0}, {1}; and.b32 %v, %v, "
+                                     "127; mad.wide.u32 %w, %v, {2}, %in;",
+                                     Index, Shift, Scale * 4);
     std::vector<unsigned> Places;
     for (unsigned I = 0; I < Count; ++I)
       Text += llvm::formatv("ld.global.u32 %r{0}, [%w+{1}];",
@@ -128,8 +133,9 @@ private:
     const char *const Relations[] = {"lt.s32", "le.u32", "eq.u32", "gt.s32"};
     const unsigned Which = pick(4);
     const Statement Body = makeSequence(1 + pick(3), Depth + 1);
-    return {llvm::formatv("{{ setp.{0} %q, %r{1}, %r{2}; @!%q bra after; {3} after: }",
-                          Relations[Which], A, B, Body.Text),
+    return {llvm::formatv(
+                "{{ setp.{0} %q, %r{1}, %r{2}; @!%q bra after; {3} after: }",
+                Relations[Which], A, B, Body.Text),
             [=](Threads &All, Active Mask) {
               for (unsigned T = 0; T < Mask.size(); ++T) {
                 const uint32_t X = All.Registers[T][A], Y = All.Registers[T][B];
@@ -144,9 +150,11 @@ private:
   /// Each thread goes round up to four times, and then keeps its count.
   Statement makeLoop(unsigned Limit, unsigned To, unsigned Depth) {
     const Statement Body = makeSequence(1 + pick(3), Depth + 1);
-    return {llvm::formatv("{{ .reg .b32 %i, %n; and.b32 %n, %r{0}, 3; mov.u32 %i, 0; again: {1}"
-                "add.u32 %i, %i, 1; setp.le.u32 %q, %i, %n; @%q bra again; mov.u32 %r{2}, %i; }",
-                Limit, Body.Text, To),
+    return {llvm::formatv("{{ .reg .b32 %i, %n; and.b32 %n, %r{0}, 3; mov.u32 "
+                          "%i, 0; again: {1}"
+                          "add.u32 %i, %i, 1; setp.le.u32 %q, %i, %n; @%q bra "
+                          "again; mov.u32 %r{2}, %i; }",
+                          Limit, Body.Text, To),
             [=](Threads &All, Active Mask) {
               const auto Before = All.Registers;
               for (unsigned Round = 1; Round <= 4; ++Round) {
@@ -162,21 +170,28 @@ private:
 
   Statement makeExit(unsigned A) {
     return forEachThread(
-        llvm::formatv("and.b32 %v, %r{0}, 15; setp.eq.u32 %q, %v, 3; @%q exit;", A),
-        [=](Threads &All, uint32_t *R, unsigned T) { All.HasExited[T] = (R[A] & 15) == 3; });
+        llvm::formatv("and.b32 %v, %r{0}, 15; setp.eq.u32 %q, %v, 3; @%q exit;",
+                      A),
+        [=](Threads &All, uint32_t *R, unsigned T) {
+          All.HasExited[T] = (R[A] & 15) == 3;
+        });
   }
 
   /// Each thread takes a value from one in another warp, or else a zero.
   Statement makeExchange(unsigned To, unsigned From) {
-    return {llvm::formatv("mov.u32 %v, s; mad.lo.u32 %v, %t, 4, %v; st.shared.u32 [%v], %r{1}; "
-                "bar.sync 0; ld.shared.u32 %r{0}, [%v+140]; bar.sync 0; "
-                "st.shared.u32 [%v], 0; bar.sync 0;", To, From),
-            [=](Threads &All, const Active &Mask) {
-              const auto Before = All.Registers;
-              for (unsigned T = 0, Other = 35; T < Mask.size(); ++T, ++Other)
-                All.Registers[T][To] =
-                    Other < Mask.size() && !All.HasExited[Other] ? Before[Other][From] : 0;
-            }};
+    return {
+        llvm::formatv("mov.u32 %v, s; mad.lo.u32 %v, %t, 4, %v; st.shared.u32 "
+                      "[%v], %r{1}; "
+                      "bar.sync 0; ld.shared.u32 %r{0}, [%v+140]; bar.sync 0; "
+                      "st.shared.u32 [%v], 0; bar.sync 0;",
+                      To, From),
+        [=](Threads &All, const Active &Mask) {
+          const auto Before = All.Registers;
+          for (unsigned T = 0, Other = 35; T < Mask.size(); ++T, ++Other)
+            All.Registers[T][To] = Other < Mask.size() && !All.HasExited[Other]
+                                       ? Before[Other][From]
+                                       : 0;
+        }};
   }
 
   std::mt19937 Random;
@@ -194,7 +209,8 @@ TEST_F(PTXOnCPU, RandomKernelsDoWhatTheirStatementsSay) {
       .reg .pred %q; .reg .b32 %t, %v, %r<6>; .reg .b64 %in, %w; .shared .u32 s[256];
       ld.param.u64 %in, [in]; mov.u32 %t, %tid.x; mov.u32 %v, s; mad.lo.u32 %v, %t, 4, %v;
       st.shared.u32 [%v+140], 0; bar.sync 0;)";
-    Threads All = {{Count, std::array<uint32_t, RegisterCount>()}, Input, Active(Count)};
+    Threads All = {
+        {Count, std::array<uint32_t, RegisterCount>()}, Input, Active(Count)};
     for (unsigned R = 0; R < RegisterCount; ++R) {
       Text += llvm::formatv("mul.lo.u32 %r{0}, %t, {0};", R);
       for (unsigned T = 0; T < Count; ++T)
