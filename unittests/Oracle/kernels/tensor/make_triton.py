@@ -19,7 +19,9 @@ def shift(source, target):
 @triton.jit
 def on_device(x, out, rows, columns):
     source = tl.make_tensor_descriptor(x, [rows, columns], [columns, 1], [32, 32])
-    shift(source, tl.make_tensor_descriptor(out, [rows, columns], [columns, 1], [32, 32]))
+    shift(
+        source, tl.make_tensor_descriptor(out, [rows, columns], [columns, 1], [32, 32])
+    )
 
 
 @triton.jit
@@ -40,6 +42,8 @@ for kernel, signature, capability in (
     # Hopper's code is run by a driver, which may be older than Triton.
     options = {"ptx_version": 87} if capability == 90 else {}
     source = triton.compiler.ASTSource(kernel, signature)
-    text = triton.compile(source, target=GPUTarget("cuda", capability, 32), options=options).asm["ptx"]
+    text = triton.compile(
+        source, target=GPUTarget("cuda", capability, 32), options=options
+    ).asm["ptx"]
     path = Path(__file__).with_name(f"{kernel.__name__}_{capability}.ptx")
     path.write_text(re.sub(r"\s*//.*", "", text).lstrip())
