@@ -148,8 +148,8 @@ TEST_F(CUDALaunch, ImageIsLoadedOnceAndUnloadedAfterItsLastLaunch) {
   EXPECT_EQ(Made["cuModuleUnload"], 0U);
   Closed.open();
   EXPECT_OK(S.blockHostUntilDone());
-  // A load lets the unloads before it finish.
-  const Module Next = must(Dev->loadModule(makePTX("")));
+  // A load lets the unloads before it finish, unless it finds a kept module.
+  const Module Next = must(Dev->loadModule(makePTX("// Next\n")));
   EXPECT_EQ(getFake()->takeCalls()["cuModuleUnload"], 1U);
 }
 
