@@ -35,6 +35,7 @@ include(StreamExecutorLinking)
 include(Sealing)
 
 add_subdirectory(lib)
+add_subdirectory(integrations/mlir)
 add_subdirectory(tools)
 if(SE_BUILD_EXAMPLES)
   add_subdirectory(examples)

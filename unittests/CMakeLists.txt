@@ -104,6 +104,8 @@ if(SE_HAS_CUDA)
   endif()
 endif()
 
+add_subdirectory(MLIR)
+
 if(SE_INSTALL AND SE_BUILD_TOOLS AND NOT SE_SANITIZE)
   add_subdirectory(Package)
 endif()

@@ -1,0 +1,1 @@
+# libstreamexecutor-mlir.so, which stands in for MLIR's CUDA runtime wrappers.
