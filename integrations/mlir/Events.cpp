@@ -19,8 +19,6 @@ namespace {
 
 class Event : public Token {
 public:
-  ~Event() { se_event_release(Handle); }
-
   static se_error *find(void *Given, Event *&Out) {
     if (getKind(Given) != IsEvent)
       return makeError(SE_ERROR_INVALID_ARGUMENT, "the event's handle is %s",
@@ -105,7 +103,8 @@ private:
 } // namespace
 
 static Stream *getIfStream(void *Handle) {
-  return Token::getKind(Handle) == Token::IsStream
+  const Token::TokenKind Kind = Token::getKind(Handle);
+  return Kind == Token::IsStream || Kind == Token::IsRetired
              ? static_cast<Stream *>(Handle)
              : nullptr;
 }
@@ -126,11 +125,8 @@ void mgpuStreamWaitEvent(void *StreamHandle, void *Handle) {
   run(__func__, [&] {
     Stream *Waiter = nullptr;
     SE_TRY(Stream::find(StreamHandle, Waiter));
-    if (Stream *Earlier = getIfStream(Handle)) {
-      Event Now;
-      SE_TRY(Now.record(*Earlier));
-      return Now.holdUp(Waiter);
-    }
+    if (Stream *Earlier = getIfStream(Handle))
+      return Earlier->waitAsEvent();
     Event *E = nullptr;
     SE_TRY(Event::find(Handle, E));
     return E->holdUp(Waiter);
@@ -140,7 +136,7 @@ void mgpuStreamWaitEvent(void *StreamHandle, void *Handle) {
 void mgpuEventSynchronize(void *Handle) {
   run(__func__, [&] {
     if (Stream *S = getIfStream(Handle))
-      return S->wait();
+      return S->waitAsEvent();
     Event *E = nullptr;
     SE_TRY(Event::find(Handle, E));
     return E->holdUp(nullptr);
@@ -148,9 +144,9 @@ void mgpuEventSynchronize(void *Handle) {
 }
 
 void mgpuEventDestroy(void *Handle) {
-  if (Stream *S = getIfStream(Handle))
-    return S->destroy();
   run(__func__, [&]() -> se_error * {
+    if (Stream *S = getIfStream(Handle))
+      return S->retire();
     Event *E = nullptr;
     SE_TRY(Event::find(Handle, E));
     EventPool::get().giveBack(*E);

@@ -61,6 +61,13 @@ public:
     se_stream_detach(Handle);
   }
 
+  void retire(Stream &S) {
+    S.Kind = Token::IsRetired;
+    se_stream_detach(S.Handle);
+    std::lock_guard Lock(Mutex);
+    Retired.push_back(&S);
+  }
+
   se_error *getDefault(se_device *Device, Stream *&Out) {
     std::lock_guard Lock(DefaultsMutex);
     Stream *&Default = Defaults[Device];
@@ -78,9 +85,9 @@ private:
   std::map<se_device *, Stream *> Defaults;
 
   std::mutex Mutex;
-  /// Both guarded by Mutex. An empty one has no stream of the runtime's.
+  /// All guarded by Mutex. Only an idle one has a stream of the runtime's.
   std::map<se_device *, std::vector<Stream *>> Idle;
-  std::vector<Stream *> Empty;
+  std::vector<Stream *> Empty, Retired;
 };
 
 se_error *Stream::find(void *HandleOrNull, Stream *&Out) {
@@ -101,6 +108,20 @@ se_error *Stream::getDefault(se_device *Device, Stream *&Out) {
 }
 
 void Stream::destroy() { StreamPool::get().giveBack(*this); }
+
+se_error *Stream::waitAsEvent() {
+  std::lock_guard Lock(EventMutex);
+  return Kind == IsRetired ? nullptr : wait();
+}
+
+se_error *Stream::retire() {
+  std::lock_guard Lock(EventMutex);
+  if (Kind == IsRetired)
+    return nullptr;
+  se_error *Result = wait();
+  StreamPool::get().retire(*this);
+  return Result;
+}
 
 } // namespace streamexecutor::mgpu
 

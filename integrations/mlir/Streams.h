@@ -11,6 +11,7 @@
 #include "streamexecutor-c/Stream.h"
 
 #include <atomic>
+#include <mutex>
 
 namespace streamexecutor::mgpu {
 
@@ -37,6 +38,15 @@ public:
 
   void destroy();
 
+  /// \name As an event
+  /// MLIR may hand one stream to several threads, each as an event of its own
+  /// to wait for and destroy. So a retired stream's handle stays valid for
+  /// good. Both wait on the host.
+  /// @{
+  se_error *waitAsEvent();
+  se_error *retire();
+  /// @}
+
 private:
   friend class StreamPool;
 
@@ -51,6 +61,8 @@ private:
   se_stream *Handle = nullptr;
   /// Whether it has been given work since the last wait.
   std::atomic<bool> MayBeBusy{false};
+  /// Orders the uses as an event.
+  std::mutex EventMutex;
 };
 
 } // namespace streamexecutor::mgpu

@@ -7,6 +7,7 @@
 #ifndef STREAMEXECUTOR_INTEGRATIONS_MLIR_TOKEN_H
 #define STREAMEXECUTOR_INTEGRATIONS_MLIR_TOKEN_H
 
+#include <atomic>
 #include <cstdint>
 
 namespace streamexecutor::mgpu {
@@ -20,6 +21,8 @@ struct Token {
     IsUnknown = 0,
     IsStream = 0x5E70'6B65'6E00'0001,
     IsEvent,
+    /// A stream that was destroyed as an event. It stands for finished work.
+    IsRetired,
     IsDestroyed
   };
 
@@ -27,7 +30,7 @@ struct Token {
     // The driver's default streams are small numbers.
     return reinterpret_cast<uintptr_t>(Handle) < 4096
                ? IsUnknown
-               : static_cast<const Token *>(Handle)->Kind;
+               : static_cast<const Token *>(Handle)->Kind.load();
   }
 
   /// Completes "the handle is ...".
@@ -37,6 +40,7 @@ struct Token {
       return "a stream";
     case IsEvent:
       return "an event";
+    case IsRetired:
     case IsDestroyed:
       return "already destroyed; gpu.wait destroys its tokens, and a chain of "
              "operations shares one";
@@ -45,7 +49,7 @@ struct Token {
     }
   }
 
-  TokenKind Kind = IsDestroyed;
+  std::atomic<TokenKind> Kind{IsDestroyed};
 };
 
 } // namespace streamexecutor::mgpu

@@ -47,8 +47,8 @@ void mgpuStreamDestroy(void *Stream);
 void mgpuStreamSynchronize(void *Stream);
 
 /// \name Events
-/// MLIR takes any token that has passed through control flow for an event,
-/// though it may be a stream. So a `Token` may be either.
+/// MLIR takes any token that has passed through control flow or `async.yield`
+/// for an event, though it may be a stream. So a `Token` may be either.
 /// @{
 void *mgpuEventCreate();
 void mgpuEventRecord(void *Event, void *Stream);
