@@ -164,6 +164,8 @@ struct WarpState {
 
   /// \name Barriers
   /// @{
+  /// The state of the mbarrier at a host address, until the next such call.
+  uint64_t &getMemoryBarrier(const char *At) const;
   /// Must be called when the phase of an mbarrier changes.
   void wakeWaiters() const;
   void arriveAtClusterBarrier() const;
@@ -173,6 +175,9 @@ struct WarpState {
 
   /// Interprets the routine that is number \p Entry among the program's.
   void callRoutine(unsigned Entry, uint64_t Frame) const;
+
+  /// The lane's index among the threads of its block.
+  unsigned getThread(unsigned Lane) const;
 
   /// Loses the device, with an error that names the instruction and the thread.
   void fail(unsigned Lane, const Twine &What) const;

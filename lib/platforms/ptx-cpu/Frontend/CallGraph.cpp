@@ -25,6 +25,8 @@ bool mayPause(const ptx::Instruction &I) {
   const unsigned Flags = getOpcodeFlags(I.Opcode).value_or(0);
   return I.Opcode == "bar" || I.Opcode == "barrier" || I.Opcode == "exit" ||
          (Flags & Opcode::Meets) ||
+         ((Flags & Opcode::MayYield) &&
+          llvm::is_contained(I.Modifiers, ".init")) ||
          ((Flags & Opcode::Collective) &&
           llvm::any_of(I.Modifiers, [](llvm::StringRef Modifier) {
             return Modifier.split("::").first == ".sync";

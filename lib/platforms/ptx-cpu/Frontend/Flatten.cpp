@@ -128,8 +128,28 @@ Flattener::run(const Symbols &Module, const Symbols::Function &Kernel,
                llvm::ArrayRef<const Symbols::Function *> Pointees) {
   if (Error E = Module.getFaults().check(Kernel.Declaration))
     return E;
+  // ptxas lays shared variables out as they are declared, and MLIR's code
+  // counts on that for the alignment of tensor copies. Only flattening tells
+  // which of them a kernel uses, and that places each at its first use.
+  auto IsDeclaredBefore = [](const ptx::Variable *A, const ptx::Variable *B) {
+    return std::less<>()(A->Name.data(), B->Name.data());
+  };
+  std::vector<const ptx::Variable *> Shared;
+  Expected<Program> P = flatten(Module, Kernel, Pointees, Shared);
+  if (!P || llvm::is_sorted(Shared, IsDeclaredBefore))
+    return P;
+  llvm::sort(Shared, IsDeclaredBefore);
+  return flatten(Module, Kernel, Pointees, Shared);
+}
+
+Expected<Program>
+Flattener::flatten(const Symbols &Module, const Symbols::Function &Kernel,
+                   llvm::ArrayRef<const Symbols::Function *> Pointees,
+                   std::vector<const ptx::Variable *> &Shared) {
   Program P;
   Flattener Self(Module, P, Kernel, Pointees);
+  for (const ptx::Variable *V : Shared)
+    Self.placeInMemory(*V);
   Instance In(Kernel);
   Self.KernelCopy = &In;
   for (const ptx::Variable *V : listParameters(Kernel)) {
@@ -142,6 +162,10 @@ Flattener::run(const Symbols &Module, const Symbols::Function &Kernel,
   Self.expand(In);
   if (Error E = Self.finish())
     return E;
+  Shared.clear();
+  for (const auto &[V, Offset] : Self.SharedOffsets)
+    if (V != &Self.ReservedShared)
+      Shared.push_back(V);
   return P;
 }
 

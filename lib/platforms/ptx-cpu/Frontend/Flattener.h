@@ -10,6 +10,7 @@
 #include "platforms/ptx-cpu/Frontend/ProgramBuilder.h"
 #include "platforms/ptx-cpu/Frontend/Symbols.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -98,6 +99,13 @@ private:
   /// \p Root is the function that the program is made for.
   Flattener(const Symbols &Module, Program &P, const Symbols::Function &Root,
             llvm::ArrayRef<const Symbols::Function *> Pointees);
+  /// Places the variables of \p Shared first, and then sets it to all the
+  /// static shared variables that the kernel uses, in the order in which they
+  /// lie.
+  static Expected<Program>
+  flatten(const Symbols &Module, const Symbols::Function &Kernel,
+          llvm::ArrayRef<const Symbols::Function *> Pointees,
+          std::vector<const ptx::Variable *> &Shared);
   /// Adds the subroutines, and lays out the program's memory.
   Error finish();
 
@@ -168,7 +176,7 @@ private:
   const llvm::StringRef RootName;
   const llvm::ArrayRef<const Symbols::Function *> Pointees;
   ProgramBuilder B;
-  llvm::DenseMap<const ptx::Variable *, uint64_t> SharedOffsets;
+  llvm::MapVector<const ptx::Variable *, uint64_t> SharedOffsets;
   uint64_t SharedAlignment = 16;
   /// What a GPU sets aside in each block, for cooperative groups.
   ptx::Variable ReservedShared;

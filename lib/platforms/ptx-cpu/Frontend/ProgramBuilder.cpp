@@ -168,6 +168,10 @@ void ProgramBuilder::append(Instruction I, StringRef Name) {
   if (I.Meaning->Decode)
     for (Operand &O : I.Operands)
       copySpecials(O);
+  const bool MayYield = I.Meaning->is(Opcode::MayYield);
+  const Operand Yields = MayYield ? addRegister(1) : Operand();
+  if (MayYield)
+    I.Operands.insert(I.Operands.begin(), Yields);
   complete(I);
   P.KnowsOfClusters |=
       I.has(Mod::SharedCluster) || Name == "mapa" || Name == "getctarank";
@@ -185,6 +189,16 @@ void ProgramBuilder::append(Instruction I, StringRef Name) {
     P.HasNamedBarriers = P.NeedsWholeWarps = true;
     pause(Pause::Barrier, {});
   }
+  if (MayYield)
+    yieldIf(Yields);
+}
+
+void ProgramBuilder::yieldIf(Operand Condition) {
+  const unsigned After = addBlock();
+  Condition.IsNegated = true;
+  jumpIf(Condition, After);
+  pause(Pause::Retry, {});
+  fallInto(After);
 }
 
 /// A wait is a loop around a test, as it is for an mbarrier.

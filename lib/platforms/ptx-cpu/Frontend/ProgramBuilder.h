@@ -63,6 +63,7 @@ private:
   void append(Instruction I, llvm::StringRef Name);
   /// Replaces each special register in \p O with a copy of it.
   void copySpecials(Operand &O);
+  void yieldIf(Operand Condition);
   void pauseForWarp(const Instruction &I);
   /// Makes \p I come from Text, and finds its registers.
   void complete(Instruction &I);

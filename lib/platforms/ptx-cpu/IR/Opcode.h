@@ -52,6 +52,9 @@ struct Opcode {
     TestsPhase = 1 << 13,
     /// Its registers may have a Selection and a minus sign.
     Selects = 1 << 14,
+    /// It is given a predicate as a hidden first operand. The threads for which
+    /// it sets that then let the others run.
+    MayYield = 1 << 15,
   };
 
   /// The instructions that analyses know more of than their flags.

@@ -172,7 +172,8 @@ enum class Pause : uint8_t {
   /// are elsewhere.
   Converge,
   /// They are in a loop that tests a barrier's phase. Only other threads can
-  /// change that, so they pause in every round.
+  /// change that, so they pause in every round. Or an Opcode::MayYield has
+  /// asked for one such pause.
   Retry,
   /// As Retry, in a loop that nothing but a change of phase can end.
   Sleep,

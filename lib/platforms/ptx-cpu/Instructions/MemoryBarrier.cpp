@@ -9,6 +9,10 @@
 /// when a phase changes. All of a cluster runs on one thread, which makes each
 /// update atomic.
 ///
+/// A barrier's state is kept apart from shared memory, since MLIR's code for
+/// Hopper copies tensors over barriers that are in use. The checked mode stores
+/// it there too, and so finds such overlaps.
+///
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/Instructions/MemoryBarrier.h"
@@ -18,6 +22,7 @@
 #include "llvm/ADT/bit.h"
 
 #include <cstring>
+#include <utility>
 
 namespace streamexecutor::ptxcpu {
 
@@ -30,30 +35,39 @@ struct BarrierWord {
   uint64_t Pending : 20;
   uint64_t Expected : 20;
   /// Below zero, it wraps.
-  uint64_t Transactions : 23;
+  uint64_t Transactions : 22;
+  uint64_t IsInitialized : 1;
 };
 
 constexpr uint64_t MaxArrivals = (1 << 20) - 1;
 
-BarrierWord readBarrier(const char *At) {
-  BarrierWord Word;
-  std::memcpy(&Word, At, sizeof(Word));
-  return Word;
+BarrierWord readBarrier(const WarpState &W, const char *At) {
+  const uint64_t Word = W.getMemoryBarrier(At);
+  if (W.isChecked() && (!Word || std::memcmp(&Word, At, sizeof(Word)) != 0))
+    W.fail(W.getFirstLane(), Word ? "the mbarrier has been overwritten"
+                                  : "the mbarrier has not been initialized");
+  return llvm::bit_cast<BarrierWord>(Word);
+}
+
+void writeBarrier(const WarpState &W, char *At, BarrierWord Word) {
+  W.getMemoryBarrier(At) = llvm::bit_cast<uint64_t>(Word);
+  if (W.isChecked())
+    std::memcpy(At, &Word, sizeof(Word));
 }
 
 /// Returns the word from before.
 uint64_t updateBarrier(const WarpState &W, char *At, uint64_t Arrivals,
                        uint64_t Drops, uint64_t Transactions) {
-  const BarrierWord Old = readBarrier(At);
+  const BarrierWord Old = readBarrier(W, At);
   BarrierWord Word = Old;
   Word.Expected -= Drops;
   Word.Pending -= Arrivals;
   Word.Transactions += Transactions;
   if (!Word.Pending && !Word.Transactions) {
-    Word = {!Word.Phase, Word.Expected, Word.Expected, 0};
+    Word = {!Word.Phase, Word.Expected, Word.Expected, 0, 1};
     W.wakeWaiters();
   }
-  std::memcpy(At, &Word, sizeof(Word));
+  writeBarrier(W, At, Word);
   return llvm::bit_cast<uint64_t>(Old);
 }
 
@@ -77,19 +91,32 @@ Row decodeCount(NativeDecoder &D, size_t Index) {
                  U32);
 }
 
+/// Some code has every thread initialize one barrier, and meets at nothing
+/// before it is used. A GPU's warps are there at about the same time, but here
+/// a later warp would undo an earlier one's arrivals. So lanes that do it
+/// together yield.
 void decodeInitialize(NativeDecoder &D) {
-  bindBarrier(D, 0,
-              [Count = D.input(D.operand(1), U32)](WarpState &W, unsigned Lane,
-                                                   char *At) {
-                const uint64_t Given = W.get(Count, Lane);
-                if (W.isChecked() && (!Given || Given > MaxArrivals))
-                  return W.fail(Lane, "its count of " + Twine(Given) +
-                                          " is not from 1 to " +
-                                          Twine(MaxArrivals));
-                const BarrierWord Word = {0, Given, Given, 0};
-                std::memcpy(At, &Word, sizeof(Word));
-                W.wakeWaiters();
-              });
+  D.ignoreHints();
+  D.bind([Yields = D.output(D.operand(0), 1),
+          Barrier = D.address(D.operand(1), D.takeSpace()),
+          Count = D.input(D.operand(2), U32)](WarpState &W) {
+    const char *Last = nullptr;
+    bool IsRepeated = false;
+    W.forEachActive([&](unsigned Lane) {
+      char *At =
+          W.locate(Barrier, Lane, sizeof(BarrierWord), sizeof(BarrierWord));
+      if (!At)
+        return;
+      const uint64_t Given = W.get(Count, Lane);
+      if (W.isChecked() && (!Given || Given > MaxArrivals))
+        return W.fail(Lane, "its count of " + Twine(Given) +
+                                " is not from 1 to " + Twine(MaxArrivals));
+      writeBarrier(W, At, {0, Given, Given, 0, 1});
+      IsRepeated |= std::exchange(Last, At) == At;
+    });
+    W.forEachActive([&](unsigned Lane) { W.set(Yields, Lane, IsRepeated); });
+    W.wakeWaiters();
+  });
 }
 
 template <int Sign> void decodeTransactions(NativeDecoder &D) {
@@ -108,7 +135,7 @@ template <bool Drops> void decodeArrival(NativeDecoder &D) {
        Expects = D.take(Mod::ExpectTx)](WarpState &W, unsigned Lane, char *At) {
         const uint64_t Given = W.get(Count, Lane),
                        Arrivals = Expects ? 1 : Given;
-        if (W.isChecked() && Arrivals > readBarrier(At).Pending)
+        if (W.isChecked() && Arrivals > readBarrier(W, At).Pending)
           return W.fail(
               Lane, "the mbarrier gets more arrivals than its phase expects");
         W.set(State, Lane,
@@ -127,7 +154,7 @@ void decodeTest(NativeDecoder &D) {
                Phase = D.input(D.operand(2), U32, /*MayBeWider=*/true)](
                   WarpState &W, unsigned Lane, char *At) {
                 W.set(IsOver, Lane,
-                      (readBarrier(At).Phase ^ W.get(Phase, Lane)) & 1);
+                      (readBarrier(W, At).Phase ^ W.get(Phase, Lane)) & 1);
               });
 }
 
@@ -181,7 +208,7 @@ llvm::ArrayRef<Opcode> getMemoryBarrierOpcodes() {
   constexpr unsigned NoResult = Opcode::NoResult,
                      Tests = Opcode::Polls | Opcode::TestsPhase;
   static constexpr Opcode Table[] = {
-      {"mbarrier.init", "b64", NoResult, decodeInitialize},
+      {"mbarrier.init", "b64", Opcode::MayYield, decodeInitialize},
       {"mbarrier.inval", "b64", NoResult | Opcode::Inert, lowerNothing},
       {"mbarrier.expect_tx", "b64", NoResult, decodeTransactions<1>},
       {"mbarrier.complete_tx", "b64", NoResult, decodeTransactions<-1>},

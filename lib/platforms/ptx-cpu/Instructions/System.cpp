@@ -156,6 +156,19 @@ void callouts::allocate(Lanes &L) {
 }
 
 void callouts::failAssertion(Lanes &L) {
+  // Each thread prints the line that it does on a GPU.
+  const BlockState &Block = *L.Caller.Block;
+  L.forEachActive([&](unsigned I) {
+    const unsigned Thread = L.Caller.getThread(I);
+    std::fprintf(stderr,
+                 "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion "
+                 "`%s` failed.\n",
+                 toText(L.Values[1][I]), uint32_t(L.Values[2][I]),
+                 toText(L.Values[3][I]), Block.Index[0], Block.Index[1],
+                 Block.Index[2], Block.ThreadIndices[0][Thread],
+                 Block.ThreadIndices[1][Thread], Block.ThreadIndices[2][Thread],
+                 toText(L.Values[0][I]));
+  });
   const unsigned I = __builtin_ctz(L.Caller.Mask);
   L.Caller.fail(I, Twine(toText(L.Values[1][I])) + ":" +
                        Twine(uint32_t(L.Values[2][I])) + ": " +

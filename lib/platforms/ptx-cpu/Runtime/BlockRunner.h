@@ -76,6 +76,7 @@ public:
   bool checkAccess(const WarpState &W, unsigned Lane, uint64_t Address,
                    uint64_t Bytes, uint64_t Alignment, ptx::Space Wanted,
                    bool MayBeInPeer);
+  unsigned getThread(const WarpState &W, unsigned Lane) const;
   void fail(const WarpState &W, unsigned Lane, const Twine &What);
   /// @}
 

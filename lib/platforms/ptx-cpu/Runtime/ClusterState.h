@@ -8,6 +8,7 @@
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_RUNTIME_CLUSTERSTATE_H
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallVector.h"
 
 #include <cstdint>
@@ -29,11 +30,15 @@ public:
     Exited = 0;
     Warps.clear();
     HasArrivals = false;
+    MemoryBarriers.clear();
   }
 
   void noteExit(unsigned Rank) { Exited |= 1U << Rank; }
   bool hasExited(unsigned Rank) const { return Exited >> Rank & 1; }
   bool haveAllExited() const { return Exited + 1 == 1U << Blocks.size(); }
+
+  /// The state of the mbarrier at a host address. It is zero at first.
+  uint64_t &getMemoryBarrier(const char *At) { return MemoryBarriers[At]; }
 
   /// \name Changes of phase, in the cluster's barrier or in any mbarrier
   /// @{
@@ -65,6 +70,7 @@ private:
   /// Those of each block in turn. Empty until the barrier is used.
   std::vector<WarpAtBarrier> Warps;
   bool HasArrivals = false;
+  llvm::DenseMap<const char *, uint64_t> MemoryBarriers;
 };
 
 } // namespace streamexecutor::ptxcpu

@@ -23,9 +23,12 @@ void BlockRunner::fail(llvm::StringRef Text, unsigned Thread,
       Grid.Source.getProgram().Lines->describe(Text.data()), Text, What.str()));
 }
 
+unsigned BlockRunner::getThread(const WarpState &W, unsigned Lane) const {
+  return W.Warp * Grid.Compiled.Form.Width + Lane;
+}
+
 void BlockRunner::fail(const WarpState &W, unsigned Lane, const Twine &What) {
-  fail(Grid.Source.getProgram().Spellings[W.Origin],
-       W.Warp * Grid.Compiled.Form.Width + Lane, What);
+  fail(Grid.Source.getProgram().Spellings[W.Origin], getThread(W, Lane), What);
 }
 
 bool BlockRunner::reportDeadlock(Pause Why, llvm::StringRef Prefix,

@@ -46,6 +46,10 @@ char *WarpState::findInPeer(const char *InShared, unsigned Rank) const {
          ((InShared - Block->Shared) & SharedOffsetMask);
 }
 
+uint64_t &WarpState::getMemoryBarrier(const char *At) const {
+  return Block->Runner->getCluster().getMemoryBarrier(At);
+}
+
 void WarpState::wakeWaiters() const {
   Block->Runner->getCluster().notePhaseChange();
 }
@@ -64,6 +68,10 @@ uint32_t WarpState::passClusterBarrier() const {
 
 void WarpState::callRoutine(unsigned Entry, uint64_t Frame) const {
   Block->Steps->callRoutine(*this, Entry, Frame);
+}
+
+unsigned WarpState::getThread(unsigned Lane) const {
+  return Block->Runner->getThread(*this, Lane);
 }
 
 void WarpState::fail(unsigned Lane, const Twine &What) const {
