@@ -38,6 +38,9 @@ typedef struct se_module se_module;
 typedef struct se_platform se_platform;
 typedef struct se_stream se_stream;
 
+/// For a wait that takes a number of nanoseconds.
+#define SE_NO_TIME_LIMIT UINT64_MAX
+
 /// A call in the user's program, as errors and traces name it. Either string
 /// may be null, and both are copied.
 typedef struct se_site {

@@ -59,6 +59,26 @@ SE_API se_error *se_kernel_check_elements(se_kernel *kernel,
                                           const SE_ElementType *elements,
                                           size_t count);
 
+/// What a parameter is for, as far as the code and its mangled name show. A
+/// language without types converts and checks its arguments by this.
+typedef struct se_parameter_role {
+  size_t struct_size;
+  /// The type of a number that is no vector. Otherwise it is unknown.
+  SE_ElementType number;
+  /// Of an integer. If neither is set, the sign is not known.
+  bool is_signed, is_unsigned;
+  /// What it points to. Beyond se_kernel_get_element_type(), that is floats if
+  /// PTX accesses nothing else through it.
+  SE_ElementType elements;
+  /// Set if it is declared or proved that the kernel writes nothing through it.
+  bool is_read_only;
+} se_parameter_role;
+
+/// Fills one role for each of the code's parameters, with the first one's
+/// `struct_size` as the stride. This reads the code, so keep the result.
+SE_API se_error *se_kernel_get_roles(se_kernel *kernel,
+                                     se_parameter_role *roles, size_t count);
+
 /// Checks the arguments' types, and queues a launch. Shared memory is among the
 /// arguments, so the config's `shared_bytes` is not read.
 SE_API se_error *se_launch_typed(se_stream *stream, se_kernel *kernel,

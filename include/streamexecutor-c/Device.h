@@ -22,12 +22,20 @@ SE_API se_error *se_device_open(const char *platform_or_null, size_t index,
 SE_API se_error *se_device_get_properties(se_device *device,
                                           const SE_DeviceProperties **out);
 
+/// The name of the device's platform, which lives as long as the device.
+SE_API se_error *se_device_get_platform_name(se_device *device,
+                                             const char **out);
+
 /// How many bytes the platform could still allocate on the device.
 SE_API se_error *se_device_get_free_memory(se_device *device, uint64_t *out);
 
 /// Waits for the work that has been queued on all of the device's streams,
 /// those that were detached too. A stream's own failure stays on that stream.
 SE_API se_error *se_device_wait(se_device *device);
+
+/// The same, but gives up once the time is over.
+SE_API se_error *se_device_wait_for(se_device *device, uint64_t nanoseconds,
+                                    bool *is_done);
 
 /// With SE_CAPABILITY_RECOVERY: loses the device on purpose, which stops its
 /// kernels and skips its queued work. Each wait for it, present or future, then

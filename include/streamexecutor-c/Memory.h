@@ -100,6 +100,10 @@ SE_API se_error *se_memory_get_address(const se_memory *memory, void **out);
 SE_API se_error *se_memory_wait(const se_memory *memory,
                                 se_device **out_or_null);
 
+/// Waits for the same work, but gives up once the time is over.
+SE_API se_error *se_memory_wait_for(const se_memory *memory,
+                                    uint64_t nanoseconds, bool *is_done);
+
 /// A source of device memory, such as a framework's pool.
 typedef struct se_allocator {
   size_t struct_size;

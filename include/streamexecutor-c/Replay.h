@@ -48,6 +48,22 @@ SE_API se_error *se_stream_replay(se_stream *stream, se_graph *graph,
                                   se_body body_or_null, void *context,
                                   const se_site *site_or_null);
 
+/// \name A replay with no function
+/// The body is what this thread does between two calls, as in a `with` block.
+/// Its work on `stream` is recorded, and another thread's is not.
+/// @{
+SE_API se_error *se_stream_begin_replay(se_stream *stream, se_graph *graph,
+                                        const se_site *site_or_null);
+
+/// Ends the body, even if this fails, and queues the graph. The stream first
+/// waits for `count` events, which the body may have recorded on other streams.
+SE_API se_error *se_stream_end_replay(se_stream *stream, se_event *const *after,
+                                      size_t count);
+
+/// Ends the body, and runs none of its work. The graph then holds none.
+SE_API se_error *se_stream_cancel_replay(se_stream *stream);
+/// @}
+
 /// Calls `body` once, as a replay does, and queues its work to run for as long
 /// as `flag`, one int32_t on the device, is not zero before a round. Where the
 /// device cannot test the flag itself, the call that queues the loop waits for

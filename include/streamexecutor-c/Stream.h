@@ -32,8 +32,6 @@ SE_API se_error *se_stream_get_device(se_stream *stream, se_device **out);
 /// Waits for all queued work, and returns the stream's status.
 SE_API se_error *se_stream_wait(se_stream *stream);
 
-#define SE_NO_TIME_LIMIT UINT64_MAX
-
 /// The same, but gives up once the time is over.
 SE_API se_error *se_stream_wait_for(se_stream *stream, uint64_t nanoseconds,
                                     const se_site *site_or_null, bool *is_done);
@@ -75,6 +73,9 @@ SE_API se_error *se_stream_wait_event(se_stream *stream, se_event *event,
 
 SE_API se_error *se_event_poll(se_event *event, bool *is_done);
 SE_API se_error *se_event_wait(se_event *event);
+/// The same, but gives up once the time is over.
+SE_API se_error *se_event_wait_for(se_event *event, uint64_t nanoseconds,
+                                   bool *is_done);
 
 /// Waits for both events, and gives the device's time between them.
 SE_API se_error *se_event_get_milliseconds(se_event *start, se_event *end,

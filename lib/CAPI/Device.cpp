@@ -28,6 +28,13 @@ se_error *se_device_get_properties(se_device *Device,
   });
 }
 
+se_error *se_device_get_platform_name(se_device *Device, const char **Out) {
+  return Call(__func__).handle(Device).result(Out).run([&]() -> Error {
+    *Out = keepText(unwrap(Device).getPlatformName().str().c_str());
+    return Error::success();
+  });
+}
+
 se_error *se_device_get_free_memory(se_device *Device, uint64_t *Out) {
   return Call(__func__).handle(Device).result(Out).perform([&] {
     unwrap(Device).get<Collector>().collectAll();
@@ -35,18 +42,33 @@ se_error *se_device_get_free_memory(se_device *Device, uint64_t *Out) {
   });
 }
 
-se_error *se_device_wait(se_device *Device) {
-  return Call(__func__).handle(Device).wait([&] {
+static se_error *waitForDevice(Call C, se_device *Device, const Deadline &Limit,
+                               bool *IsDone) {
+  return C.handle(Device).result(IsDone).wait([&]() -> Error {
     const Ref<DeviceImpl> Kept(&unwrap(Device));
     StampList Pending;
     for (const Ref<Timeline> &On : Timeline::listRunning(*Kept))
       Pending.push_back({On, On->now()});
-    Error Result = waitForAll(Pending);
+    Expected<bool> Done = waitForAll(Pending, Limit);
+    if (Done && !*Done)
+      return Error::success();
     for (const Stamp &Waited : Pending)
       Observer::noteWaitToAll(*Waited.On);
     Kept->get<Collector>().collectAll();
-    return Result ? std::move(Result) : Kept->getFault();
+    Error Failure = Done ? Kept->getFault() : Done.takeError();
+    *IsDone = !Failure;
+    return Failure;
   });
+}
+
+se_error *se_device_wait(se_device *Device) {
+  bool IsDone = false;
+  return waitForDevice(Call(__func__), Device, {}, &IsDone);
+}
+
+se_error *se_device_wait_for(se_device *Device, uint64_t Nanoseconds,
+                             bool *IsDone) {
+  return waitForDevice(Call(__func__), Device, Deadline(Nanoseconds), IsDone);
 }
 
 se_error *se_device_abandon(se_device *Device, const char *Reason) {

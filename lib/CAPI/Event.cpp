@@ -40,12 +40,8 @@ se_error *se_stream_wait_event(se_stream *Stream, se_event *Event,
   return Call(__func__, Site)
       .handle(Event)
       .enqueue(Stream, [&](StreamImpl &On) -> Error {
-        if (Error E = On.isRecorder()
-                          ? reportInBody("use an event")
-                          : On.getQueue().checkReaches(
-                                unwrap(Event).getDevice(), "the event"))
-          return E;
-        return unwrap(Event).makeWait(On.getQueue());
+        return On.isRecorder() ? reportInBody("use an event")
+                               : unwrap(Event).makeWait(On.getQueue());
       });
 }
 
@@ -54,10 +50,22 @@ se_error *se_event_poll(se_event *Event, bool *IsDone) {
       [&] { return unwrap(Event).query(/*Block=*/false).moveInto(*IsDone); });
 }
 
-se_error *se_event_wait(se_event *Event) {
+static se_error *waitForEvent(Call C, se_event *Event, const Deadline &Limit,
+                              bool *IsDone) {
   // A callback or a deleter may release the event during the wait.
-  return Call(__func__).handle(Event).wait(
-      [&] { return Ref<EventImpl>(&unwrap(Event))->wait(); });
+  return C.handle(Event).result(IsDone).wait([&] {
+    return Ref<EventImpl>(&unwrap(Event))->wait(Limit).moveInto(*IsDone);
+  });
+}
+
+se_error *se_event_wait(se_event *Event) {
+  bool IsDone = false;
+  return waitForEvent(Call(__func__), Event, {}, &IsDone);
+}
+
+se_error *se_event_wait_for(se_event *Event, uint64_t Nanoseconds,
+                            bool *IsDone) {
+  return waitForEvent(Call(__func__), Event, Deadline(Nanoseconds), IsDone);
 }
 
 se_error *se_event_get_milliseconds(se_event *Start, se_event *End,

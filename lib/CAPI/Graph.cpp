@@ -70,11 +70,80 @@ se_error *se_stream_replay(se_stream *Stream, se_graph *Graph, se_body Body,
     if (Error E = checkNotInBody("replay a graph", On))
       return E;
     const auto Run = bindBody(Body, Context);
-    // The body may release the graph.
-    return Ref<GraphImpl>(&unwrap(Graph))
-        ->replay(On.getQueue(), C.getOperation(),
-                 Body ? Recorder::BodyTy(Run) : nullptr);
+    return unwrap(Graph).replay(On.getQueue(), C.getOperation(),
+                                Body ? Recorder::BodyTy(Run) : nullptr);
   });
+}
+
+namespace {
+/// A replay whose body lies between two calls.
+struct OpenReplay {
+  OpenReplay(GraphImpl &Graph, Queue &Target, const Operation &Op)
+      : On(&Target), Op(Op), Steps(Graph, Target, Op) {}
+
+  static std::unique_ptr<OpenReplay> &ofThisThread() {
+    static thread_local std::unique_ptr<OpenReplay> Open;
+    return Open;
+  }
+
+  const Ref<Queue> On;
+  const Operation Op;
+  GraphImpl::Replay Steps;
+};
+} // namespace
+
+se_error *se_stream_begin_replay(se_stream *Stream, se_graph *Graph,
+                                 const se_site *Site) {
+  Call C(__func__, Site);
+  return C.handle(Graph).enqueue(Stream, [&](StreamImpl &On) -> Error {
+    if (Error E = checkNotInBody("replay a graph", On))
+      return E;
+    auto Open = std::make_unique<OpenReplay>(unwrap(Graph), On.getQueue(),
+                                             C.getOperation());
+    if (Error E = Open->Steps.begin())
+      return E;
+    Open->Steps.beginBody();
+    OpenReplay::ofThisThread() = std::move(Open);
+    return Error::success();
+  });
+}
+
+/// Null, with a failed check in \p C, unless this thread has one on \p Stream.
+static std::unique_ptr<OpenReplay> takeOpenReplay(Call &C, se_stream *Stream) {
+  std::unique_ptr<OpenReplay> &Open = OpenReplay::ofThisThread();
+  if (C.handle(Stream).isOK())
+    C.require(Open && Open->On.get() == &unwrap(Stream).getQueue(),
+              "this thread has begun no replay on the stream");
+  return C.isOK() ? std::move(Open) : nullptr;
+}
+
+se_error *se_stream_end_replay(se_stream *Stream, se_event *const *After,
+                               size_t Count) {
+  Call C(__func__);
+  const std::unique_ptr<OpenReplay> Open = takeOpenReplay(C, Stream);
+  if (!Open)
+    return C.run([] { return Error::success(); });
+  C.array(After, Count, "the array of events");
+  for (size_t I = 0; I < Count && C.isOK(); ++I)
+    C.handle(After[I]);
+
+  Error Recorded = Open->Steps.endBody();
+  se_error *Status = C.enqueue(Stream, [&](StreamImpl &) -> Error {
+    if (Recorded)
+      return Open->Op.annotate(std::move(Recorded));
+    for (size_t I = 0; I < Count; ++I)
+      if (Error E = unwrap(After[I]).makeWait(*Open->On))
+        return E;
+    return Open->Op.annotate(Open->Steps.submit());
+  });
+  consumeError(std::move(Recorded));
+  return Status;
+}
+
+se_error *se_stream_cancel_replay(se_stream *Stream) {
+  Call C(__func__);
+  takeOpenReplay(C, Stream).reset();
+  return C.run([] { return Error::success(); });
 }
 
 /// The one int that \p Given stands for.

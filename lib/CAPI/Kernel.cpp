@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CAPI/Call.h"
+#include "Core/Code/ParameterRoles.h"
 
 using namespace streamexecutor;
 using namespace streamexecutor::detail;
@@ -70,6 +71,27 @@ se_error *se_kernel_get_element_type(se_kernel *Kernel, size_t Index,
     if (const auto Elements = Parameters.findElements();
         Index < Elements.size())
       *Out = Elements[Index];
+    return Error::success();
+  });
+}
+
+se_error *se_kernel_get_roles(se_kernel *Kernel, se_parameter_role *Roles,
+                              size_t Count) {
+  Call C(__func__);
+  if (C.kernel(Kernel).isOK() && Count)
+    C.output(Roles, "the array of roles");
+  return C.perform([&]() -> Error {
+    const std::vector<se_parameter_role> Found = findRoles(unwrap(Kernel));
+    if (Count != Found.size())
+      return invalidArgument("{0} roles are asked for, but the code has {1} "
+                             "parameters",
+                             Count, Found.size());
+    for (size_t I = 0; I < Count; ++I) {
+      se_parameter_role Role = Found[I];
+      Role.struct_size = Roles->struct_size;
+      std::memcpy(reinterpret_cast<char *>(Roles) + I * Role.struct_size, &Role,
+                  sizeof(Role));
+    }
     return Error::success();
   });
 }

@@ -137,6 +137,16 @@ se_error *se_memory_wait(const se_memory *Memory, se_device **Out) {
   });
 }
 
+se_error *se_memory_wait_for(const se_memory *Memory, uint64_t Nanoseconds,
+                             bool *IsDone) {
+  return Call(__func__).memory(Memory).result(IsDone).wait([&]() -> Error {
+    const MemoryRange Range = MemoryRange::of(*Memory);
+    if (Error E = checkRange(Range, nullptr, "the memory"))
+      return E;
+    return Range.Base->waitUntilIdle(Deadline(Nanoseconds)).moveInto(*IsDone);
+  });
+}
+
 se_error *se_device_set_allocator(se_device *Device,
                                   const se_allocator *Given) {
   Call C(__func__);

@@ -64,15 +64,15 @@ static se_error *waitWith(Call &C, se_stream *Stream, bool Blocks, bool *IsDone,
 
 static se_error *waitFor(Call C, se_stream *Stream, uint64_t Nanoseconds,
                          bool *IsDone) {
-  const bool HasLimit = Nanoseconds <= INT64_MAX;
-  return waitWith(
-      C, Stream, !HasLimit, IsDone, [&](Timeline &On) -> Expected<bool> {
-        if (HasLimit)
-          return On.synchronizeFor(std::chrono::nanoseconds(Nanoseconds));
-        if (Error E = On.synchronize())
-          return E;
-        return true;
-      });
+  const Deadline Limit(Nanoseconds);
+  return waitWith(C, Stream, !Limit.isSet(), IsDone,
+                  [&](Timeline &On) -> Expected<bool> {
+                    if (Limit.isSet())
+                      return On.synchronizeFor(Limit);
+                    if (Error E = On.synchronize())
+                      return E;
+                    return true;
+                  });
 }
 
 se_error *se_stream_wait(se_stream *Stream) {

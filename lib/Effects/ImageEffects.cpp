@@ -55,7 +55,7 @@ KernelEffects ImageEffects::find(StringRef Kernel,
     return {Reach, IsBuffer};
   ptx::Effects Found = PTX->Finder.find(Kernel, IsBuffer);
   return {Found.IsUnknown ? KernelEffects::Anything : KernelEffects::Buffers,
-          std::move(Found.Written)};
+          std::move(Found.Written), std::move(Found.FloatBytes)};
 }
 
 } // namespace streamexecutor

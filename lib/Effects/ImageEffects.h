@@ -9,6 +9,7 @@
 
 #include "streamexecutor/PlatformTypes.h"
 #include "llvm/ADT/SmallBitVector.h"
+#include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
 
 #include <memory>
@@ -28,6 +29,9 @@ struct KernelEffects {
   ReachTy Reach = Anything;
   /// One bit for each parameter, set for a buffer that it may write.
   llvm::SmallBitVector Written;
+  /// For each parameter, the size of the floats that are all that the code is
+  /// seen to access through it, or zero. It may be empty.
+  llvm::SmallVector<uint8_t, 16> FloatBytes = {};
 };
 
 /// Reads code of any format, as far as that can be read. Not thread-safe.

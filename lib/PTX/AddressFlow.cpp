@@ -45,6 +45,10 @@ static unsigned getLoaded(const Instruction &I) {
              : AddressFlow::Plain;
 }
 
+static uint8_t getFloatBytes(const Instruction &I) {
+  return hasModifier(I, ".f32") ? 4 : hasModifier(I, ".f64") ? 8 : 0;
+}
+
 /// Whether \p I works on whole addresses, and so can pass one on unharmed.
 static bool keepsAddresses(const Instruction &I) {
   for (StringRef M : I.Modifiers)
@@ -292,8 +296,9 @@ private:
       return;
     for (const MemoryUse &Use : Uses)
       if (const unsigned Address = read(*Use.Address); Use.mayBeGlobal())
-        Flow.Accesses.push_back(
-            {Address, Use.IsWrite, Use.Where == Space::Generic});
+        Flow.Accesses.push_back({Address, Use.IsWrite,
+                                 Use.Where == Space::Generic,
+                                 getFloatBytes(I)});
     if (I.Operands[0].Kind != Operand::Address)
       assign(I.Operands[0], getLoaded(I));
     for (const Operand &O : llvm::drop_begin(I.Operands))

@@ -47,6 +47,8 @@ struct AddressFlow {
   struct Access {
     unsigned Address;
     bool IsWrite, IsGeneric;
+    /// 4 for .f32, 8 for .f64, and otherwise zero.
+    uint8_t FloatBytes;
   };
   struct Call {
     llvm::StringRef Callee;

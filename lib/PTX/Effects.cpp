@@ -197,6 +197,19 @@ static void addEffects(const ReachedFlow &F, OriginSolver &Solver, Effects &E) {
   }
 }
 
+static void findFloats(llvm::ArrayRef<ReachedFlow> Reached,
+                       OriginSolver &Solver, Effects &E) {
+  SmallBitVector Seen(E.Written.size());
+  E.FloatBytes.resize(Seen.size());
+  for (const auto &[Flow, Base] : Reached)
+    for (const AddressFlow::Access &A : Flow->Accesses)
+      for (const unsigned I : Solver[Base + A.Address].Buffers.set_bits()) {
+        const bool Differs = Seen[I] && E.FloatBytes[I] != A.FloatBytes;
+        E.FloatBytes[I] = Differs ? 0 : A.FloatBytes;
+        Seen.set(I);
+      }
+}
+
 EffectFinder::EffectFinder(const Module &M)
     : TheIndex(std::make_unique<Index>(M)) {}
 
@@ -224,6 +237,7 @@ Effects EffectFinder::find(StringRef Kernel, const SmallBitVector &IsBuffer) {
   E.Written.resize(IsBuffer.size());
   for (const ReachedFlow &Each : Reached)
     addEffects(Each, Solver, E);
+  findFloats(Reached, Solver, E);
   if (E.IsUnknown)
     E.Written = IsBuffer;
   return E;

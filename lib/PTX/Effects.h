@@ -32,6 +32,9 @@ struct Effects {
   bool NamesVariables = false;
   /// Whether it may write such a variable, or lets the address of one escape.
   bool MayChangeVariables = false;
+  /// For each parameter, 4 or 8 if all accesses that were seen through it are
+  /// of floats of that size, and otherwise zero. It may be empty.
+  llvm::SmallVector<uint8_t, 16> FloatBytes = {};
 };
 
 /// Indexes a module once, and parses each body at most once. Not thread-safe.

@@ -137,7 +137,7 @@ StampList Resource::getPendingStamps(const Timeline *Except) {
   return Pending;
 }
 
-Error waitForAll(const StampList &Pending) {
+Expected<bool> waitForAll(const StampList &Pending, const Deadline &Limit) {
   // All the fences come first. One that was recorded after another stream's
   // wait would also cover the work that was queued meanwhile.
 
@@ -147,18 +147,26 @@ Error waitForAll(const StampList &Pending) {
 
   Error FirstFailure = Error::success();
   for (const auto &[On, Last] : Pending) {
-    Error E = On->waitFor(Last);
+    Expected<bool> HasPassed = On->waitFor(Last, Limit);
+    if (HasPassed && !*HasPassed) {
+      consumeError(std::move(FirstFailure));
+      return false;
+    }
     if (FirstFailure)
-      consumeError(std::move(E));
+      consumeError(HasPassed.takeError());
     else
-      FirstFailure = std::move(E);
+      FirstFailure = HasPassed.takeError();
   }
-  return FirstFailure;
+  if (FirstFailure)
+    return FirstFailure;
+  return true;
 }
 
-Error Resource::waitUntilIdle() {
-  Error Result = waitForAll(getPendingWork());
-  return Result ? std::move(Result) : Device->getFault();
+Expected<bool> Resource::waitUntilIdle(const Deadline &Limit) {
+  Expected<bool> IsIdle = waitForAll(getPendingWork(), Limit);
+  if (Error E = IsIdle ? Device->getFault() : IsIdle.takeError())
+    return E;
+  return IsIdle;
 }
 
 void Resource::dispose() {

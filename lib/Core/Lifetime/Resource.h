@@ -58,7 +58,9 @@ public:
   virtual StampList getPendingWork() { return getPendingStamps(); }
 
   /// Blocks the host until that work has passed.
-  Error waitUntilIdle();
+  Error waitUntilIdle() { return waitUntilIdle({}).takeError(); }
+  /// The same, but false if \p Limit is over first.
+  Expected<bool> waitUntilIdle(const Deadline &Limit);
 
   /// The stamps, not on \p Except, that are not known to have passed.
   StampList getPendingStamps(const Timeline *Except = nullptr);
@@ -134,7 +136,11 @@ private:
 };
 
 /// Blocks the host until each stamp has passed, and returns the first failure.
-Error waitForAll(const StampList &Pending);
+/// It is false if \p Limit is over first.
+Expected<bool> waitForAll(const StampList &Pending, const Deadline &Limit);
+inline Error waitForAll(const StampList &Pending) {
+  return waitForAll(Pending, {}).takeError();
+}
 
 } // namespace streamexecutor::detail
 

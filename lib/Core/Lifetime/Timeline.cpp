@@ -145,18 +145,23 @@ Error Timeline::checkWait(Error Result) const {
                               : Latest.blame(std::move(Result));
 }
 
-Error Timeline::waitFor(Ticket T) {
-  Expected<Fence> After = getFence(T, /*MayWait=*/true);
-  if (!After || !After->Event)
-    return checkWait(After.takeError());
-  Error Result = Device->getBackend()
-                     .queryEvent(After->Event->get(), /*Block=*/true)
-                     .takeError();
-  if (!Result) {
-    notePassed(After->Last);
-    poll();
+Expected<bool> Timeline::waitFor(Ticket T, const Deadline &Limit) {
+  Expected<Fence> After = getFence(T, /*MayWait=*/!Limit.isSet());
+  Error Result = After.takeError();
+  if (!Result && After->Event) {
+    Expected<bool> HasPassed = Limit.await([&](bool Block) {
+      return Device->getBackend().queryEvent(After->Event->get(), Block);
+    });
+    if (HasPassed && !*HasPassed && Limit.isSet())
+      return false;
+    if (Result = HasPassed.takeError(); !Result) {
+      notePassed(After->Last);
+      poll();
+    }
   }
-  return checkWait(std::move(Result));
+  if (Error E = checkWait(std::move(Result)))
+    return E;
+  return true;
 }
 
 Error Timeline::orderAfter(Timeline &Other, Ticket T) {
@@ -193,46 +198,17 @@ Expected<bool> Timeline::isIdle() {
   return true;
 }
 
-// No driver's wait takes a limit, so this polls.
-Expected<bool> Timeline::synchronizeFor(std::chrono::nanoseconds Limit) {
-  const auto Start = std::chrono::steady_clock::now();
-
+Expected<bool> Timeline::synchronizeFor(const Deadline &Limit) {
   // A fence is never done at once, so with it alone a short wait would fail on
   // an idle stream.
   Expected<bool> IsDone = isIdle();
-  if (IsDone && (*IsDone || Limit.count() == 0))
+  if (IsDone && (*IsDone || Limit.leavesNoTime()))
     return IsDone;
   Error Refusal = IsDone.takeError();
   if (Refusal && !hasKind(Refusal, ErrorKind::Unsupported))
     return Refusal;
   consumeError(std::move(Refusal));
-
-  Expected<Fence> After = getFence(now());
-  Error Result = After.takeError();
-  while (!Result && After->Event) {
-    bool HasPassed = false;
-    Result = Device->getBackend()
-                 .queryEvent(After->Event->get(), /*Block=*/false)
-                 .moveInto(HasPassed);
-    if (Result)
-      break;
-    if (HasPassed) {
-      notePassed(After->Last);
-      poll();
-      break;
-    }
-    // Sleeping for a share of the time so far bounds how late this returns.
-    const std::chrono::nanoseconds Spent =
-        std::chrono::steady_clock::now() - Start;
-    if (Spent >= Limit)
-      return false;
-    if (Spent > std::chrono::microseconds(200))
-      std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(
-          {Spent / 8, Limit - Spent, std::chrono::milliseconds(1)}));
-  }
-  if (Error E = checkWait(std::move(Result)))
-    return E;
-  return true;
+  return waitFor(now(), Limit);
 }
 
 void Timeline::close(bool HasWaited) {

@@ -17,9 +17,9 @@
 #define STREAMEXECUTOR_LIB_CORE_LIFETIME_TIMELINE_H
 
 #include "Core/Base/DeviceImpl.h"
+#include "Core/Lifetime/Deadline.h"
 #include "Core/Lifetime/LastLaunch.h"
 
-#include <chrono>
 #include <condition_variable>
 #include <deque>
 
@@ -71,7 +71,9 @@ public:
   Error seal(Ticket T);
 
   /// Blocks the host until \p T has passed.
-  Error waitFor(Ticket T);
+  Error waitFor(Ticket T) { return waitFor(T, {}).takeError(); }
+  /// The same, but false if \p Limit is over first.
+  Expected<bool> waitFor(Ticket T, const Deadline &Limit);
 
   /// Holds this stream's later work until \p T has passed on \p Other.
   Error orderAfter(Timeline &Other, Ticket T);
@@ -80,7 +82,7 @@ public:
   Error synchronize();
 
   /// The same, but false if \p Limit is over first.
-  Expected<bool> synchronizeFor(std::chrono::nanoseconds Limit);
+  Expected<bool> synchronizeFor(const Deadline &Limit);
 
   /// Whether synchronize() would find nothing to wait for.
   Expected<bool> isIdle();

@@ -41,6 +41,8 @@ void EventImpl::recordFailure(Error E) {
 }
 
 Error EventImpl::makeWait(Queue &Waiter) const {
+  if (Error E = Waiter.checkReaches(*Device, "the event"))
+    return E;
   const Position Here = getPosition();
   if (Here.On || IsLent)
     if (Error E = Waiter.getBackend().wait(Waiter.getHandle(), Event.get()))
@@ -69,8 +71,8 @@ Expected<bool> EventImpl::query(bool Block) const {
   return true;
 }
 
-Error EventImpl::wait() const {
-  Error Result = query(/*Block=*/true).takeError();
+Expected<bool> EventImpl::wait(const Deadline &Limit) const {
+  Expected<bool> Result = Limit.await([&](bool Block) { return query(Block); });
   Device->get<Collector>().collect(getPosition().On.get());
   return Result;
 }

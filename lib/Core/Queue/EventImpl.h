@@ -26,8 +26,9 @@ public:
 
   Error makeWait(Queue &Waiter) const;
   Expected<bool> query(bool Block) const;
-  /// Blocks, and then frees what the work kept alive.
-  Error wait() const;
+  /// Blocks, and then frees what the work kept alive. False if \p Limit is over
+  /// first.
+  Expected<bool> wait(const Deadline &Limit) const;
   Error waitForTime(const char *Role) const;
 
   DeviceImpl &getDevice() const { return *Device; }

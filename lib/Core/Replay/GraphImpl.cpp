@@ -7,7 +7,6 @@
 #include "Core/Replay/GraphImpl.h"
 #include "Core/Replay/Dot.h"
 #include "Core/Replay/Interpreter.h"
-#include "Core/Replay/Recorder.h"
 
 namespace streamexecutor::detail {
 
@@ -37,42 +36,55 @@ void GraphImpl::setLaunched(PlatformGraph *Graph, Discarded &Old) {
   Launched = Graph;
 }
 
-Error GraphImpl::record(Queue &On, llvm::function_ref<void(StreamImpl &)> Body,
-                        Discarded &Old) {
+Script &GraphImpl::takeDraft(Queue &On, Discarded &Old) {
   if (Device.get() != &On.getDevice()) {
     Device = &On.getDevice();
-    Old.Scripts[0] = std::move(Commands);
+    Old.Foreign = std::move(Commands);
     discardGraphs(0, Graphs.size(), Old);
     if (Shared->hasOneReference())
       Shared->Latest = {nullptr, 0};
   }
+  Old.Draft =
+      Commands ? std::move(Commands)
+               : std::make_unique<Script>(Shared->Scratch, !Schedule.infers());
+  Old.Draft->begin(On.getTimeline(), Old.Objects);
+  return *Old.Draft;
+}
 
-  // If the body fails or throws, half a script is not kept.
-  std::unique_ptr<Script> &Draft = Old.Scripts[1];
-  Draft = Commands
-              ? std::move(Commands)
-              : std::make_unique<Script>(Shared->Scratch, !Schedule.infers());
-  auto Abandon = [&](GraphImpl *) {
-    if (!Draft || isForkedChild())
-      return;
-    Draft->clear(Old.Objects);
-    setLaunched(nullptr, Old);
-    LongestPath = 0;
-  };
-  const std::unique_ptr<GraphImpl, decltype(Abandon)> Scope(this, Abandon);
+Error GraphImpl::Replay::begin() {
+  if (Graph->Shared->Replaying.isMine())
+    return invalidArgument("the graph is being replayed by this same thread");
+  On.getCollector().collect();
+  Mine = takeTurn(Graph->Shared->Replaying);
+  return Mine ? Error::success() : reportInBody("replay a graph");
+}
 
+StreamImpl &GraphImpl::Replay::beginBody() {
   // Watching costs little, but for as long as it lasts, another thread that
   // waits for the whole context gets an error. Programs that run their work in
   // order never asked for that, so only their first body is watched.
-  Draft->begin(On.getTimeline(), Old.Objects);
-  if (Error E =
-          Recorder::record(On, *Draft, Schedule.infers() || !IsTrusted, Body))
+  const bool Watches = Graph->Schedule.infers() || !Graph->IsTrusted;
+  return Body.emplace(On, Graph->takeDraft(On, Old), Watches).getRecorder();
+}
+
+Error GraphImpl::Replay::endBody() {
+  if (Error E = Body->end())
     return E;
-  if (Error E = Draft->end(Old.Objects))
+  if (Error E = Old.Draft->end(Old.Objects))
     return E;
-  IsTrusted = true;
-  Commands = std::move(Draft);
+  Graph->IsTrusted = true;
+  Graph->Commands = std::move(Old.Draft);
   return Error::success();
+}
+
+GraphImpl::Replay::~Replay() {
+  Body.reset();
+  // If the body failed or threw, half a script is not kept.
+  if (!Old.Draft || isForkedChild())
+    return;
+  Old.Draft->clear(Old.Objects);
+  Graph->setLaunched(nullptr, Old);
+  Graph->LongestPath = 0;
 }
 
 void GraphImpl::updateSchedule(Discarded &Old) {
@@ -176,22 +188,26 @@ Error GraphImpl::launch(Queue &On, const Operation &Op, Discarded &Old) {
 
 Error GraphImpl::replay(Queue &On, const Operation &Op,
                         llvm::function_ref<void(StreamImpl &)> Body) {
-  if (Shared->Replaying.isMine())
-    return invalidArgument("the graph is being replayed by this same thread");
-  On.getCollector().collect();
-  Discarded Old;
-  const std::unique_lock Mine = takeTurn(Shared->Replaying);
-  if (!Mine)
-    return reportInBody("replay a graph");
-  if (Error E = Body ? record(On, Body, Old) : Error::success())
+  Replay Steps(*this, On, Op);
+  if (Error E = Steps.begin())
     return E;
+  if (Body) {
+    Body(Steps.beginBody());
+    if (Error E = Steps.endBody())
+      return E;
+  }
+  return Steps.submit();
+}
+
+Error GraphImpl::submit(Queue &On, const Operation &Op, bool IsFresh,
+                        Discarded &Old) {
   if (!Commands)
     return invalidArgument(
         "the graph holds no work: no body has run, or the latest failed");
   if (Error E = On.getDevice().checkOwns(*Device, "the graph"))
     return E;
-  if (Error E = Body ? Error::success()
-                     : Commands->protectResults(On, Op, Old.Objects))
+  if (Error E = IsFresh ? Error::success()
+                        : Commands->protectResults(On, Op, Old.Objects))
     return E;
   updateSchedule(Old);
   if (Error E = checkResources(On))
@@ -210,7 +226,7 @@ Error GraphImpl::replay(Queue &On, const Operation &Op,
   for (Buffer *Freed : Commands->getFreed())
     Freed->setStamp(*Latest.On, Latest.Last);
   Error Handover =
-      Body ? Commands->handOverResults(*Latest.On) : Error::success();
+      IsFresh ? Commands->handOverResults(*Latest.On) : Error::success();
   if (!Result)
     return Handover;
   consumeError(std::move(Handover));

@@ -7,8 +7,8 @@
 #ifndef STREAMEXECUTOR_LIB_CORE_REPLAY_GRAPHIMPL_H
 #define STREAMEXECUTOR_LIB_CORE_REPLAY_GRAPHIMPL_H
 
-#include "Core/Queue/Queue.h"
 #include "Core/Replay/PlatformGraph.h"
+#include "Core/Replay/Recorder.h"
 #include "streamexecutor-c/Replay.h"
 
 namespace streamexecutor::detail {
@@ -20,6 +20,8 @@ public:
       : Object(HandleKind::Graph),
         Shared(SharesScratch ? SharesScratch->Shared : makeRef<Family>()),
         Schedule(Infers) {}
+
+  class Replay;
 
   /// Records \p Body, unless it is null, and launches what was recorded last.
   Error replay(Queue &On, const Operation &Op,
@@ -48,12 +50,15 @@ private:
 
   /// What a replay lets go of. Its deleters run after the replay's turn.
   struct Discarded {
-    std::unique_ptr<Script> Scripts[2];
+    /// The script of another device, and one that a body has not finished.
+    std::unique_ptr<Script> Foreign, Draft;
     Leftovers Objects;
   };
 
-  Error record(Queue &On, llvm::function_ref<void(StreamImpl &)> Body,
-               Discarded &Old);
+  /// Gives the script for a body on \p On to write over.
+  Script &takeDraft(Queue &On, Discarded &Old);
+  /// Queues what was recorded last. \p IsFresh if that was in this turn.
+  Error submit(Queue &On, const Operation &Op, bool IsFresh, Discarded &Old);
   Error checkResources(const Queue &On) const;
   void updateSchedule(Discarded &Old);
   /// Leaves a graph that matches the script first in Graphs.
@@ -81,6 +86,32 @@ private:
   uint64_t CodeEpoch = 0;
   /// Whether a body has been seen to leave the native stream alone.
   bool IsTrusted = false;
+};
+
+/// One replay, step by step on one thread. If it is dropped with its body
+/// unfinished, the graph holds no work.
+class GraphImpl::Replay {
+public:
+  /// \p On must outlive this.
+  Replay(GraphImpl &Graph, Queue &On, const Operation &Op)
+      : Graph(&Graph), On(On), Op(Op) {}
+  ~Replay();
+
+  /// Waits for the graph's turn.
+  Error begin();
+  /// These two are left out if there is no body.
+  StreamImpl &beginBody();
+  Error endBody();
+  Error submit() { return Graph->submit(On, Op, Body.has_value(), Old); }
+
+private:
+  /// The body may release the graph.
+  const Ref<GraphImpl> Graph;
+  Queue &On;
+  const Operation Op;
+  Discarded Old;
+  std::unique_lock<Turn> Mine;
+  std::optional<Recorder::Run> Body;
 };
 
 } // namespace streamexecutor::detail

@@ -16,61 +16,51 @@ Recorder::Recorder(Queue &Target, Owner<StreamImpl> &Given)
 
 Recorder::~Recorder() { Device->get<Collector>().removeReserve(*this); }
 
-/// Spans a body, which may throw.
-class Recorder::Run {
-public:
-  Run(Recorder &Self, Script &Draft, bool &FoundNativeWork)
-      : Self(Self), FoundNativeWork(FoundNativeWork) {
-    Self.IsWhole.store(true, std::memory_order_relaxed);
-    setDraft(&Draft);
-    ThisThread.Body = &Self;
-  }
-  Run(const Run &) = delete;
-  Run &operator=(const Run &) = delete;
-
-  ~Run() {
-    ThisThread.Body = nullptr;
-    if (isForkedChild())
-      return;
-    setDraft(nullptr);
-    Queue &Target = Self.getQueue();
-    for (; Self.Watches.load(std::memory_order_relaxed); --Self.Watches)
-      FoundNativeWork |= Target.getBackend().endWatch(Target.getHandle());
-    if (Self.Given.get() != &Self) {
-      Self.KeptQueue = &Target;
-      Self.Given = {};
-    }
-  }
-
-private:
-  void setDraft(Script *Draft) {
-    std::lock_guard Guard(Self.Lock);
-    Self.Draft.store(Draft, std::memory_order_relaxed);
-    Self.Workers.reset();
-    Self.InCondition = {};
-  }
-
-  Recorder &Self;
-  bool &FoundNativeWork;
-};
-
-Error Recorder::record(Queue &Target, Script &Draft, bool Watches,
-                       BodyTy Body) {
-  assert(!ThisThread.Body && "bodies do not nest");
+/// The recorder for this thread's bodies on \p Target.
+static Ref<Recorder> findRecorder(Queue &Target) {
   Owner<StreamImpl> &Given = Target.getBodyOwner();
-  auto *Known = static_cast<Recorder *>(Given.get());
-  Recorder &Self = Known ? *Known : *new Recorder(Target, Given);
-  const Ref<StreamImpl> Kept(&Self);
-  if (!Known)
-    Given = Owner<StreamImpl>(Kept);
+  if (auto *Known = static_cast<Recorder *>(Given.get()))
+    return Known;
+  Ref<Recorder> Made = makeRef<Recorder>(Target, Given);
+  Given = Owner<StreamImpl>(Ref<StreamImpl>(Made.get()));
+  return Made;
+}
 
-  bool FoundNativeWork = false;
-  {
-    const Run Scope(Self, Draft, FoundNativeWork);
-    if (Watches)
-      Self.watchNativeStream();
-    Body(Self);
+Recorder::Run::Run(Queue &Target, Script &Draft, bool Watches)
+    : Self(findRecorder(Target)) {
+  assert(!ThisThread.Body && "bodies do not nest");
+  Self->IsWhole.store(true, std::memory_order_relaxed);
+  setDraft(&Draft);
+  ThisThread.Body = Self.get();
+  if (Watches)
+    Self->watchNativeStream();
+}
+
+void Recorder::Run::setDraft(Script *Draft) {
+  std::lock_guard Guard(Self->Lock);
+  Self->Draft.store(Draft, std::memory_order_relaxed);
+  Self->Workers.reset();
+  Self->InCondition = {};
+}
+
+void Recorder::Run::close() {
+  if (!std::exchange(IsOpen, false))
+    return;
+  ThisThread.Body = nullptr;
+  if (isForkedChild())
+    return;
+  setDraft(nullptr);
+  Queue &Target = Self->getQueue();
+  for (; Self->Watches.load(std::memory_order_relaxed); --Self->Watches)
+    FoundNativeWork |= Target.getBackend().endWatch(Target.getHandle());
+  if (Self->Given.get() != Self.get()) {
+    Self->KeptQueue = &Target;
+    Self->Given = {};
   }
+}
+
+Error Recorder::Run::end() {
+  close();
   if (Error E = checkMayCallDriver())
     return E;
   if (FoundNativeWork)
@@ -79,7 +69,7 @@ Error Recorder::record(Queue &Target, Script &Draft, bool Watches,
         "only being recorded, so none of the work runs; call the library "
         "inside thenNative (se_stream_native), on the stream that it gives");
   // The stream's first error stands, unless it has been taken.
-  if (!Self.IsWhole || !Target.isOK())
+  if (!Self->IsWhole || !Self->getQueue().isOK())
     return invalidArgument(
         "some of the body's work was refused or skipped, so none of it runs");
   return Error::success();

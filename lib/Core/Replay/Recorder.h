@@ -18,10 +18,28 @@ class Recorder final : public StreamImpl, Reserve {
 public:
   using BodyTy = llvm::function_ref<void(StreamImpl &)>;
 
-  /// Runs \p Body, with its work on \p Target written over \p Draft, which has
-  /// begun a run. A failure leaves \p Draft of no use. With \p Watches, work
-  /// that goes to the native stream meanwhile is one.
-  static Error record(Queue &Target, Script &Draft, bool Watches, BodyTy Body);
+  /// Spans a body. While it lasts, this thread's work on a stream is written
+  /// over a script.
+  class Run {
+  public:
+    /// \p Draft has begun a run. With \p Watches, work that goes to the native
+    /// stream meanwhile is a failure.
+    Run(Queue &Target, Script &Draft, bool Watches);
+    Run(const Run &) = delete;
+    Run &operator=(const Run &) = delete;
+    ~Run() { close(); }
+
+    Recorder &getRecorder() const { return *Self; }
+    /// A failure leaves the script of no use.
+    Error end();
+
+  private:
+    void close();
+    void setDraft(Script *Draft);
+
+    const Ref<Recorder> Self;
+    bool IsOpen = true, FoundNativeWork = false;
+  };
 
   Recorder(Queue &Target, Owner<StreamImpl> &Given);
   ~Recorder() override;
@@ -54,8 +72,6 @@ public:
   Owner<StreamImpl> &getOwner() const { return Given; }
 
 private:
-  class Run;
-
   /// The script, if a body is running and this thread may give it work. The
   /// caller holds Lock, and is about to.
   Script *enter() {
