@@ -1,0 +1,75 @@
+//===- Arguments.h - Converting a launch's arguments ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_PYTHON_NATIVE_ARGUMENTS_H
+#define STREAMEXECUTOR_PYTHON_NATIVE_ARGUMENTS_H
+
+#include "Kernel.h"
+#include "Submission.h"
+
+namespace streamexecutor::python {
+
+/// The arguments of one launch.
+class Arguments {
+public:
+  /// With \p IsFromTriton, an array is only the start of some memory, so it may
+  /// be strided, and so is anything with a `data_ptr`.
+  Arguments(const Kernel &K, bool IsFromTriton);
+
+  /// Converts the next one. There must be a parameter left for it.
+  void add(nb::handle Object);
+
+  /// \p Config lacks only its site.
+  void launch(Stream &On, se_launch_config &Config,
+              const Producer *Ordered = nullptr);
+  /// Launches where the arrays' library would: in an open replay, or else on
+  /// \p Native, if given, or the library's current stream. Work on the CPU is
+  /// waited for.
+  void launchImplicitly(se_launch_config &Config,
+                        std::optional<void *> Native = std::nullopt);
+
+private:
+  void append(uint8_t Type, se_argument_type Signature, const void *Address,
+              size_t Bytes);
+  void addValue(const Parameter &P, uint32_t Kind);
+  void addNumber(const Parameter &P, nb::handle Object, ElementType Type,
+                 uint32_t Kind);
+  void addUntyped(const Parameter &P, nb::handle Object);
+  bool tryAddArray(const Parameter &P, nb::handle Object);
+  bool tryAddBytes(const Parameter &P, nb::handle Object);
+  void addTensorMap(const Parameter &P, nb::handle Object);
+  void addPointerLike(const Parameter &P, nb::handle Object);
+  void addMemory(const Parameter &P, const se_memory &Memory);
+
+  void *getValue(const Parameter &P) { return &Values[P.Offset / 8]; }
+  std::string describeCurrent() const;
+  [[noreturn]] void refuseCurrent(const std::string &Problem) const;
+
+  const Kernel &K;
+  const std::vector<Parameter> &Parameters;
+  const bool IsFromTriton;
+
+  CommandArena Arena;
+  /// The lists never grow past what is reserved, since they point into each
+  /// other.
+  std::pmr::vector<uint64_t> Values{&Arena};
+  UsedArrays Arrays{&Arena};
+  std::pmr::vector<const void *> Addresses{Values.get_allocator()},
+      Passed{Values.get_allocator()};
+  std::pmr::vector<size_t> Sizes{&Arena};
+  std::pmr::vector<uint8_t> Types{&Arena};
+  std::pmr::vector<se_argument_type> Signature{&Arena};
+  std::pmr::vector<const se_memory *> Ranges{&Arena};
+  size_t SharedBytes = 0;
+  bool HasPointers = false;
+};
+
+/// Reads a count of at most 32 bits. \p Name is what an error calls it.
+uint32_t readCount(nb::handle Object, const char *Name);
+
+} // namespace streamexecutor::python
+
+#endif // STREAMEXECUTOR_PYTHON_NATIVE_ARGUMENTS_H

@@ -1,0 +1,48 @@
+//===- Errors.cpp - Calling the runtime, and raising errors ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Errors.h"
+
+namespace streamexecutor::python {
+
+void raise(se_error *Failure, const char *Operation) {
+  const std::unique_ptr<se_error, void (*)(se_error *)> Owned(Failure,
+                                                              se_error_release);
+  const se_site Here = findSite(Operation);
+  se_error_set_site(Failure, &Here);
+  const se_error_details &Details = *se_error_get_details(Failure);
+  const se_site &Site = Details.site.file ? Details.site : Here;
+  const nb::object Made =
+      nb::module_::import_("streamexecutor._errors")
+          .attr("make_error")(toText(se_error_message(Failure)), Details.kind,
+                              toText(Details.cause),
+                              toText(Details.kernel_name),
+                              toText(Site.file ? Site.file : ""), Site.line);
+  PyErr_SetObject(Made.type().ptr(), Made.ptr());
+  throw nb::python_error();
+}
+
+void refuse(const std::string &Cause, SE_ErrorKind Kind) {
+  raise(se_error_create(Kind, Cause.c_str()), "");
+}
+
+nb::str toText(std::string_view Bytes) {
+  return nb::steal<nb::str>(
+      PyUnicode_DecodeUTF8(Bytes.data(), Bytes.size(), "replace"));
+}
+
+std::string describeTypeOf(nb::handle Object) {
+  return Py_TYPE(Object.ptr())->tp_name;
+}
+
+std::string toPath(nb::handle Path) {
+  PyObject *Bytes = nullptr;
+  if (!PyUnicode_FSConverter(Path.ptr(), &Bytes))
+    throw nb::python_error();
+  return nb::steal<nb::bytes>(Bytes).c_str();
+}
+
+} // namespace streamexecutor::python

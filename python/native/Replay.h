@@ -1,0 +1,120 @@
+//===- Replay.h - Graphs, and the with block of a replay --------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STREAMEXECUTOR_PYTHON_NATIVE_REPLAY_H
+#define STREAMEXECUTOR_PYTHON_NATIVE_REPLAY_H
+
+#include "Stream.h"
+
+namespace streamexecutor::python {
+
+/// Wraps an array as a buffer of the runtime's, which owns none of its memory.
+class BorrowedArray {
+public:
+  BorrowedArray() = default;
+  BorrowedArray(const Device &Dev, const Array &A);
+
+  explicit operator bool() const { return Owner != nullptr; }
+  const se_memory &get() const { return Memory; }
+
+private:
+  se_memory Memory = {};
+  Handle<se_buffer> Owner;
+};
+
+/// The runtime's graph, and the arrays of its latest body.
+class Graph {
+public:
+  Graph(se_schedule Schedule, const Graph *SharesScratch);
+
+  se_graph *get() const { return Self.get(); }
+
+  /// Queues the latest body's work again.
+  void replayOn(Stream &On);
+
+  /// Refuses an operation that runs at once if the body so far writes any of
+  /// the bytes that it uses or, with \p IsWritten, uses any.
+  void checkOvertaking(const std::string &Operation, uintptr_t Address,
+                       size_t Bytes, bool IsWritten) const;
+
+private:
+  friend class Replay;
+
+  struct Use {
+    nb::object Source, Export;
+    /// Kept from body to body, so that the runtime sees nothing new.
+    BorrowedArray Borrowed;
+    uint64_t Body = 0;
+    bool IsWritten = false;
+  };
+  /// An address and a size.
+  using Range = std::pair<uintptr_t, size_t>;
+  struct HashRange {
+    size_t operator()(const Range &R) const noexcept { return R.first; }
+  };
+
+  /// What a replay of one body must do besides launching it.
+  struct Duties {
+    /// A list of the objects that the work uses, and their size.
+    nb::object Objects;
+    size_t Bytes = 0;
+    /// The libraries whose current streams it follows.
+    std::vector<const Producer *> Libraries;
+    /// Set if it has launches that named no stream. Their callers count on what
+    /// their library does next to see the results.
+    bool IsImplicit = false;
+  };
+
+  /// Calls `Launch(Events)`, between what \p Due asks for.
+  template <typename F>
+  static void launchWith(Stream &On, const Duties &Due, F Launch);
+
+  const Handle<se_graph> Self;
+  const bool Infers;
+  /// The rest is changed only in a body, and bodies take turns.
+  uint64_t Bodies = 0;
+  const se_device *BorrowedFor = nullptr;
+  std::unordered_map<Range, Use, HashRange> Uses;
+  Duties Latest;
+};
+
+/// What `stream.replay(graph)` gives.
+class Replay {
+public:
+  Replay(Stream &On, Graph &Target) : On(On), Target(Target) {}
+
+  /// The one whose body this thread is running, if any.
+  static Replay *getOpen() { return Open; }
+
+  const ObjectRef<Stream> &getStream() const { return On; }
+
+  void enter();
+  void exit(bool HasRaised);
+
+  /// Notes that the body's work uses \p A. With \p IsArgument, this may give a
+  /// range for a kernel to take in place of its address.
+  const se_memory *use(const Array &A, bool IsWritten, bool IsArgument);
+  void noteImplicitLaunch() { Next.IsImplicit = true; }
+  /// Some of the body's work was refused, so none may run.
+  void spoil() { IsSpoiled = true; }
+
+private:
+  void finishUses();
+  void cancel();
+
+  static inline thread_local Replay *Open = nullptr;
+
+  const ObjectRef<Stream> On;
+  const ObjectRef<Graph> Target;
+  /// Set while the body runs: this object, and what watches other libraries.
+  nb::object Alive, Guard;
+  Graph::Duties Next;
+  bool HasNewObjects = false, IsSpoiled = false;
+};
+
+} // namespace streamexecutor::python
+
+#endif // STREAMEXECUTOR_PYTHON_NATIVE_REPLAY_H

@@ -1,0 +1,134 @@
+//===- Submission.cpp - Queueing a command with its arrays ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Submission.h"
+
+namespace streamexecutor::python {
+
+void prepareArrays(Stream &On, Replay *Recording, UsedArrays &Arrays,
+                   const Producer *Ordered) {
+  Device &Dev = *On.getDevice();
+  for (UsedArray &A : Arrays) {
+    if (A.Own) {
+      A.Memory = *A.Own;
+      continue;
+    }
+    A.Memory = {{A.Address, 0, A.IsArgument ? SE_UNKNOWN_SIZE : A.Bytes},
+                SE_BY_ADDRESS,
+                nullptr};
+    if (Recording) {
+      if (const se_memory *Range = Recording->use(A, A.IsWritten, A.IsArgument))
+        A.Memory = *Range;
+    } else if (Dev.isOnHost()) {
+      // That tells a checked device where the array ends.
+      if (A.IsArgument && A.Bytes)
+        A.Memory = (A.Borrowed = BorrowedArray(Dev, A)).get();
+    } else if (A.From != Ordered && A.IsManaged && A.isOnGPU() &&
+               Dev.isCUDA()) {
+      On.follow(*ObjectRef<Stream>(Dev.getCurrentStream(A.From)));
+      Ordered = A.From;
+    }
+  }
+}
+
+/// Adds a side of a copy or a fill, which may also be the host's memory.
+static UsedArray &addSide(UsedArrays &Arrays, const Device &Dev,
+                          nb::handle Object, const char *Role, bool IsWritten) {
+  UsedArray &A = Arrays.emplace_back();
+  static_cast<Array &>(A) = Array::import(Object, Role);
+  A.IsWritten = IsWritten;
+  if (A.isOnGPU() && !Dev.reaches(A))
+    Dev.refuseUnreached(A, Role);
+  if (!A.IsContiguous)
+    refuse(Role + std::string(" is not contiguous in row-major order"));
+  if (IsWritten && A.IsReadOnly)
+    refuse(Role + std::string(" is read-only"));
+  return A;
+}
+
+void copy(Stream &On, nb::handle To, nb::handle From) {
+  guardReplay([&] {
+    const se_site Site = findSite("Stream.copy");
+    UsedArrays Arrays;
+    Arrays.reserve(2);
+    const Device &Dev = *On.getDevice();
+    const UsedArray &Destination =
+        addSide(Arrays, Dev, To, "the destination", true);
+    const UsedArray &Source = addSide(Arrays, Dev, From, "the source", false);
+    if (!Source.Type.canBeViewOf(Destination.Type))
+      refuse("the source holds " + Source.Type.getName() +
+             ", but the destination holds " + Destination.Type.getName());
+    if (Source.Bytes != Destination.Bytes)
+      refuse("the source has " + std::to_string(Source.Bytes) +
+             " bytes, but the destination has " +
+             std::to_string(Destination.Bytes));
+    const se_copy Copy = {sizeof(Copy),
+                          SE_COPY_FIND_DIRECTION,
+                          {&Source.Memory, nullptr, 0},
+                          {&Destination.Memory, nullptr, 0},
+                          1,
+                          nullptr};
+    submit(On, Site.operation, Arrays,
+           [&] { return se_stream_copy(On.get(), &Copy, &Site); });
+  });
+}
+
+void fill(Stream &On, nb::handle To, nb::handle Value) {
+  guardReplay([&] {
+    const se_site Site = findSite("Stream.fill");
+    UsedArrays Arrays;
+    const Device &Dev = *On.getDevice();
+    const UsedArray &A = addSide(Arrays, Dev, To, "the array", true);
+    if (!Dev.reaches(A))
+      Dev.refuseUnreached(A, "the array");
+    uint64_t Pattern = 0;
+    if (const auto Problem = A.Type.convert(Value, &Pattern))
+      refuse("the value " + *Problem);
+    submit(On, Site.operation, Arrays, [&] {
+      return se_stream_fill(On.get(), &A.Memory, &Pattern, A.Type.Bytes, &Site);
+    });
+  });
+}
+
+namespace {
+struct Callback {
+  static void run(void *Context) {
+    auto &Self = *static_cast<Callback *>(Context);
+    const EnterPython Entered;
+    if (!Entered)
+      return;
+    try {
+      Self.Function();
+    } catch (nb::python_error &Failure) {
+      nb::inst_ptr<Stream>(Self.On)->failLater(std::move(Failure));
+    }
+    if (Self.RunsOnce)
+      Self = {};
+  }
+
+  /// Any thread calls this, with or without the GIL.
+  static void release(void *Context) {
+    const std::unique_ptr<Callback> Self(static_cast<Callback *>(Context));
+    for (nb::object *Held : {&Self->Function, &Self->On})
+      if (*Held)
+        dropLater(Held->release().ptr());
+  }
+
+  nb::object Function, On;
+  bool RunsOnce = true;
+};
+} // namespace
+
+void queueCallback(Stream &On, nb::callable Function) {
+  const se_site Site = findSite("Stream.callback");
+  const se_closure Closure = {
+      Callback::run, Callback::release,
+      new Callback{std::move(Function), nb::find(On), !findRecording(On)}};
+  On.enqueue(Site.operation,
+             [&] { return se_stream_callback(On.get(), Closure, &Site); });
+}
+
+} // namespace streamexecutor::python
