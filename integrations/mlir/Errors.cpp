@@ -30,9 +30,13 @@ static bool shouldKeepGoing() {
 void report(const char *Operation, se_error *Failure) {
   const se_site Site = {Operation, nullptr, 0};
   se_error_set_site(Failure, &Site);
+  // A failure that has passed through a stream keeps its own site.
+  const char *Message = se_error_message(Failure);
+  const bool IsNamed =
+      std::strncmp(Message, Operation, std::strlen(Operation)) == 0;
   std::fflush(stdout);
-  std::fprintf(stderr, "streamexecutor-mlir: error: %s\n",
-               se_error_message(Failure));
+  std::fprintf(stderr, "streamexecutor-mlir: error: %s%s%s\n",
+               IsNamed ? "" : Operation, IsNamed ? "" : ": ", Message);
   se_error_release(Failure);
   if (shouldKeepGoing())
     return;
