@@ -15,6 +15,8 @@ endif()
 
 if(SE_HAS_CUDA)
   se_add_benchmarks(cuda)
+  target_include_directories(se-bench PRIVATE ${PROJECT_SOURCE_DIR}/integrations/mlir)
+  add_dependencies(se-bench StreamExecutorMLIR)
   set(Source ${CMAKE_CURRENT_SOURCE_DIR}/cuda/Runtime.cu)
   add_custom_command(OUTPUT Runtime.o DEPENDS ${Source} DEPFILE Runtime.d
     COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -c -O3 -std=c++17 -arch=compute_75
