@@ -24,6 +24,22 @@ TEST_F(PTXOnCPU, TrapsAndAssertionsAreErrors) {
               {"never complete", "thread (", "line 6"});
 }
 
+TEST_F(PTXOnCPU, FailedAssertionsPrintWhatAGPUDoes) {
+  auto Run = [] {
+    std::exit(llvm::errorToBool(
+        run("and.b32 %v, %t, 61; setp.eq.u32 %q, %v, 41; mov.u64 %p, text; "
+            "@%q call __assertfail, (%p, %p, 7, %p, 1);",
+            ".global .b8 text[2] = {120}; .extern .func __assertfail(.param "
+            ".b64 a, .param .b64 b, .param .b32 c, .param .b64 d, .param .b64 "
+            "e);")));
+  };
+  auto Line = [](const std::string &Thread) {
+    return R"(x:7: x: block: \[0,0,0\], thread: \[)" + Thread +
+           ",0,0\\] Assertion `x` failed\\.\n";
+  };
+  EXPECT_EXIT(Run(), testing::ExitedWithCode(1), Line("41") + Line("43"));
+}
+
 TEST_F(PTXOnCPU, CheckedModeFindsAWarpBarrierThatNeverCompletes) {
   expectFault("1", part("bar.warp.sync -1;", "") + "bar.sync 0;",
               {"never complete", "thread (1, 0, 0)", "bar.warp.sync"});

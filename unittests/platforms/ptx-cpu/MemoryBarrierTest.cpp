@@ -20,6 +20,32 @@ std::string arriveAtBarrierOf(unsigned Count) {
 
 const std::string TryWait = "mbarrier.try_wait.parity.shared.b64 %q, [bar], 0;";
 
+TEST_F(PTXOnCPU, AllThreadsMayInitializeAnMbarrierWithoutMeeting) {
+  const std::string Use =
+      "mbarrier.arrive.shared.b64 _, [bar]; again:" + TryWait +
+      "@!%q bra again; mov.u32 %v, 1;";
+  auto One = [](unsigned) { return 1; };
+  expectResults("mbarrier.init.shared.b64 [bar], 64;" + Use, One,
+                ".shared .b64 bar;");
+  // A function this long would not be inlined if it could not pause.
+  std::string Long = "mbarrier.init.shared.b64 [bar], 64;";
+  for (int I = 0; I < 500; ++I)
+    Long += "add.u32 %n, %n, 1;";
+  expectResults("call set; call set;" + Use, One,
+                ".shared .b64 bar; .func set() { .reg .u32 %n;" + Long + "}");
+}
+
+TEST_F(PTXOnCPU, OnlyTheCheckedModeMindsDataOverAnMbarrier) {
+  const std::string Body =
+      ".shared .b64 bar; setp.eq.u32 %q, %t, 0; @%q mbarrier.init.shared.b64 "
+      "[bar], 64; @%q st.shared.u64 [bar], 7; bar.sync 0; "
+      "mbarrier.arrive.shared.b64 _, [bar]; again:" +
+      TryWait + "@!%q bra again; ld.shared.u32 %v, [bar];";
+  expectFault("1", Body, {"mbarrier.arrive", "has been overwritten"});
+  expectFault("1", ".shared .b64 bar;" + TryWait, {"has not been initialized"});
+  expectResults(Body, [](unsigned) { return 7; });
+}
+
 TEST_F(PTXOnCPU, AnMbarrierThatCanNeverCompleteIsAnError) {
   const std::string Stuck = arriveAtBarrierOf(65),
                     Wait = "again:" + TryWait + "@!%q bra again;";

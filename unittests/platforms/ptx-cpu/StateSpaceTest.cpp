@@ -20,6 +20,16 @@ TEST_F(PTXOnCPU, SmallSpacesTakeAddressesOf32Bits) {
                 ".const .u32 first[2], second[2] = {1, 7};");
 }
 
+TEST_F(PTXOnCPU, SharedVariablesLieInTheOrderOfTheirDeclarations) {
+  // The offsets from `outer` are those that ptxas 13.0 gives.
+  expectResults(R"(
+    .shared .align 2 .b8 tile[200]; .shared .align 8 .b8 flag[8]; .reg .u32 %a, %b;
+    mov.u32 %v, flag; mov.u32 %a, tile; mov.u32 %b, outer;
+    sub.u32 %v, %v, %b; sub.u32 %a, %a, %b; mad.lo.u32 %v, %a, 1000, %v;)",
+                [](unsigned) { return 100 * 1000 + 304; },
+                ".shared .align 4 .b8 outer[100], unused[64];");
+}
+
 TEST_F(PTXOnCPU, OldModulesShareRegistersAndLocalMemory) {
   const Device Dev = open();
   const auto Out = upload(Dev, std::vector<unsigned>(1));
