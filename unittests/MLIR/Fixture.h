@@ -24,7 +24,7 @@ inline const std::string PTXHeader =
     ".version 7.8\n.target sm_80\n.address_size 64\n";
 
 /// `step` takes each word to three times itself plus a value, so the result
-/// shows the order of launches. The fake driver knows both kernels by name.
+/// shows the order of launches. The fake driver knows it and `fault` by name.
 inline const std::string Kernels = PTXHeader + R"(
 .visible .entry step(.param .u64 data, .param .u32 count, .param .u32 value) {
   .reg .pred %out; .reg .u32 %i, %n, %v, %old; .reg .u64 %at;
@@ -36,6 +36,12 @@ inline const std::string Kernels = PTXHeader + R"(
   mad.lo.u32 %v, %old, 3, %v; st.u32 [%at], %v;
 }
 .visible .entry fault() { trap; }
+.visible .entry linger() {
+  .reg .pred %early; .reg .u64 %now, %end;
+  mov.u64 %end, %globaltimer; add.u64 %end, %end, 20000000;
+again:
+  mov.u64 %now, %globaltimer; setp.lt.u64 %early, %now, %end; @%early bra again;
+}
 )";
 
 inline Words makeWords(size_t Count) {
@@ -108,6 +114,8 @@ protected:
   /// Queues enough for work that does not wait for it to overtake it, and
   /// returns the values of its steps.
   Words keepBusy(void *On, void *Data) const {
+    mgpuLaunchKernel(mgpuModuleGetFunction(Module, "linger"), 1, 1, 1, 1, 1, 1,
+                     0, On, nullptr, nullptr, 0);
     Words Values = makeWords(8);
     for (const uint32_t Value : Values)
       launchStep(Module, On, Data, Many, Value);
@@ -138,7 +146,7 @@ protected:
     }
   }
 
-  static constexpr uint32_t Many = 1 << 16;
+  static constexpr uint32_t Many = 1 << 12;
   void *Module = nullptr;
 
 private:
