@@ -6,7 +6,7 @@
 ///
 /// \file
 /// MLIR's lowering of the gpu dialect fixes these names and signatures, which
-/// are the same from MLIR 19 to 22. A handle is this library's own, and not a
+/// are the same in MLIR 19 and 22. A handle is this library's own, and not a
 /// driver's. A null stream stands for the default device's own stream.
 ///
 //===----------------------------------------------------------------------===//
