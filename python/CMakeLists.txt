@@ -24,7 +24,7 @@ file(GLOB Sources CONFIGURE_DEPENDS native/*.cpp)
 set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
 set(Unity ${CMAKE_UNITY_BUILD})
 set(CMAKE_UNITY_BUILD OFF)
-nanobind_add_module(StreamExecutorPython NOMINSIZE NB_SUPPRESS_WARNINGS
+nanobind_add_module(StreamExecutorPython NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
                     NB_DOMAIN streamexecutor ${Sources})
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(StreamExecutorPython PROPERTIES OUTPUT_NAME _native

@@ -155,11 +155,14 @@ def compare_launches(theirs: object, ours: object) -> None:
             on_stream, stream=current, **names
         ),
         "Stream.launch, on another": repeat(on_stream, stream=device.stream(), **names),
+        "Stream.launch, on an independent one": repeat(
+            on_stream, stream=device.stream(independent=True), **names
+        ),
         "cuda.core, with raw pointers": make_cuda_core_rival(cubin, addresses),
         "CuPy's RawKernel": repeat(
             "kernel((1,), (128,), (a, b, c, 7), stream=stream)",
             kernel=cupy.RawKernel(EMPTY, "empty"),
-            stream=cupy.cuda.ExternalStream(current.handle),
+            stream=cupy.cuda.Stream.from_external(current),
             **dict(zip("abc", map(cupy.from_dlpack, tensors))),
         ),
     }
@@ -167,13 +170,16 @@ def compare_launches(theirs: object, ours: object) -> None:
     for name, driver in (("Triton's driver", theirs), ("our driver", ours)):
         triton.runtime.driver.set_active(driver)
         function = triton.jit(empty)
-        compiled = function[(1,)](a, b, c, 7)[(1, 1, 1)]
+        compiled = function[(1,)](a, b, c, 7)
         rivals[f"a compiled Triton kernel, {name}"] = through(
-            driver, repeat("run(a, b, c, 7)", run=compiled, **names)
+            driver, repeat("launch(a, b, c, 7)", launch=compiled[(1, 1, 1)], **names)
         )
         calls[name] = through(
             driver, repeat("f[(1,)](a, b, c, 7)", f=function, **names)
         )
+    rivals["the same, bound"] = repeat(
+        "launch(a, b, c, 7)", launch=streamexecutor.triton.bind(compiled, (1,)), **names
+    )
     compare("A launch with three tensors and an integer", rivals, LAUNCHES)
     compare("A call of a triton.jit function", calls, LAUNCHES)
 
@@ -183,7 +189,8 @@ def compare_replays(theirs: object, ours: object) -> None:
     stream = se.Device("cuda").borrow_stream(torch.cuda.current_stream())
     their_function, our_function = triton.jit(add), triton.jit(add)
     triton.runtime.driver.set_active(ours)
-    compiled = our_function[(1,)](x, 0.0)[(1, 1, 1)]
+    compiled = our_function[(1,)](x, 0.0)
+    bound = streamexecutor.triton.bind(compiled, (1,))
     total = 0
 
     def make_rival(launch: Callable[..., object], changes: int, replays: bool) -> Any:
@@ -212,10 +219,11 @@ def compare_replays(theirs: object, ours: object) -> None:
         f"{CHAIN} Triton kernels in a chain, until done",
         {
             "JIT calls, Triton's driver": make_rival(their_function[(1,)], 1, False),
-            "a replay of compiled kernels, one new scalar": make_rival(
-                compiled, 1, True
+            "a replay of bound kernels, one new scalar": make_rival(bound, 1, True),
+            "the same, with a new scalar in each": make_rival(bound, CHAIN, True),
+            "a replay of compiled[grid], one new scalar": make_rival(
+                compiled[(1, 1, 1)], 1, True
             ),
-            "the same, with a new scalar in each": make_rival(compiled, CHAIN, True),
             "a replay of JIT calls, one new scalar": make_rival(
                 our_function[(1,)], 1, True
             ),

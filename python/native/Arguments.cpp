@@ -11,23 +11,6 @@
 
 namespace streamexecutor::python {
 
-uint32_t readCount(nb::handle Object, const char *Name) {
-  uint32_t Count = 0;
-  if (const auto Problem = ElementType{dlpack::UInt, 4}.convert(Object, &Count))
-    refuse(Name + (" " + *Problem));
-  return Count;
-}
-
-Arguments::Arguments(const Kernel &K, bool IsFromTriton)
-    : K(K), Parameters(K.getParameters()), IsFromTriton(IsFromTriton) {
-  Values.resize(K.getValueBytes() / 8);
-  // One more is for dynamic shared memory.
-  auto Reserve = [Count = Parameters.size() + 1](auto &...Lists) {
-    (Lists.reserve(Count), ...);
-  };
-  Reserve(Arrays, Addresses, Passed, Sizes, Types, Signature, Ranges);
-}
-
 std::string Arguments::describeCurrent() const {
   return "argument " + std::to_string(Types.size()) + " of " + K.describe();
 }
@@ -38,12 +21,12 @@ void Arguments::refuseCurrent(const std::string &Problem) const {
 
 void Arguments::append(uint8_t Type, se_argument_type Stated,
                        const void *Address, size_t Bytes) {
-  Types.push_back(Type);
-  Signature.push_back(Stated);
-  Addresses.push_back(Address);
-  Sizes.push_back(Bytes);
+  Types.add() = Type;
+  Signature.add() = Stated;
+  Addresses.add() = Address;
+  Sizes.add() = Bytes;
   if (Address)
-    Passed.push_back(Address);
+    Passed.add() = Address;
   else
     SharedBytes += Bytes;
 }
@@ -54,7 +37,7 @@ void Arguments::addValue(const Parameter &P, uint32_t Kind) {
 }
 
 void Arguments::addMemory(const Parameter &P, const se_memory &Memory) {
-  Ranges.push_back(&Memory);
+  Ranges.add() = &Memory;
   append(SE_ARGUMENT_GLOBAL_MEMORY,
          {SE_KIND_GLOBAL_MEMORY, sizeof(void *), P.IsReadOnly}, &Memory,
          sizeof(void *));
@@ -62,12 +45,12 @@ void Arguments::addMemory(const Parameter &P, const se_memory &Memory) {
 
 void Arguments::addNumber(const Parameter &P, nb::handle Object,
                           ElementType Type, uint32_t Kind) {
-  if (const auto Problem = Type.convert(Object, getValue(P))) {
+  if (!Type.convert(Object, *getValue(P))) {
     // Triton's own launcher makes an infinity of a float that is too large.
     if (!IsFromTriton || !Type.isFloat() || !PyFloat_Check(Object.ptr()))
-      refuseCurrent(*Problem);
+      refuseCurrent(Type.explainRefusal(Object));
     Type.convert(nb::float_(PyFloat_AS_DOUBLE(Object.ptr()) * HUGE_VAL),
-                 getValue(P));
+                 *getValue(P));
   }
   // Only the bits of some floats reach the code.
   addValue(P, P.Bytes == 2 ? uint32_t{SE_KIND_INTEGER | SE_KIND_FLOAT} : Kind);
@@ -83,9 +66,9 @@ static bool isValue(const Array &A) {
 }
 
 bool Arguments::tryAddArray(const Parameter &P, nb::handle Object) {
-  UsedArray &A = Arrays.emplace_back();
+  UsedArray &A = Arrays.add();
   if (!A.tryImport(Object) || isValue(A)) {
-    Arrays.pop_back();
+    Arrays.removeLast();
     return false;
   }
   if (!K.getDevice()->reaches(A))
@@ -125,7 +108,7 @@ void Arguments::addTensorMap(const Parameter &P, nb::handle Object) {
   if (Map.Dev != K.getDevice()->get())
     refuse(describeCurrent() + " is a tensor map of another device",
            SE_ERROR_DEVICE_MISMATCH);
-  UsedArray &Tensor = Arrays.emplace_back();
+  UsedArray &Tensor = Arrays.add();
   static_cast<Array &>(Tensor) = Map.Tensor;
   Tensor.IsArgument = true;
   std::memcpy(getValue(P), Map.Words, P.Bytes);
@@ -140,7 +123,7 @@ void Arguments::addPointerLike(const Parameter &P, nb::handle Object) {
     return add(Base);
   addNumber(P, Address, {dlpack::UInt, 8}, SE_KIND_POINTER);
   // No more is known of its memory, but a replay must keep it alive.
-  UsedArray &Owner = Arrays.emplace_back();
+  UsedArray &Owner = Arrays.add();
   Owner.Source = nb::borrow(Object);
   std::memcpy(&Owner.Address, getValue(P), sizeof(void *));
 }
@@ -203,10 +186,10 @@ void Arguments::launch(Stream &On, se_launch_config &Config,
            nullptr, Config.shared_bytes);
   }
   const se_arguments Packed = {{sizeof(SE_Arguments), Types.size(),
-                                Addresses.data(), Sizes.data(), Types.data(),
-                                Passed.data(), SharedBytes},
-                               Signature.data(),
-                               Ranges.data(),
+                                Addresses.begin(), Sizes.begin(), Types.begin(),
+                                Passed.begin(), SharedBytes},
+                               Signature.begin(),
+                               Ranges.begin(),
                                Ranges.size(),
                                HasPointers};
   Config.site = findSite("launch");

@@ -17,7 +17,8 @@ class Arguments {
 public:
   /// With \p IsFromTriton, an array is only the start of some memory, so it may
   /// be strided, and so is anything with a `data_ptr`.
-  Arguments(const Kernel &K, bool IsFromTriton);
+  Arguments(const Kernel &K, bool IsFromTriton)
+      : K(K), Parameters(K.getParameters()), IsFromTriton(IsFromTriton) {}
 
   /// Converts the next one. There must be a parameter left for it.
   void add(nb::handle Object);
@@ -32,8 +33,9 @@ public:
                         std::optional<void *> Native = std::nullopt);
 
 private:
-  void append(uint8_t Type, se_argument_type Signature, const void *Address,
-              size_t Bytes);
+  [[gnu::always_inline]] inline void append(uint8_t Type,
+                                            se_argument_type Signature,
+                                            const void *Address, size_t Bytes);
   void addValue(const Parameter &P, uint32_t Kind);
   void addNumber(const Parameter &P, nb::handle Object, ElementType Type,
                  uint32_t Kind);
@@ -42,9 +44,12 @@ private:
   bool tryAddBytes(const Parameter &P, nb::handle Object);
   void addTensorMap(const Parameter &P, nb::handle Object);
   void addPointerLike(const Parameter &P, nb::handle Object);
-  void addMemory(const Parameter &P, const se_memory &Memory);
+  [[gnu::always_inline]] inline void addMemory(const Parameter &P,
+                                               const se_memory &Memory);
 
-  void *getValue(const Parameter &P) { return &Values[P.Offset / 8]; }
+  uint64_t *getValue(const Parameter &P) {
+    return Values.begin() + P.FirstWord;
+  }
   std::string describeCurrent() const;
   [[noreturn]] void refuseCurrent(const std::string &Problem) const;
 
@@ -52,23 +57,24 @@ private:
   const std::vector<Parameter> &Parameters;
   const bool IsFromTriton;
 
-  CommandArena Arena;
-  /// The lists never grow past what is reserved, since they point into each
-  /// other.
-  std::pmr::vector<uint64_t> Values{&Arena};
-  UsedArrays Arrays{&Arena};
-  std::pmr::vector<const void *> Addresses{Values.get_allocator()},
-      Passed{Values.get_allocator()};
-  std::pmr::vector<size_t> Sizes{&Arena};
-  std::pmr::vector<uint8_t> Types{&Arena};
-  std::pmr::vector<se_argument_type> Signature{&Arena};
-  std::pmr::vector<const se_memory *> Ranges{&Arena};
+  /// One more than the parameters, for dynamic shared memory.
+  const size_t Capacity = Parameters.size() + 1;
+  StackList<uint64_t> Values{K.getValueWords()};
+  UsedArrays Arrays{Capacity};
+  /// These are the arrays of se_arguments.
+  StackList<const void *> Addresses{Capacity}, Passed{Capacity};
+  StackList<size_t> Sizes{Capacity};
+  StackList<uint8_t> Types{Capacity};
+  StackList<se_argument_type> Signature{Capacity};
+  StackList<const se_memory *> Ranges{Capacity};
   size_t SharedBytes = 0;
   bool HasPointers = false;
 };
 
 /// Reads a count of at most 32 bits. \p Name is what an error calls it.
-uint32_t readCount(nb::handle Object, const char *Name);
+inline uint32_t readCount(nb::handle Object, const char *Name) {
+  return ElementType{dlpack::UInt, 4}.read(Object, Name);
+}
 
 } // namespace streamexecutor::python
 

@@ -201,6 +201,23 @@ Array Array::import(nb::handle Object, const char *Role, ArrayLayout *Layout) {
   return Made;
 }
 
+nb::object Array::retainMemory() const {
+  if (!From || From->Way != Producer::Exchange)
+    return Export;
+  // While PyTorch's tensor has such an owner, viewing it also takes half the
+  // time.
+  dlpack::VersionedTensor *Managed = nullptr;
+  if (From->API->ToManaged(Source.ptr(), &Managed)) {
+    PyErr_Clear();
+    return {};
+  }
+  return nb::capsule(Managed, [](void *Held) noexcept {
+    if (auto *Tensor = static_cast<dlpack::VersionedTensor *>(Held);
+        Tensor->Deleter)
+      Tensor->Deleter(Tensor);
+  });
+}
+
 std::string Array::describePlace() const {
   if (Place.Type == dlpack::CPU)
     return "the CPU";

@@ -52,6 +52,10 @@ struct Array {
   static Array import(nb::handle Object, const char *Role,
                       ArrayLayout *Layout = nullptr);
 
+  /// What keeps its memory in place beyond the call, besides Source. It may be
+  /// null.
+  nb::object retainMemory() const;
+
   /// Whether its library may have queued work on it.
   bool isOnGPU() const { return !Own && Place.Type != dlpack::CPU; }
   std::string describePlace() const;

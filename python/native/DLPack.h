@@ -82,7 +82,9 @@ struct ExchangeAPI {
 
   Version Of;
   const ExchangeAPI *Earlier;
-  void *Allocate, *ToManaged, *FromManaged;
+  void *Allocate;
+  int (*ToManaged)(void *Object, VersionedTensor **Out);
+  void *FromManaged;
   /// It may be null. The result is valid until Python runs again.
   int (*ViewObject)(void *Object, Tensor *Out);
   int (*GetCurrentStream)(int32_t DeviceType, int32_t Id, void **Out);

@@ -112,7 +112,8 @@ nb::object Device::getCurrentStream(const Producer *From) {
     return borrowStream(From ? From->getCurrentStream(Properties->Ordinal)
                              : nullptr);
   if (!DefaultStream)
-    DefaultStream = Stream::create(*this, /*Priority=*/0);
+    DefaultStream =
+        Stream::create(*this, /*Priority=*/0, /*IsIndependent=*/false);
   return DefaultStream;
 }
 

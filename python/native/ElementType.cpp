@@ -6,7 +6,6 @@
 
 #include "ElementType.h"
 
-#include <cfloat>
 #include <cmath>
 #include <cstring>
 
@@ -74,10 +73,7 @@ std::string ElementType::getName() const {
 
 // These are the rules of se_kernel_check_elements(), which takes too long for
 // each launch, and does not know what was inferred from the code.
-bool ElementType::canBeViewOf(ElementType Stated) const {
-  if (Bytes <= 1 || Stated.Bytes <= 1 ||
-      (Code == Stated.Code && Bytes == Stated.Bytes))
-    return true;
+bool ElementType::isAkinTo(ElementType Stated) const {
   if (Code == dlpack::Opaque || Stated.Code == dlpack::Opaque)
     return Bytes % Stated.Bytes == 0 || Stated.Bytes % Bytes == 0;
   if (Code == dlpack::Complex)
@@ -88,7 +84,7 @@ bool ElementType::canBeViewOf(ElementType Stated) const {
 }
 
 /// False if \p Number, an int, is out of range.
-static bool storeInteger(ElementType Type, nb::handle Number, void *Out) {
+static bool storeInteger(ElementType Type, nb::handle Number, uint64_t &Out) {
   int Overflow = 0;
   const long long Value = PyLong_AsLongLongAndOverflow(Number.ptr(), &Overflow);
   const bool MayBeNegative = Type.Code == dlpack::Int;
@@ -107,8 +103,7 @@ static bool storeInteger(ElementType Type, nb::handle Number, void *Out) {
   if (Value < 0 && !Overflow ? !MayBeNegative || ~Bits > AllBits / 2
                              : Bits > (UsesTopBit ? AllBits : AllBits / 2))
     return false;
-  // The host is little-endian, as every device is.
-  std::memcpy(Out, &Bits, Type.Bytes);
+  Out = Bits;
   return true;
 }
 
@@ -131,44 +126,52 @@ static std::optional<uint16_t> roundToHalfWord(double Value, int FractionBits) {
 }
 
 /// False if \p Value is out of range.
-static bool storeFloat(ElementType Type, double Value, void *Out) {
+static bool storeFloat(ElementType Type, double Value, uint64_t &Out) {
   if (Type.Bytes == 8) {
-    std::memcpy(Out, &Value, 8);
+    std::memcpy(&Out, &Value, 8);
     return true;
   }
   if (Type.Bytes == 4) {
     const auto Single = static_cast<float>(Value);
-    std::memcpy(Out, &Single, 4);
+    std::memcpy(&Out, &Single, 4);
     return std::isinf(Single) == std::isinf(Value);
   }
   const std::optional<uint16_t> Half =
       roundToHalfWord(Value, Type.Code == dlpack::BFloat ? 7 : 10);
-  if (Half)
-    std::memcpy(Out, &*Half, 2);
+  Out = Half.value_or(0);
   return Half.has_value();
 }
 
-std::optional<std::string> ElementType::convert(nb::handle Number,
-                                                void *Out) const {
+/// An int or a float for a type of that kind, or null if \p Number is none.
+static nb::object toPlainNumber(ElementType Type, nb::handle Number) {
   PyObject *Given = Number.ptr();
-  bool IsNumber = false;
-  if (isInteger()) {
-    // NumPy's bool, unlike Python's, does not count as an integer.
-    const bool IsNumPyBool = !PyLong_Check(Given) &&
-                             describeTypeOf(Number).rfind("numpy.bool", 0) == 0;
-    const nb::object Integer =
-        IsNumPyBool ? nb::bool_(Number) : nb::steal(PyNumber_Index(Given));
-    if ((IsNumber = Integer.is_valid()) && storeInteger(*this, Integer, Out))
-      return std::nullopt;
-  } else if (isFloat()) {
-    const double Value = PyFloat_AsDouble(Given);
-    const bool HasFailed = Value == -1 && PyErr_Occurred();
-    if (!HasFailed && storeFloat(*this, Value, Out))
-      return std::nullopt;
-    IsNumber = !HasFailed || PyErr_ExceptionMatches(PyExc_OverflowError);
-  }
+  nb::object Plain;
+  // NumPy's bool, unlike Python's, does not count as an integer.
+  if (Type.isInteger() && describeTypeOf(Number).rfind("numpy.bool", 0) == 0)
+    Plain = nb::bool_(Number);
+  else if (Type.isInteger() || (Type.isFloat() && PyLong_Check(Given)))
+    Plain = nb::steal(PyNumber_Index(Given));
+  else if (Type.isFloat() && PyNumber_Check(Given))
+    Plain = nb::steal(PyNumber_Float(Given));
   PyErr_Clear();
-  if (!IsNumber)
+  return Plain;
+}
+
+bool ElementType::convert(nb::handle Number, uint64_t &Out) const {
+  if (isInteger() && PyLong_Check(Number.ptr()))
+    return storeInteger(*this, Number, Out);
+  if (isFloat() && PyFloat_Check(Number.ptr()))
+    return storeFloat(*this, PyFloat_AS_DOUBLE(Number.ptr()), Out);
+  nb::object Plain = toPlainNumber(*this, Number);
+  if (Plain && isFloat()) {
+    Plain = nb::steal(PyNumber_Float(Plain.ptr()));
+    PyErr_Clear();
+  }
+  return Plain && convert(Plain, Out);
+}
+
+std::string ElementType::explainRefusal(nb::handle Number) const {
+  if (!toPlainNumber(*this, Number))
     return "is of type " + describeTypeOf(Number) +
            ", which does not convert to " + getName();
   return "is " + std::string(nb::str(Number).c_str()) +

@@ -34,11 +34,26 @@ struct ElementType {
   std::string getName() const;
 
   /// Whether an array of these may be given where code states \p Stated.
-  bool canBeViewOf(ElementType Stated) const;
+  bool canBeViewOf(ElementType Stated) const {
+    return Bytes <= 1 || Stated.Bytes <= 1 ||
+           (Code == Stated.Code && Bytes == Stated.Bytes) || isAkinTo(Stated);
+  }
 
-  /// Writes \p Number as this type. If it does not convert, this gives the
-  /// reason, in words that can follow its name.
-  std::optional<std::string> convert(nb::handle Number, void *Out) const;
+  /// Writes \p Number as this type, in the low bytes of \p Out. False if it
+  /// does not convert.
+  bool convert(nb::handle Number, uint64_t &Out) const;
+  /// Why that was, in words that can follow the number's name.
+  std::string explainRefusal(nb::handle Number) const;
+  /// Converts, or raises an error that calls the number \p Name.
+  uint64_t read(nb::handle Number, const char *Name) const {
+    uint64_t Bits = 0;
+    if (!convert(Number, Bits))
+      refuse(Name + (" " + explainRefusal(Number)));
+    return Bits;
+  }
+
+  /// The rest of canBeViewOf().
+  bool isAkinTo(ElementType Stated) const;
 };
 
 } // namespace streamexecutor::python

@@ -70,7 +70,8 @@ static void bindDevice(nb::class_<Device> &Devices) {
   Devices.def(nb::new_(&Device::open), "platform"_a = nb::none(), "index"_a = 0)
       .def("__repr__",
            [](const Device &Dev) { return "<" + Dev.describe() + ">"; })
-      .def("stream", Stream::create, "priority"_a = 0)
+      .def("stream", Stream::create, "priority"_a = 0, nb::kw_only(),
+           "independent"_a = false)
       .def(
           "borrow_stream",
           [](Device &Dev, nb::handle Theirs) {

@@ -22,16 +22,23 @@ public:
   using Batch = uint64_t;
 
   /// Says that work which has been queued uses \p Source, whose memory is at
-  /// \p Address. \p Export may be null.
-  void keep(nb::handle Source, nb::handle Export, const void *Address,
-            size_t Bytes) {
-    const auto [Found, IsNew] = Entries.try_emplace({Source.ptr(), Address});
+  /// \p Address. If that is new, what `Retain()` gives is kept with it.
+  template <typename F>
+  void keep(nb::handle Source, const void *Address, size_t Bytes, F Retain) {
+    const Key Used = {Source.ptr(), Address};
+    // The top bits of the product depend on all those of the address.
+    Recent &Slot =
+        Seen[HashKey()(Used) * 0x9E3779B97F4A7C15 >> (64 - SeenBits)];
+    if (Slot.Used == Used && Slot.In == Current)
+      return;
+    Slot = {Used, Current};
+    const auto [Found, IsNew] = Entries.try_emplace(Used);
     Entry &Kept = Found->second;
     Kept.LastUse = Current;
     if (!IsNew)
       return;
     Kept.Source = nb::borrow(Source);
-    Kept.Export = nb::borrow(Export);
+    Kept.Export = Retain();
     ++NewObjects;
     NewBytes += Bytes;
   }
@@ -75,7 +82,15 @@ private:
     Batch LastUse = 0;
   };
 
+  struct Recent {
+    Key Used;
+    Batch In = 0;
+  };
+  static constexpr int SeenBits = 6;
+
   std::unordered_map<Key, Entry, HashKey> Entries;
+  /// Some of the entries that the current batch has used, for a quick answer.
+  Recent Seen[1 << SeenBits];
   Batch Current = 1;
   size_t NewObjects = 0, NewBytes = 0;
 };

@@ -30,10 +30,9 @@ Kernel::Kernel(Device &Dev, Handle<se_kernel> Made, nb::handle Signature)
     readCode(/*WithRoles=*/true);
   else
     readSignature(Signature);
-  // A whole word for each lets small integers be stored as one.
   for (Parameter &Each : Parameters) {
-    Each.Offset = ValueBytes;
-    ValueBytes += (Each.Bytes + size_t(7)) / 8 * 8;
+    Each.FirstWord = ValueWords;
+    ValueWords += (Each.Bytes + size_t(7)) / 8;
   }
 }
 

@@ -20,7 +20,7 @@ struct Parameter {
   uint32_t Accepts = 0;
   uint32_t Bytes = 0;
   /// Where a launch keeps its value.
-  size_t Offset = 0;
+  size_t FirstWord = 0;
   /// Each of these two has no size if it is not known.
   ElementType Number, Elements;
   bool IsReadOnly = false;
@@ -44,8 +44,8 @@ public:
       refuseUnknownParameters();
     return Parameters;
   }
-  /// The room that all their values need.
-  size_t getValueBytes() const { return ValueBytes; }
+  /// How many 64-bit words their values take.
+  size_t getValueWords() const { return ValueWords; }
   /// Such as "axpy(float32, float32*)".
   std::string describe() const;
 
@@ -59,7 +59,7 @@ private:
   se_kernel_info Info = {};
   std::vector<Parameter> Parameters;
   bool HasParameters = false;
-  size_t ValueBytes = 0;
+  size_t ValueWords = 0;
 };
 
 } // namespace streamexecutor::python

@@ -41,10 +41,7 @@ static void readExtents(nb::handle Object, const char *Name,
 }
 
 static int32_t readSigned(nb::handle Object, const char *Name) {
-  int32_t Value = 0;
-  if (const auto Problem = ElementType{dlpack::Int, 4}.convert(Object, &Value))
-    refuse(Name + (" " + *Problem));
-  return Value;
+  return static_cast<int32_t>(ElementType{dlpack::Int, 4}.read(Object, Name));
 }
 
 namespace {
@@ -142,11 +139,13 @@ static void checkCount(const Kernel &K, size_t Count) {
            " arguments, but is given " + std::to_string(Count));
 }
 
-static const Kernel &toKernel(nb::handle Object) {
-  static const nb::handle Type = nb::type<Kernel>();
+template <typename T> static T &unwrap(nb::handle Object) {
+  static const nb::handle Type = nb::type<T>();
   if (!Object.type().is(Type) || !nb::inst_ready(Object))
-    refuse("a launch needs a Kernel, not " + describeTypeOf(Object));
-  return *nb::inst_ptr<Kernel>(Object);
+    refuse("a launch needs a " +
+           std::string(nb::str(Type.attr("__name__")).c_str()) + ", not " +
+           describeTypeOf(Object));
+  return *nb::inst_ptr<T>(Object);
 }
 
 /// With no stream, it is launched where its arrays' library would.
@@ -163,16 +162,15 @@ static void launch(Stream *On, const Kernel &K, PyObject *const *Given,
 static PyObject *launchOnStream(PyObject *Self, PyObject *const *Given,
                                 Py_ssize_t Count, PyObject *Names) {
   return runLaunch([&] {
-    const Kernel &K = toKernel(Count ? Given[0] : Py_None);
-    launch(&nb::cast<Stream &>(nb::handle(Self), /*convert=*/false), K,
-           Given + 1, Count - 1, Names);
+    const Kernel &K = unwrap<Kernel>(Count ? Given[0] : Py_None);
+    launch(&unwrap<Stream>(Self), K, Given + 1, Count - 1, Names);
   });
 }
 
 static PyObject *launchKernel(PyObject *Self, PyObject *const *Given,
                               Py_ssize_t Count, PyObject *Names) {
   return runLaunch(
-      [&] { launch(nullptr, toKernel(Self), Given, Count, Names); });
+      [&] { launch(nullptr, unwrap<Kernel>(Self), Given, Count, Names); });
 }
 
 namespace {
@@ -200,7 +198,7 @@ struct TritonLauncher {
     if (Count < FirstArgument ||
         (!Picked.empty() && Picked.back() >= Count - FirstArgument))
       refuse("the launch has too few arguments for its Triton kernel");
-    const Kernel &K = toKernel(Given[Function]);
+    const Kernel &K = unwrap<Kernel>(Given[Function]);
     checkCount(K, Picked.size() + NullCount);
     se_launch_config Config = Shape;
     for (int I = 0; I < 3; ++I)
@@ -208,9 +206,10 @@ struct TritonLauncher {
     if (__builtin_mul_overflow(Config.grid[0], std::max(Shape.cluster[0], 1U),
                                &Config.grid[0]))
       refuse("the grid has more than 2^32 blocks in x");
-    uintptr_t Native = 0;
+    std::optional<void *> Native;
     if (const nb::handle Named = Given[NativeStream]; !Named.is_none())
-      Native = nb::cast<uintptr_t>(Named);
+      Native = reinterpret_cast<void *>(
+          ElementType{dlpack::UInt, 8}.read(Named, "the stream"));
 
     callHook(Given[EnterHook], Given[LaunchMetadata]);
     Arguments Converted(K, /*IsFromTriton=*/true);
@@ -218,7 +217,7 @@ struct TritonLauncher {
       Converted.add(Given[FirstArgument + Index]);
     for (size_t I = 0; I < NullCount; ++I)
       Converted.add(Py_None);
-    Converted.launchImplicitly(Config, reinterpret_cast<void *>(Native));
+    Converted.launchImplicitly(Config, Native);
     callHook(Given[ExitHook], Given[LaunchMetadata]);
   }
 
@@ -233,8 +232,7 @@ struct TritonLauncher {
 
 static PyObject *launchForTriton(PyObject *Self, PyObject *const *Given,
                                  Py_ssize_t Count, PyObject *) {
-  return runLaunch(
-      [&] { nb::inst_ptr<TritonLauncher>(Self)->launch(Given, Count); });
+  return runLaunch([&] { unwrap<TritonLauncher>(Self).launch(Given, Count); });
 }
 
 template <auto Function> static void addLaunchMethod(nb::handle Type) {

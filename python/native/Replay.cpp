@@ -10,12 +10,12 @@ namespace streamexecutor::python {
 
 static constexpr const char *ReplayName = "Stream.replay";
 
-BorrowedArray::BorrowedArray(const Device &Dev, const Array &A) {
+Handle<se_buffer> borrowArray(const Device &Dev, const Array &A,
+                              se_memory &Out) {
   const se_borrowed_memory Given = {sizeof(Given), A.Address, 0,
                                     A.Bytes,       1,         {}};
-  Memory =
-      ask<se_memory>("launch", se_memory_borrow, nullptr, Dev.get(), &Given);
-  Owner.reset(Memory.buffer);
+  Out = ask<se_memory>("launch", se_memory_borrow, nullptr, Dev.get(), &Given);
+  return Handle<se_buffer>(Out.buffer);
 }
 
 static se_graph *createGraph(se_schedule Schedule, const Graph *SharesScratch) {
@@ -47,14 +47,14 @@ void Graph::launchWith(Stream &On, const Duties &Due, F Launch) {
   std::vector<se_event *> Events;
   for (const Producer *Library : Due.Libraries)
     if (ObjectRef<Stream> Theirs = Dev.getCurrentStream(Library);
-        &*Theirs != &On) {
+        &*Theirs != &On && (On.followsLibraries() || Due.IsImplicit)) {
       Events.push_back(Theirs->signal());
       Others.push_back(std::move(Theirs));
     }
   Launch(Events);
   if (Due.Objects)
     On.keep([&](KeptObjects &Kept) {
-      Kept.keep(Due.Objects, {}, nullptr, Due.Bytes);
+      Kept.keep(Due.Objects, nullptr, Due.Bytes, [] { return nb::object(); });
     });
   if (!Due.IsImplicit)
     return;
@@ -117,7 +117,7 @@ const se_memory *Replay::use(const Array &A, bool IsWritten, bool IsArgument) {
     Entry.IsWritten = false;
     if (!Entry.Source.is(A.Source)) {
       HasNewObjects = true;
-      Entry.Export = A.Export;
+      Entry.Export = A.retainMemory();
       Entry.Source = A.Source;
     }
   }
@@ -127,8 +127,8 @@ const se_memory *Replay::use(const Array &A, bool IsWritten, bool IsArgument) {
       !(Dev.isOnHost() || (Target->Infers && Dev.isCUDA())))
     return nullptr;
   if (!Entry.Borrowed)
-    Entry.Borrowed = BorrowedArray(Dev, A);
-  return &Entry.Borrowed.get();
+    Entry.Borrowed = borrowArray(Dev, A, Entry.Memory);
+  return &Entry.Memory;
 }
 
 /// Forgets what only earlier bodies used, and makes this one the latest.

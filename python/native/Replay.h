@@ -12,18 +12,8 @@
 namespace streamexecutor::python {
 
 /// Wraps an array as a buffer of the runtime's, which owns none of its memory.
-class BorrowedArray {
-public:
-  BorrowedArray() = default;
-  BorrowedArray(const Device &Dev, const Array &A);
-
-  explicit operator bool() const { return Owner != nullptr; }
-  const se_memory &get() const { return Memory; }
-
-private:
-  se_memory Memory = {};
-  Handle<se_buffer> Owner;
-};
+Handle<se_buffer> borrowArray(const Device &Dev, const Array &A,
+                              se_memory &Out);
 
 /// The runtime's graph, and the arrays of its latest body.
 class Graph {
@@ -46,7 +36,8 @@ private:
   struct Use {
     nb::object Source, Export;
     /// Kept from body to body, so that the runtime sees nothing new.
-    BorrowedArray Borrowed;
+    Handle<se_buffer> Borrowed;
+    se_memory Memory = {};
     uint64_t Body = 0;
     bool IsWritten = false;
   };

@@ -17,15 +17,17 @@ struct BusyStreams {
 };
 } // namespace
 
-nb::object Stream::create(Device &Dev, int32_t Priority) {
+nb::object Stream::create(Device &Dev, int32_t Priority, bool IsIndependent) {
   // Nothing else would ever ask about a stream that was dropped while busy.
   if (const auto &Busy = getImmortal<BusyStreams>();
       Busy.All.size() > 2 * Busy.CountAfterCollecting)
     collectAll();
-  return makeObject<Stream>(
+  const ObjectRef<Stream> Made = makeObject<Stream>(
       Dev, Handle<se_stream>(ask<se_stream *>("Device.stream",
                                               se_stream_create_with_priority,
                                               Dev.get(), Priority)));
+  Made->FollowsLibraries &= !IsIndependent;
+  return Made.getObject();
 }
 
 Stream::~Stream() {

@@ -16,7 +16,7 @@ namespace streamexecutor::python {
 
 class Stream {
 public:
-  static nb::object create(Device &Dev, int32_t Priority);
+  static nb::object create(Device &Dev, int32_t Priority, bool IsIndependent);
 
   /// \p Owner keeps a borrowed stream valid.
   Stream(Device &Dev, Handle<se_stream> Made, nb::object Owner = {})
@@ -25,6 +25,9 @@ public:
 
   se_stream *get() const { return Self.get(); }
   const ObjectRef<Device> &getDevice() const { return Dev; }
+
+  /// Whether work on a library's array waits for that library's current stream.
+  bool followsLibraries() const { return FollowsLibraries; }
 
   /// Runs \p Body, which queues work, without the GIL. An exception is how
   /// Python reports a failure, so that does not stay on the stream too.
@@ -79,6 +82,7 @@ private:
   const ObjectRef<Device> Dev;
   const nb::object Owner;
   const Handle<se_stream> Self;
+  bool FollowsLibraries = Dev->isCUDA();
   Handle<se_event> Signal;
   std::optional<nb::python_error> CallbackFailure;
 

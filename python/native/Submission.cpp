@@ -25,9 +25,9 @@ void prepareArrays(Stream &On, Replay *Recording, UsedArrays &Arrays,
     } else if (Dev.isOnHost()) {
       // That tells a checked device where the array ends.
       if (A.IsArgument && A.Bytes)
-        A.Memory = (A.Borrowed = BorrowedArray(Dev, A)).get();
+        A.Borrowed = borrowArray(Dev, A, A.Memory);
     } else if (A.From != Ordered && A.IsManaged && A.isOnGPU() &&
-               Dev.isCUDA()) {
+               On.followsLibraries()) {
       On.follow(*ObjectRef<Stream>(Dev.getCurrentStream(A.From)));
       Ordered = A.From;
     }
@@ -37,7 +37,7 @@ void prepareArrays(Stream &On, Replay *Recording, UsedArrays &Arrays,
 /// Adds a side of a copy or a fill, which may also be the host's memory.
 static UsedArray &addSide(UsedArrays &Arrays, const Device &Dev,
                           nb::handle Object, const char *Role, bool IsWritten) {
-  UsedArray &A = Arrays.emplace_back();
+  UsedArray &A = Arrays.add();
   static_cast<Array &>(A) = Array::import(Object, Role);
   A.IsWritten = IsWritten;
   if (A.isOnGPU() && !Dev.reaches(A))
@@ -52,8 +52,7 @@ static UsedArray &addSide(UsedArrays &Arrays, const Device &Dev,
 void copy(Stream &On, nb::handle To, nb::handle From) {
   guardReplay([&] {
     const se_site Site = findSite("Stream.copy");
-    UsedArrays Arrays;
-    Arrays.reserve(2);
+    UsedArrays Arrays(2);
     const Device &Dev = *On.getDevice();
     const UsedArray &Destination =
         addSide(Arrays, Dev, To, "the destination", true);
@@ -79,14 +78,12 @@ void copy(Stream &On, nb::handle To, nb::handle From) {
 void fill(Stream &On, nb::handle To, nb::handle Value) {
   guardReplay([&] {
     const se_site Site = findSite("Stream.fill");
-    UsedArrays Arrays;
+    UsedArrays Arrays(1);
     const Device &Dev = *On.getDevice();
     const UsedArray &A = addSide(Arrays, Dev, To, "the array", true);
     if (!Dev.reaches(A))
       Dev.refuseUnreached(A, "the array");
-    uint64_t Pattern = 0;
-    if (const auto Problem = A.Type.convert(Value, &Pattern))
-      refuse("the value " + *Problem);
+    const uint64_t Pattern = A.Type.read(Value, "the value");
     submit(On, Site.operation, Arrays, [&] {
       return se_stream_fill(On.get(), &A.Memory, &Pattern, A.Type.Bytes, &Site);
     });

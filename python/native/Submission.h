@@ -8,19 +8,9 @@
 #define STREAMEXECUTOR_PYTHON_NATIVE_SUBMISSION_H
 
 #include "Replay.h"
-
-#include <memory_resource>
+#include "StackList.h"
 
 namespace streamexecutor::python {
-
-/// Room on the stack for the lists of one command, which spills to the heap.
-class CommandArena : public std::pmr::monotonic_buffer_resource {
-public:
-  CommandArena() : monotonic_buffer_resource(Room, sizeof(Room)) {}
-
-private:
-  char Room[4096];
-};
 
 /// An array that a command uses.
 struct UsedArray : Array {
@@ -32,10 +22,11 @@ struct UsedArray : Array {
   bool IsManaged = true;
 
   /// What the runtime is to be given. submit() sets it.
-  se_memory Memory = {};
-  BorrowedArray Borrowed;
+  se_memory Memory;
+  /// Set if that was borrowed for this command alone.
+  Handle<se_buffer> Borrowed;
 };
-using UsedArrays = std::pmr::vector<UsedArray>;
+using UsedArrays = StackList<UsedArray>;
 
 /// Sets each array's Memory, and orders \p On after their libraries' work.
 /// \p Ordered is a library whose current stream is known to be \p On.
@@ -60,7 +51,8 @@ void submit(Stream &On, const char *Operation, UsedArrays &Arrays, F Body,
   On.keep([&](KeptObjects &Kept) {
     for (const UsedArray &A : Arrays)
       if (!A.Own && A.IsManaged)
-        Kept.keep(A.Source, A.Export, A.Address, A.Bytes);
+        Kept.keep(A.Source, A.Address, A.Bytes,
+                  [&] { return A.retainMemory(); });
   });
 }
 

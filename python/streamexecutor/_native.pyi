@@ -50,8 +50,11 @@ class Device:
     def total_memory_bytes(self) -> int: ...
     @property
     def free_memory_bytes(self) -> int: ...
-    def stream(self, priority: int = 0) -> Stream:
-        """Makes a stream. Lower numbers are scheduled first."""
+    def stream(self, priority: int = 0, *, independent: bool = False) -> Stream:
+        """Makes a stream. Lower numbers are scheduled first.
+
+        An independent one does not wait for the current stream of an array's library.
+        """
 
     def borrow_stream(self, stream: object) -> Stream:
         """Wraps PyTorch's or CuPy's stream, any `__cuda_stream__`, or a handle."""

@@ -6,7 +6,7 @@ import weakref
 
 import pytest
 import streamexecutor as se
-from support import KERNELS
+from support import KERNELS, held
 
 SHAPE = {"grid": 1, "block": 32}
 
@@ -131,3 +131,11 @@ def test_torch_can_take_our_stream(gpu, axpy, torch):
         x = torch.ones(4, device="cuda")
         stream.launch(axpy, 1, x, x, 4, **SHAPE)
         assert (x * 2).tolist() == [4] * 4
+
+
+def test_an_independent_stream_does_not_follow_torchs(gpu, axpy, torch):
+    x, stream = torch.ones(4, device="cuda"), gpu.stream(independent=True)
+    torch.cuda.synchronize()
+    with held(gpu.borrow_stream(torch.cuda.current_stream())):
+        stream.launch(axpy, 1, x, x, 4, **SHAPE)
+        assert stream.wait(10)

@@ -32,8 +32,10 @@ def test_a_kernel_runs_on_tensors_and_buffers(device, place):
     compiled = axpy[(8,)](2.0, x, y, 1000, BLOCK=128)
     compiled[(8, 1, 1)](1.0, x, y, 1000, 128)
     axpy[(0,)](2.0, x, y, 1000, BLOCK=128)
-    assert torch.equal(y, 3 * x + 1)
-    assert isinstance(compiled.function, se.Kernel)
+    streamexecutor.triton.bind(compiled, (8,))(4.0, x, y, 1000, 128)
+    assert torch.equal(y, 7 * x + 1)
+    with refused("too few arguments"):
+        streamexecutor.triton.bind(compiled, (8,))(4.0, x)
     buffer = upload(device, [1] * 1000)
     axpy[(8,)](2.0, x, buffer, 1000, BLOCK=128)
     assert buffer.numpy().tolist() == (2 * x + 1).tolist()

@@ -76,7 +76,7 @@ class Launcher:
             )
         return Path(path).read_bytes()
 
-    def _allocate_scratch(self, programs: int, stream: int) -> list[Any]:
+    def _allocate_scratch(self, programs: int, stream: int | None) -> list[Any]:
         """The global scratch and the profiler's. Each is None if it is not needed."""
         allocation = triton.runtime._allocation
         metadata = self._metadata
@@ -98,7 +98,7 @@ class Launcher:
         ]
 
     def __call__(
-        self, x: int, y: int, z: int, stream: int, function: Kernel, *rest: Any
+        self, x: int, y: int, z: int, stream: int | None, function: Kernel, *rest: Any
     ) -> None:
         """`rest` has two kinds of metadata and two hooks, and then the arguments."""
         # A fault on the CPU ends one launch, not every later one.

@@ -7,7 +7,7 @@ from typing import Any
 
 import triton.tools.tensor_descriptor
 
-from .._native import Device
+from .._native import Device, refuse
 
 _NUMBERS = {
     "i1": "int8",
@@ -102,9 +102,11 @@ class Signature:
             isinstance(kind, tuple) for kind in self._kinds
         )
         self.positions = [i for i, k in enumerate(self._kinds) if k != "constexpr"]
-        """If it is flat, the arguments that are parameters."""
+        """Those of the arguments that are not constants."""
 
     def flatten(self, device: Device, arguments: Sequence[Any]) -> list[Any]:
+        if self.positions and self.positions[-1] >= len(arguments):
+            refuse("the launch has too few arguments for its Triton kernel")
         values: list[Any] = []
         descriptors = iter(self._descriptors)
         for kind, value in _walk(self._kinds, arguments):
