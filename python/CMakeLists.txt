@@ -13,10 +13,10 @@ endif()
 se_decide(SE_HAS_PYTHON "the Python package" "${SE_ENABLE_PYTHON}" "${nanobind_FOUND}"
           "no Python of 3.10 or later was found, with its headers and nanobind")
 set(SE_HAS_PYTHON ${SE_HAS_PYTHON} PARENT_SCOPE)
-set(SE_PYTHON ${Python_EXECUTABLE} PARENT_SCOPE)
 if(NOT SE_HAS_PYTHON)
   return()
 endif()
+set(SE_PYTHON ${Python_EXECUTABLE} PARENT_SCOPE)
 
 set(Package ${CMAKE_CURRENT_BINARY_DIR}/streamexecutor)
 file(GLOB Sources CONFIGURE_DEPENDS native/*.cpp)

@@ -106,6 +106,13 @@ endif()
 
 add_subdirectory(MLIR)
 
+if(SE_HAS_PYTHON)
+  se_add_test(python COMMAND ${SE_PYTHON} -m pytest -q -p no:cacheprovider
+                             ${CMAKE_CURRENT_SOURCE_DIR}/Python
+    ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python
+                TRITON_CACHE_DIR=${PROJECT_BINARY_DIR}/triton-cache)
+endif()
+
 if(SE_INSTALL AND SE_BUILD_TOOLS AND NOT SE_SANITIZE)
   add_subdirectory(Package)
 endif()

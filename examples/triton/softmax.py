@@ -4,9 +4,9 @@ import json
 import re
 from pathlib import Path
 
-import triton  # type: ignore
-import triton.language as tl  # type: ignore
-from triton.backends.compiler import GPUTarget  # type: ignore
+import triton
+import triton.language as tl
+from triton.backends.compiler import GPUTarget
 
 
 @triton.jit  # type: ignore

@@ -6,6 +6,7 @@
 
 #include "Conformance/Kernels.h"
 #include "Conformance/Testing.h"
+#include "Image/SourceTypes.h"
 
 namespace streamexecutor::conformance {
 namespace {
@@ -38,6 +39,39 @@ TEST_F(Elements, ATypedKernelLoadsAndMayThenBeChecked) {
       "parameter 1 points to float16");
   EXPECT_OK(must(M.getKernel<Kernel<Global<double>, AnyValue<8>>>("plain"))
                 .checkElements());
+}
+
+TEST_F(Elements, RolesComeFromTheNameAndTheCode) {
+  const Module Code = must(Dev.loadModule(makePTX(R"(
+    .entry _Z1kPKfPvjf(.param .u64 a, .param .u64 b, .param .u32 c, .param .b32 d) {
+      .reg .b64 %a, %b; .reg .f64 %f;
+      ld.param.u64 %a, [a]; ld.param.u64 %b, [b];
+      st.global.f64 [%a], %f; st.global.f64 [%b], %f;
+    }
+    .entry plain(.param .u64 a, .param .u64 b, .param .u32 c, .param .b32 d) {
+      .reg .b64 %a, %b; .reg .f64 %f; .reg .b32 %r;
+      ld.param.u64 %a, [a]; ld.param.u64 %b, [b];
+      ld.global.f64 %f, [%a]; ld.global.u32 %r, [%b]; st.global.f64 [%b], %f;
+    })")));
+  auto Describe = [&](const char *Name) {
+    const DynamicKernel K = must(Code.getKernel(Name));
+    se_parameter_role Roles[4] = {};
+    Roles[0].struct_size = sizeof(Roles[0]);
+    EXPECT_FAILURE(se_kernel_get_roles(toC(K), Roles, 3), InvalidArgument,
+                   "has 4");
+    EXPECT_OK(se_kernel_get_roles(toC(K), Roles, 4));
+    std::string Text;
+    for (const se_parameter_role &Role : Roles) {
+      Text += Role.is_read_only ? "const " : Role.is_unsigned ? "u" : "";
+      Text += Role.number.Kind     ? describeElements(Role.number)
+              : Role.elements.Kind ? describeElements(Role.elements) + "*"
+                                   : "?";
+      Text += ';';
+    }
+    return Text;
+  };
+  EXPECT_EQ(Describe("k"), "const float32*;?;uint32;float32;");
+  EXPECT_EQ(Describe("plain"), "const float64*;?;int32;?;");
 }
 
 TEST_F(Elements, AListThatStatesAnotherTypeIsNotLaunched) {

@@ -46,6 +46,27 @@ TEST_P(Wait, ATimeLimitLeavesTheStreamUsable) {
   EXPECT_EQ(download(Data), Words{2});
 }
 
+TEST_P(Wait, EventsBuffersAndDevicesTakeATimeLimit) {
+  const auto Data = upload(Words{1});
+  Event Done = must(Dev->createEvent());
+  auto CountDone = [&](uint64_t Nanoseconds) {
+    bool Are[3] = {};
+    EXPECT_OK(se_event_wait_for(toC(Done), Nanoseconds, &Are[0]));
+    EXPECT_OK(
+        se_memory_wait_for(&detail::getRange(Data), Nanoseconds, &Are[1]));
+    EXPECT_OK(se_device_wait_for(toC(*Dev), Nanoseconds, &Are[2]));
+    return llvm::count(Are, true);
+  };
+  Gate Closed(S);
+  S.thenFill(Data, 2).thenRecord(Done);
+  EXPECT_EQ(CountDone(0), 0);
+  EXPECT_EQ(CountDone(1'000'000), 0);
+  Closed.open();
+  EXPECT_EQ(CountDone(INT64_MAX), 3);
+  EXPECT_EQ(CountDone(SE_NO_TIME_LIMIT), 3);
+  EXPECT_EQ(download(Data), Words{2});
+}
+
 TEST_P(Wait, ADeviceWaitCoversDetachedStreams) {
   const auto K = load<Step>("step");
   const auto Data = upload(Words{1});

@@ -4,5 +4,6 @@ foreach(File IN LISTS Ways)
   add_test(NAME package.${Way}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check ${Way} ${PROJECT_SOURCE_DIR}
                    ${PROJECT_BINARY_DIR} -DLLVM_DIR=${LLVM_DIR})
-  set_tests_properties(package.${Way} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+  set_tests_properties(package.${Way} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
+                       ENVIRONMENT SE_PYTHON=${SE_PYTHON})
 endforeach()

@@ -132,7 +132,8 @@ def test_a_struct_is_any_object_of_its_size(keep):
 
 def test_the_shape_reaches_the_kernel(device, stream, kernels):
     out = device.allocate(3, "uint32")
-    options = {"".join(["gr", "id"]): (1, 1, 3), "block": [1, 2], "shared": 64}
+    # A keyword that is made at run time is not the interned string.
+    options = {"GRID".lower(): (1, 1, 3), "block": [1, 2], "shared": 64}
     stream.launch(kernels["shape"], out, **options, priority=-1, carveout=0)
     assert out.numpy().tolist() == [3, 2, 64]
 

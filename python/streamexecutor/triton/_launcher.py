@@ -81,21 +81,16 @@ class Launcher:
         allocation = triton.runtime._allocation
         metadata = self._metadata
         blocks = programs * metadata.num_ctas
-        return [
-            allocator.get()(blocks * size, alignment, stream) if size else None
-            for allocator, size, alignment in (
-                (
-                    allocation._allocator,
-                    metadata.global_scratch_size,
-                    metadata.global_scratch_align,
-                ),
-                (
-                    allocation._profile_allocator,
-                    metadata.profile_scratch_size,
-                    metadata.profile_scratch_align,
-                ),
-            )
-        ]
+        scratch = [None, None]
+        if size := blocks * metadata.global_scratch_size:
+            allocate = allocation._allocator.get()
+            scratch[0] = allocate(size, metadata.global_scratch_align, stream)
+        if size := blocks * metadata.profile_scratch_size:
+            allocate = allocation._profile_allocator.get()
+            if isinstance(allocate, allocation.NullAllocator):
+                allocate = triton.runtime.driver.active.allocate_default_profile_scratch
+            scratch[1] = allocate(size, metadata.profile_scratch_align, stream)
+        return scratch
 
     def __call__(
         self, x: int, y: int, z: int, stream: int | None, function: Kernel, *rest: Any

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """What Triton asks of a driver: devices, streams, loading and timing."""
 
+import contextlib
 import functools
 import os
 import sys
@@ -159,6 +160,15 @@ class Driver(DriverBase):
         import torch
 
         return torch.cuda
+
+    def allocate_default_profile_scratch(
+        self, size: int, alignment: int, stream: int | None
+    ) -> Any:
+        import torch
+
+        place = self.get_active_torch_device()
+        with torch.cuda.ExternalStream(stream) if stream else contextlib.nullcontext():
+            return torch.zeros(size, dtype=torch.int8, device=place)
 
     def get_benchmarker(self) -> Callable[..., Any]:
         def benchmark(*arguments: Any, **options: Any) -> Any:

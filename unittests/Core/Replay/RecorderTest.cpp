@@ -18,10 +18,9 @@ protected:
     detail::Queue &Target = detail::unwrap(toC(S)).getQueue();
     detail::Leftovers Released;
     Commands.begin(Target.getTimeline(), Released);
-    IsWhole = !llvm::errorToBool(detail::Recorder::record(
-        Target, Commands, /*Watches=*/false, [&](detail::StreamImpl &) {
-          Body(reinterpret_cast<Stream &>(Target.getBodyOwner()));
-        }));
+    detail::Recorder::Run Running(Target, Commands, /*Watches=*/false);
+    Body(reinterpret_cast<Stream &>(Target.getBodyOwner()));
+    IsWhole = !llvm::errorToBool(Running.end());
     must(Commands.end(Released));
     return Commands.getEntries().size();
   }
