@@ -93,7 +93,7 @@ bool Arguments::tryAddBytes(const Parameter &P, nb::handle Object) {
       !Given.tryImport(Object) || !Given.IsContiguous || Given.Bytes != P.Bytes)
     return false;
   // A number that the code is known not to take must not pass as its bits.
-  if (Given.Type.isFloat() && Given.Bytes == Given.Type.Bytes &&
+  if (!Given.Type.isInteger() && Given.Type.Code != dlpack::Opaque &&
       !(P.Accepts & SE_KIND_FLOAT))
     return false;
   std::memcpy(getValue(P), Given.Address, P.Bytes);
@@ -139,9 +139,18 @@ void Arguments::addUntyped(const Parameter &P, nb::handle Object) {
       return addTensorMap(P, Object);
     if (IsFromTriton && P.takesArrays() && nb::hasattr(Object, "data_ptr"))
       return addPointerLike(P, Object);
-    if ((P.Accepts & SE_KIND_BYTES) && tryAddBytes(P, Object))
+    if ((P.Accepts & SE_KIND_BYTES) && !P.Elements.Bytes &&
+        tryAddBytes(P, Object))
       return;
   }
+  // A count in a pointer's place would end the process on the CPU.
+  constexpr uint64_t LowestAddress = 1 << 16;
+  if (uint64_t Address = 0;
+      P.Elements.Bytes &&
+      ElementType{dlpack::UInt, 8}.convert(Object, Address) && Address &&
+      Address < LowestAddress)
+    refuseCurrent("is " + std::to_string(Address) + ", but the kernel takes " +
+                  P.describe());
   const bool IsWord =
       P.Bytes == 1 || P.Bytes == 2 || P.Bytes == 4 || P.Bytes == 8;
   if (IsWord && (IsPlain || !nb::hasattr(Object, "__dlpack__"))) {
@@ -223,7 +232,11 @@ void Arguments::launchImplicitly(se_launch_config &Config,
         return A.isOnGPU() && A.From->hasCurrentStream();
       });
   const Producer *From = First == Arrays.end() ? nullptr : First->From;
-  launch(*ObjectRef<Stream>(Dev.getCurrentStream(From)), Config, From);
+  const ObjectRef<Stream> On = Dev.getCurrentStream(From);
+  launch(*On, Config, From);
+  for (const UsedArray &A : Arrays)
+    if (A.From != From && A.IsWritten && A.isOnGPU())
+      ObjectRef<Stream>(Dev.getCurrentStream(A.From))->follow(*On);
 }
 
 } // namespace streamexecutor::python

@@ -31,8 +31,11 @@ static Producer describeProducer(nb::handle Object) {
   const nb::handle Type = Object.type();
   const nb::object Library =
       nb::module_::import_("streamexecutor._libraries").attr("find")(Type);
-  Producer Made = {nb::borrow(Type), Producer::NoArray, findExchange(Type),
+  Producer Made = {nb::borrow(Type),
+                   Producer::NoArray,
+                   findExchange(Type),
                    Library.attr("get_stream"),
+                   Library.attr("get_storage"),
                    nb::cast<bool>(Library.attr("is_immutable"))};
   const bool HasDLPack = nb::hasattr(Type, "__dlpack__");
   if (nb::isinstance<Buffer>(Object))
@@ -105,6 +108,8 @@ static uint8_t getTypeCode(std::string_view Format) {
   auto IsOneOf = [&](const char *Letters) {
     return Format.size() == 1 && std::strchr(Letters, Format[0]);
   };
+  if (Format == "g" || Format == "Zg" || Format.back() == 'w')
+    return dlpack::Unheard;
   return IsOneOf("bhilqn")   ? dlpack::Int
          : IsOneOf("BHILQN") ? dlpack::UInt
          : IsOneOf("efd")    ? dlpack::Float
@@ -161,7 +166,11 @@ static void takeCapsule(Array &A, ArrayLayout *Layout) {
   takeTensor(A, New->View, Layout);
 }
 
-bool Array::tryImport(nb::handle Object, ArrayLayout *Layout) {
+bool isTrue(nb::handle Object, const char *Method) {
+  return nb::hasattr(Object, Method) && nb::bool_(Object.attr(Method)());
+}
+
+bool Array::tryImport(nb::handle Object, ArrayLayout *Layout) try {
   From = &Producer::of(Object);
   Source = nb::borrow(Object);
   IsReadOnly = From->IsImmutable;
@@ -181,6 +190,9 @@ bool Array::tryImport(nb::handle Object, ArrayLayout *Layout) {
     if (From->API->ViewObject(Object.ptr(), &View))
       throw nb::python_error();
     takeTensor(*this, View, Layout);
+    if (Type.Code == dlpack::Complex && isTrue(Source, "is_conj"))
+      refuse(
+          "a tensor is only marked as conjugated; call resolve_conj() first");
     break;
   }
   case Producer::BufferProtocol:
@@ -191,6 +203,12 @@ bool Array::tryImport(nb::handle Object, ArrayLayout *Layout) {
     break;
   }
   return true;
+} catch (nb::python_error &Failure) {
+  if (!Failure.matches(PyExc_Exception) || isOurs(Failure))
+    throw;
+  const std::string Cause = nb::str(Failure.value()).c_str();
+  refuse("this " + describeTypeOf(Object) +
+         " does not share its memory: " + Cause.substr(0, Cause.find('\n')));
 }
 
 Array Array::import(nb::handle Object, const char *Role, ArrayLayout *Layout) {
@@ -201,13 +219,10 @@ Array Array::import(nb::handle Object, const char *Role, ArrayLayout *Layout) {
   return Made;
 }
 
-nb::object Array::retainMemory() const {
-  if (!From || From->Way != Producer::Exchange)
-    return Export;
-  // While PyTorch's tensor has such an owner, viewing it also takes half the
-  // time.
+/// Null if the library does not give one.
+static nb::object takeManagedTensor(const Array &A) {
   dlpack::VersionedTensor *Managed = nullptr;
-  if (From->API->ToManaged(Source.ptr(), &Managed)) {
+  if (A.From->API->ToManaged(A.Source.ptr(), &Managed)) {
     PyErr_Clear();
     return {};
   }
@@ -216,6 +231,18 @@ nb::object Array::retainMemory() const {
         Tensor->Deleter)
       Tensor->Deleter(Tensor);
   });
+}
+
+nb::object Array::retainMemory() const {
+  if (!From)
+    return {};
+  // While PyTorch's tensor has such an owner, viewing it takes half the time.
+  nb::object Owner =
+      From->Way == Producer::Exchange ? takeManagedTensor(*this) : Export;
+  if (From->StorageGetter.is_none())
+    return Owner;
+  return nb::make_tuple(From->StorageGetter(Source),
+                        Owner ? Owner : nb::none());
 }
 
 std::string Array::describePlace() const {

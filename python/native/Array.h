@@ -36,8 +36,13 @@ struct Producer {
   const dlpack::ExchangeAPI *API = nullptr;
   /// None if the library has no current stream that is known.
   nb::object StreamGetter;
+  /// None unless an array can be given other memory, and so free its own.
+  nb::object StorageGetter;
   bool IsImmutable = false;
 };
+
+/// Whether \p Object has a method of that name, which says yes.
+bool isTrue(nb::handle Object, const char *Method);
 
 /// The extents of an array and its strides in bytes, outermost first.
 struct ArrayLayout {

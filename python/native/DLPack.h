@@ -33,7 +33,9 @@ enum TypeCode : uint8_t {
   Complex = 5,
   Bool = 6,
   Float8E4M3FN = 10,
-  Float8E5M2 = 12
+  Float8E5M2 = 12,
+  /// Ours, for a type that DLPack lacks and that is no struct.
+  Unheard = 255
 };
 
 struct DataType {

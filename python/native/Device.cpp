@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Device.h"
-#include "Stream.h"
+#include "Callbacks.h"
 
 #include <cstdlib>
 
@@ -55,8 +55,7 @@ bool Device::reachesElsewhere(const Array &A) const {
     return isCUDA() || isOnHost();
   // PyTorch says of its pinned memory only that it is on the CPU.
   return isCUDA() && A.Place.Type == dlpack::CPU &&
-         nb::hasattr(A.Source, "is_pinned") &&
-         nb::cast<bool>(A.Source.attr("is_pinned")());
+         isTrue(A.Source, "is_pinned");
 }
 
 void Device::refuseUnreached(const Array &A, const std::string &Role) const {
@@ -123,6 +122,7 @@ bool Device::wait(Timeout Limit) {
         return se_device_wait_for(get(), Slice, Out);
       });
   Stream::collectAll();
+  raiseFailedCallback(this);
   return IsDone;
 }
 

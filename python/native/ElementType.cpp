@@ -71,9 +71,11 @@ std::string ElementType::getName() const {
   return std::to_string(Bytes) + "-byte elements";
 }
 
-// These are the rules of se_kernel_check_elements(), which takes too long for
-// each launch, and does not know what was inferred from the code.
+// These are nearly the rules of se_kernel_check_elements(), which takes too
+// long for each launch, and does not know what was inferred from the code.
 bool ElementType::isAkinTo(ElementType Stated) const {
+  if (isRaw())
+    return true;
   if (Code == dlpack::Opaque || Stated.Code == dlpack::Opaque)
     return Bytes % Stated.Bytes == 0 || Stated.Bytes % Bytes == 0;
   if (Code == dlpack::Complex)
@@ -146,12 +148,15 @@ static bool storeFloat(ElementType Type, double Value, uint64_t &Out) {
 static nb::object toPlainNumber(ElementType Type, nb::handle Number) {
   PyObject *Given = Number.ptr();
   nb::object Plain;
-  // NumPy's bool, unlike Python's, does not count as an integer.
-  if (Type.isInteger() && describeTypeOf(Number).rfind("numpy.bool", 0) == 0)
+  // Unlike Python's, NumPy's bool is no integer, and its complex is a float.
+  auto IsNumPys = [&](const std::string &Name) {
+    return describeTypeOf(Number).rfind("numpy." + Name, 0) == 0;
+  };
+  if (Type.isInteger() && IsNumPys("bool"))
     Plain = nb::bool_(Number);
   else if (Type.isInteger() || (Type.isFloat() && PyLong_Check(Given)))
     Plain = nb::steal(PyNumber_Index(Given));
-  else if (Type.isFloat() && PyNumber_Check(Given))
+  else if (Type.isFloat() && PyNumber_Check(Given) && !IsNumPys("complex"))
     Plain = nb::steal(PyNumber_Float(Given));
   PyErr_Clear();
   return Plain;

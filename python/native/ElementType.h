@@ -31,11 +31,15 @@ struct ElementType {
   bool isFloat() const {
     return Code == dlpack::Float || Code == dlpack::BFloat;
   }
+  /// Whether these are plain bytes, which may hold anything.
+  bool isRaw() const {
+    return Bytes == 0 || (Code == dlpack::UInt && Bytes == 1);
+  }
   std::string getName() const;
 
   /// Whether an array of these may be given where code states \p Stated.
   bool canBeViewOf(ElementType Stated) const {
-    return Bytes <= 1 || Stated.Bytes <= 1 ||
+    return Stated.Bytes <= 1 ||
            (Code == Stated.Code && Bytes == Stated.Bytes) || isAkinTo(Stated);
   }
 

@@ -14,7 +14,10 @@ void raise(se_error *Failure, const char *Operation) {
   const se_site Here = findSite(Operation);
   se_error_set_site(Failure, &Here);
   const se_error_details &Details = *se_error_get_details(Failure);
-  const se_site &Site = Details.site.file ? Details.site : Here;
+  const se_site &Site = Details.site;
+  // An earlier failure that names no line is better put down to this one.
+  if (!Site.file && Here.file)
+    raise(se_error_create(Details.kind, Details.cause), Operation);
   const nb::object Made =
       nb::module_::import_("streamexecutor._errors")
           .attr("make_error")(toText(se_error_message(Failure)), Details.kind,
@@ -23,6 +26,11 @@ void raise(se_error *Failure, const char *Operation) {
                               toText(Site.file ? Site.file : ""), Site.line);
   PyErr_SetObject(Made.type().ptr(), Made.ptr());
   throw nb::python_error();
+}
+
+bool isOurs(const nb::python_error &Failure) {
+  return Failure.matches(
+      nb::module_::import_("streamexecutor._errors").attr("Error"));
 }
 
 void refuse(const std::string &Cause, SE_ErrorKind Kind) {

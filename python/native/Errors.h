@@ -22,6 +22,8 @@ namespace streamexecutor::python {
 [[noreturn]] void refuse(const std::string &Cause,
                          SE_ErrorKind Kind = SE_ERROR_INVALID_ARGUMENT);
 
+bool isOurs(const nb::python_error &Failure);
+
 /// Runs \p Body, which returns an se_error, without the GIL.
 template <typename F> void call(const char *Operation, F Body) {
   if (se_error *Failure = withoutGIL(Body))

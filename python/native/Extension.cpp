@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Buffer.h"
+#include "Callbacks.h"
 #include "Code.h"
 #include "Launch.h"
 #include "Submission.h"
@@ -123,6 +124,13 @@ template <auto Function> static auto bindEventCall(const char *Operation) {
   };
 }
 
+static bool waitForEvent(const Event &E, Timeout Limit) {
+  return waitInterruptibly(
+      "Event.wait", Limit, [&](uint64_t Slice, bool *IsDone) {
+        return se_event_wait_for(E.Self.get(), Slice, IsDone);
+      });
+}
+
 static void bindStream(nb::module_ &M) {
   nb::class_<Stream>(M, "Stream", nb::is_final())
       .def_prop_ro("device",
@@ -158,24 +166,15 @@ static void bindStream(nb::module_ &M) {
           "graph"_a);
 
   nb::class_<Event>(M, "Event", nb::is_final())
-      .def(
-          "wait",
-          [](const Event &E, Timeout Limit) {
-            return waitInterruptibly(
-                "Event.wait", Limit, [&](uint64_t Slice, bool *IsDone) {
-                  return se_event_wait_for(E.Self.get(), Slice, IsDone);
-                });
-          },
-          "timeout"_a = nb::none())
+      .def("wait", waitForEvent, "timeout"_a = nb::none())
       .def(
           "milliseconds_since",
-          [](nb::handle End, nb::handle Start) {
-            Start.attr("wait")();
-            End.attr("wait")();
+          [](const Event &End, const Event &Start) {
+            waitForEvent(Start, {});
+            waitForEvent(End, {});
             return ask<double>("Event.milliseconds_since",
-                               se_event_get_milliseconds,
-                               nb::cast<Event &>(Start).Self.get(),
-                               nb::cast<Event &>(End).Self.get());
+                               se_event_get_milliseconds, Start.Self.get(),
+                               End.Self.get());
           },
           "start"_a);
 }
@@ -200,7 +199,10 @@ static void bindReplay(nb::module_ &M) {
       .def_ro("longest_path", &Statistics::longest_path)
       .def_ro("scratch_bytes", &Statistics::scratch_bytes);
 
-  nb::class_<Graph>(M, "Graph", nb::is_final())
+  static PyType_Slot GraphSlots[] = {
+      {Py_tp_traverse, reinterpret_cast<void *>(Graph::traverse)},
+      {0, nullptr}};
+  nb::class_<Graph>(M, "Graph", nb::is_final(), nb::type_slots(GraphSlots))
       .def(
           "__init__",
           [](Graph *Self, Schedule Kind, const Graph *SharesScratch) {
@@ -309,7 +311,10 @@ static void bindAll(nb::module_ &M) {
       "platform"_a);
   M.def("refuse", [](const std::string &Cause) { refuse(Cause); });
   M.def("collect", Stream::collectAll);
-  M.def("prepare_to_exit", prepareToExit);
+  M.def("prepare_to_exit", [] {
+    IsExiting = true;
+    endCallbacks();
+  });
   M.def("skip_frames_in",
         [](nb::handle Directory) { skipFramesIn(toPath(Directory)); });
 }

@@ -18,54 +18,50 @@
 
 #include <memory>
 #include <nanobind/nanobind.h>
+#include <unistd.h>
 
 namespace streamexecutor::python {
 
 namespace nb = nanobind;
 
-/// Lets go of the GIL while it lives.
-class WithoutGIL {
-public:
-  WithoutGIL() : Saved(PyEval_SaveThread()) {}
-  WithoutGIL(const WithoutGIL &) = delete;
-  WithoutGIL &operator=(const WithoutGIL &) = delete;
-  ~WithoutGIL();
-
-private:
-  PyThreadState *const Saved;
-};
+/// Before 3.14, Python ends a thread that asks for the GIL during exit by
+/// unwinding it, which C++ answers with an abort. If that happens in \p Body,
+/// which throws nothing itself, this parks the thread.
+template <typename F> [[gnu::noinline]] void parkIfPythonEndsThread(F Body) {
+  struct Guard {
+    ~Guard() {
+      while (IsArmed)
+        pause();
+    }
+    bool IsArmed = true;
+  } Parking;
+  Body();
+  Parking.IsArmed = false;
+}
 
 template <typename F> auto withoutGIL(F Body) {
-  const WithoutGIL Scope;
+  struct Scope {
+    ~Scope() {
+      parkIfPythonEndsThread([this] { PyEval_RestoreThread(Saved); });
+    }
+    PyThreadState *Saved;
+  } Released = {PyEval_SaveThread()};
   return Body();
 }
 
-/// Takes the GIL on a thread of the runtime's, unless the interpreter is
-/// exiting. Exit waits for this to go.
-class EnterPython {
-public:
-  EnterPython();
-  EnterPython(const EnterPython &) = delete;
-  EnterPython &operator=(const EnterPython &) = delete;
-  ~EnterPython();
-
-  explicit operator bool() const { return IsIn; }
-
-private:
-  bool IsIn;
-  PyGILState_STATE State = PyGILState_UNLOCKED;
-};
-
-/// Gives up a reference from any thread, and never waits for the GIL.
-void dropLater(PyObject *Object);
-
-/// From now on no callback starts, and handles are left to the system.
-void prepareToExit();
+/// Set once the interpreter is exiting. Handles are then left to the system.
+inline bool IsExiting = false;
 
 /// Releases a handle of any kind, and waits for no stream.
 struct ReleaseHandle {
-  void operator()(void *Handle) const;
-  void operator()(se_stream *Stream) const;
+  void operator()(void *Handle) const {
+    if (!IsExiting)
+      withoutGIL([&] { se_release(Handle); });
+  }
+  void operator()(se_stream *Stream) const {
+    if (!IsExiting)
+      withoutGIL([&] { se_stream_detach(Stream); });
+  }
 };
 template <typename T> using Handle = std::unique_ptr<T, ReleaseHandle>;
 

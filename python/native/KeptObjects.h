@@ -32,13 +32,13 @@ public:
     if (Slot.Used == Used && Slot.In == Current)
       return;
     Slot = {Used, Current};
-    const auto [Found, IsNew] = Entries.try_emplace(Used);
-    Entry &Kept = Found->second;
-    Kept.LastUse = Current;
-    if (!IsNew)
+    if (const auto Found = Entries.find(Used); Found != Entries.end()) {
+      Found->second.LastUse = Current;
       return;
-    Kept.Source = nb::borrow(Source);
-    Kept.Export = Retain();
+    }
+    nb::object Export = Retain();
+    Entries.try_emplace(Used,
+                        Entry{nb::borrow(Source), std::move(Export), Current});
     ++NewObjects;
     NewBytes += Bytes;
   }

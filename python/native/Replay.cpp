@@ -40,6 +40,28 @@ void Graph::checkOvertaking(const std::string &Operation, uintptr_t Address,
                          "with block");
 }
 
+int Graph::traverse(PyObject *Self, visitproc Visit, void *Context) {
+  if (const int Result = Visit(nb::handle(Self).type().ptr(), Context))
+    return Result;
+  PyObject *Objects = nb::inst_ready(Self)
+                          ? nb::inst_ptr<Graph>(Self)->Latest.Objects.ptr()
+                          : nullptr;
+  return Objects ? Visit(Objects, Context) : 0;
+}
+
+Graph::Turn Graph::takeTurn() {
+  if (Replay::getOpen())
+    return {};
+  Turn Mine(Replaying, std::try_to_lock);
+  if (!Mine)
+    waitInterruptibly(
+        ReplayName, {}, [&](uint64_t Slice, bool *IsDone) -> se_error * {
+          *IsDone = Mine.try_lock_for(std::chrono::nanoseconds(Slice));
+          return nullptr;
+        });
+  return Mine;
+}
+
 template <typename F>
 void Graph::launchWith(Stream &On, const Duties &Due, F Launch) {
   Device &Dev = *On.getDevice();
@@ -66,7 +88,9 @@ void Graph::launchWith(Stream &On, const Duties &Due, F Launch) {
 
 void Graph::replayOn(Stream &On) {
   const se_site Site = findSite(ReplayName);
+  Turn Mine = takeTurn();
   launchWith(On, Duties(Latest), [&](const std::vector<se_event *> &Events) {
+    const Turn Ending = std::move(Mine);
     On.enqueue(ReplayName, [&] {
       // A failure stays on the stream, so the last call returns it.
       for (se_event *Event : Events)
@@ -80,10 +104,12 @@ void Replay::enter() {
   if (Alive)
     refuse("this replay has been entered already");
   const se_site Site = findSite(ReplayName);
+  Graph::Turn Taken = Target->takeTurn();
   On->enqueue(ReplayName, [&] {
     return se_stream_begin_replay(On->get(), Target->get(), &Site);
   });
   Open = this;
+  Mine = std::move(Taken);
   Alive = nb::find(*this);
   Next = {};
   HasNewObjects = IsSpoiled = false;
@@ -141,8 +167,12 @@ void Replay::finishUses() {
     I = IsUsed ? std::next(I) : Uses.erase(I);
   }
   Next.Objects = Target->Latest.Objects;
-  if (HasNewObjects || !Next.Objects) {
+  Next.HasCallbacks = !Callbacks.empty();
+  if (HasNewObjects || !Next.Objects || Next.HasCallbacks ||
+      Target->Latest.HasCallbacks) {
     nb::list Objects;
+    for (const nb::object &Callback : std::exchange(Callbacks, {}))
+      Objects.append(Callback);
     for (const auto &Entry : Uses) {
       Objects.append(Entry.second.Source);
       if (Entry.second.Export)
@@ -155,10 +185,16 @@ void Replay::finishUses() {
 
 void Replay::cancel() {
   const nb::object Self = std::move(Alive);
+  const Graph::Turn Ending = std::move(Mine);
+  // A wait that was refused in the body has failed the stream too.
+  withoutGIL([&] {
+    se_error_release(se_stream_cancel_replay(On->get()));
+    se_error_release(se_stream_take_error(On->get()));
+  });
+  Open = nullptr;
+  Callbacks.clear();
   Target->Uses.clear();
   Target->Latest = {};
-  withoutGIL([&] { se_error_release(se_stream_cancel_replay(On->get())); });
-  Open = nullptr;
 }
 
 void Replay::exit(bool HasRaised) {
@@ -176,6 +212,7 @@ void Replay::exit(bool HasRaised) {
     const Graph::Duties Due = std::move(Next);
     Graph::launchWith(*On, Due, [&](const std::vector<se_event *> &Events) {
       const nb::object Self = std::move(Alive);
+      const Graph::Turn Ending = std::move(Mine);
       Open = nullptr;
       On->enqueue(ReplayName, [&] {
         return se_stream_end_replay(On->get(), Events.data(), Events.size());

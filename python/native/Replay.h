@@ -9,6 +9,8 @@
 
 #include "Stream.h"
 
+#include <mutex>
+
 namespace streamexecutor::python {
 
 /// Wraps an array as a buffer of the runtime's, which owns none of its memory.
@@ -30,8 +32,12 @@ public:
   void checkOvertaking(const std::string &Operation, uintptr_t Address,
                        size_t Bytes, bool IsWritten) const;
 
+  /// Lets the garbage collector see a callback that refers to its own graph.
+  static int traverse(PyObject *Self, visitproc Visit, void *Context);
+
 private:
   friend class Replay;
+  using Turn = std::unique_lock<std::timed_mutex>;
 
   struct Use {
     nb::object Source, Export;
@@ -57,15 +63,21 @@ private:
     /// Set if it has launches that named no stream. Their callers count on what
     /// their library does next to see the results.
     bool IsImplicit = false;
+    bool HasCallbacks = false;
   };
 
   /// Calls `Launch(Events)`, between what \p Due asks for.
   template <typename F>
   static void launchWith(Stream &On, const Duties &Due, F Launch);
 
+  /// Waits for another thread's replay, unless the runtime is to refuse this
+  /// one.
+  Turn takeTurn();
+
   const Handle<se_graph> Self;
   const bool Infers;
-  /// The rest is changed only in a body, and bodies take turns.
+  /// Held from the start of a replay until it is queued. It guards the rest.
+  std::timed_mutex Replaying;
   uint64_t Bodies = 0;
   const se_device *BorrowedFor = nullptr;
   std::unordered_map<Range, Use, HashRange> Uses;
@@ -88,6 +100,9 @@ public:
   /// Notes that the body's work uses \p A. With \p IsArgument, this may give a
   /// range for a kernel to take in place of its address.
   const se_memory *use(const Array &A, bool IsWritten, bool IsArgument);
+  void keepCallback(nb::handle Callback) {
+    Callbacks.push_back(nb::borrow(Callback));
+  }
   void noteImplicitLaunch() { Next.IsImplicit = true; }
   /// Some of the body's work was refused, so none may run.
   void spoil() { IsSpoiled = true; }
@@ -102,7 +117,9 @@ private:
   const ObjectRef<Graph> Target;
   /// Set while the body runs: this object, and what watches other libraries.
   nb::object Alive, Guard;
+  Graph::Turn Mine;
   Graph::Duties Next;
+  std::vector<nb::object> Callbacks;
   bool HasNewObjects = false, IsSpoiled = false;
 };
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Stream.h"
+#include "Callbacks.h"
 #include "Replay.h"
 
 namespace streamexecutor::python {
@@ -30,20 +31,6 @@ nb::object Stream::create(Device &Dev, int32_t Priority, bool IsIndependent) {
   return Made.getObject();
 }
 
-Stream::~Stream() {
-  if (!CallbackFailure)
-    return;
-  const nb::error_scope Pending;
-  CallbackFailure->discard_as_unraisable("a stream that was not waited for");
-}
-
-void Stream::failLater(nb::python_error &&Exception) {
-  if (CallbackFailure)
-    Exception.discard_as_unraisable("a callback after one that failed");
-  else
-    CallbackFailure.emplace(std::move(Exception));
-}
-
 bool Stream::wait(Timeout Limit) {
   constexpr const char *Operation = "Stream.wait";
   const se_site Site = findSite(Operation);
@@ -53,12 +40,8 @@ bool Stream::wait(Timeout Limit) {
       }))
     return false;
   release(Last);
-  if (!CallbackFailure)
-    return true;
-  nb::python_error Failure = std::move(*CallbackFailure);
-  CallbackFailure.reset();
-  Failure.restore();
-  throw nb::python_error();
+  raiseFailedCallback(this);
+  return true;
 }
 
 static Handle<se_event> createUntimedEvent(const Device &Dev) {

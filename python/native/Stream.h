@@ -21,7 +21,6 @@ public:
   /// \p Owner keeps a borrowed stream valid.
   Stream(Device &Dev, Handle<se_stream> Made, nb::object Owner = {})
       : Dev(Dev), Owner(std::move(Owner)), Self(std::move(Made)) {}
-  ~Stream();
 
   se_stream *get() const { return Self.get(); }
   const ObjectRef<Device> &getDevice() const { return Dev; }
@@ -57,9 +56,6 @@ public:
   /// Lets go of what finished work used, on every stream. It does not wait.
   static void collectAll();
 
-  /// The next wait raises \p Exception, unless an earlier one is pending.
-  void failLater(nb::python_error &&Exception);
-
 private:
   struct Fence {
     KeptObjects::Batch Last;
@@ -84,7 +80,6 @@ private:
   const Handle<se_stream> Self;
   bool FollowsLibraries = Dev->isCUDA();
   Handle<se_event> Signal;
-  std::optional<nb::python_error> CallbackFailure;
 
   KeptObjects Kept;
   /// The oldest is first. Only the thread that has set IsCollecting uses them.

@@ -49,6 +49,12 @@ static UsedArray &addSide(UsedArrays &Arrays, const Device &Dev,
   return A;
 }
 
+static bool haveSameValues(ElementType A, ElementType B) {
+  return A.isRaw() || B.isRaw() ||
+         (A.Bytes == B.Bytes &&
+          (A.Code == B.Code || (A.isInteger() && B.isInteger())));
+}
+
 void copy(Stream &On, nb::handle To, nb::handle From) {
   guardReplay([&] {
     const se_site Site = findSite("Stream.copy");
@@ -57,7 +63,7 @@ void copy(Stream &On, nb::handle To, nb::handle From) {
     const UsedArray &Destination =
         addSide(Arrays, Dev, To, "the destination", true);
     const UsedArray &Source = addSide(Arrays, Dev, From, "the source", false);
-    if (!Source.Type.canBeViewOf(Destination.Type))
+    if (!haveSameValues(Source.Type, Destination.Type))
       refuse("the source holds " + Source.Type.getName() +
              ", but the destination holds " + Destination.Type.getName());
     if (Source.Bytes != Destination.Bytes)
@@ -83,49 +89,14 @@ void fill(Stream &On, nb::handle To, nb::handle Value) {
     const UsedArray &A = addSide(Arrays, Dev, To, "the array", true);
     if (!Dev.reaches(A))
       Dev.refuseUnreached(A, "the array");
+    if (!A.Type.isInteger() && !A.Type.isFloat())
+      refuse("to fill an array of " + A.Type.getName() +
+             ", view it as integers");
     const uint64_t Pattern = A.Type.read(Value, "the value");
     submit(On, Site.operation, Arrays, [&] {
       return se_stream_fill(On.get(), &A.Memory, &Pattern, A.Type.Bytes, &Site);
     });
   });
-}
-
-namespace {
-struct Callback {
-  static void run(void *Context) {
-    auto &Self = *static_cast<Callback *>(Context);
-    const EnterPython Entered;
-    if (!Entered)
-      return;
-    try {
-      Self.Function();
-    } catch (nb::python_error &Failure) {
-      nb::inst_ptr<Stream>(Self.On)->failLater(std::move(Failure));
-    }
-    if (Self.RunsOnce)
-      Self = {};
-  }
-
-  /// Any thread calls this, with or without the GIL.
-  static void release(void *Context) {
-    const std::unique_ptr<Callback> Self(static_cast<Callback *>(Context));
-    for (nb::object *Held : {&Self->Function, &Self->On})
-      if (*Held)
-        dropLater(Held->release().ptr());
-  }
-
-  nb::object Function, On;
-  bool RunsOnce = true;
-};
-} // namespace
-
-void queueCallback(Stream &On, nb::callable Function) {
-  const se_site Site = findSite("Stream.callback");
-  const se_closure Closure = {
-      Callback::run, Callback::release,
-      new Callback{std::move(Function), nb::find(On), !findRecording(On)}};
-  On.enqueue(Site.operation,
-             [&] { return se_stream_callback(On.get(), Closure, &Site); });
 }
 
 } // namespace streamexecutor::python

@@ -70,7 +70,6 @@ template <typename F> void guardReplay(F Body) {
 
 void copy(Stream &On, nb::handle To, nb::handle From);
 void fill(Stream &On, nb::handle To, nb::handle Value);
-void queueCallback(Stream &On, nb::callable Function);
 
 } // namespace streamexecutor::python
 

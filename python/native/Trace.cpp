@@ -40,6 +40,23 @@ struct TraceLog {
   bool IsWanted = true;
 };
 
+/// A flush would wait too, but Ctrl-C could not end that.
+void waitForAllDevices() {
+  for (const nb::object &Dev : Device::listOpen())
+    waitInterruptibly(
+        "Trace", {},
+        [To = nb::inst_ptr<Device>(Dev)->get()](uint64_t Slice, bool *IsDone) {
+          // A stream's own wait reports its failure.
+          se_error *Failure = se_device_wait_for(To, Slice, IsDone);
+          *IsDone |= Failure != nullptr;
+          se_error_release(Failure);
+          return static_cast<se_error *>(nullptr);
+        });
+}
+
+/// Whether the file of a trace that was abandoned is still being written.
+bool IsFileLeftOpen = false;
+
 class Trace {
 public:
   explicit Trace(nb::handle File) {
@@ -53,6 +70,11 @@ public:
   void enter() {
     if (Log)
       refuse("this trace has been entered already");
+    if (Path && IsFileLeftOpen) {
+      waitForAllDevices();
+      IsFileLeftOpen = false;
+      call("Trace", se_trace_stop);
+    }
     if (Path)
       call("Trace", [&] { return se_trace_start(Path->c_str()); });
     auto Made = std::make_unique<TraceLog>();
@@ -66,17 +88,7 @@ public:
     if (!Log ||
         PyErr_GivenExceptionMatches(Raised.ptr(), PyExc_KeyboardInterrupt))
       return abandon();
-    for (const nb::object &Dev : Device::listOpen())
-      waitInterruptibly("Trace", {},
-                        [To = nb::inst_ptr<Device>(Dev)->get()](uint64_t Slice,
-                                                                bool *IsDone) {
-                          // A stream's own wait reports its failure.
-                          se_error *Failure =
-                              se_device_wait_for(To, Slice, IsDone);
-                          *IsDone |= Failure != nullptr;
-                          se_error_release(Failure);
-                          return static_cast<se_error *>(nullptr);
-                        });
+    waitForAllDevices();
     call("Trace", [&] { return se_trace_remove_listener(Log.get()); });
     Events = std::move(Log->Events);
     Log.reset();
@@ -93,6 +105,7 @@ private:
       const std::lock_guard Lock(Left->Mutex);
       Events = std::move(Left->Events);
       Left->IsWanted = false;
+      IsFileLeftOpen |= Path.has_value();
     }
   }
 

@@ -12,6 +12,8 @@ from ._native import Graph
 class Library(NamedTuple):
     get_stream: Callable[[int], int] | None = None
     """Gives the handle of its current stream on a CUDA device."""
+    get_storage: Callable[[Any], object] | None = None
+    """Gives what owns an array's memory, if the array can be given another."""
     is_immutable: bool = False
     has_host_buffers: bool = False
     """Whether the buffer protocol, if a type has it, is the way to its memory."""
@@ -26,7 +28,7 @@ def _get_cupy_stream(index: int) -> int:
 
 
 _KNOWN = {
-    "torch": Library(_get_torch_stream),
+    "torch": Library(_get_torch_stream, operator.methodcaller("untyped_storage")),
     "cupy": Library(_get_cupy_stream),
     "jax": Library(is_immutable=True),
     "jaxlib": Library(is_immutable=True),
@@ -62,6 +64,6 @@ def watch_body(graph: Graph) -> object:
     """Enters and returns a context that refuses misplaced work, or gives None."""
     if "torch" not in sys.modules:
         return None
-    from ._torch_guard import BodyGuard
+    from ._torch_guard import watch
 
-    return BodyGuard(graph).__enter__()
+    return watch(graph)

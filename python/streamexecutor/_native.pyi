@@ -152,7 +152,8 @@ class Stream:
     def callback(self, function: Callable[[], object]) -> None:
         """Runs on another thread, between earlier and later work.
 
-        It may not use a device. The stream's next wait raises what it raised.
+        It may not use a device. The stream's or the device's next wait raises what
+        it raised.
         """
 
     def record(self, event: Event) -> None: ...

@@ -74,6 +74,8 @@ def test_a_number_converts_to_the_parameter(keep, name, value, layout, expected)
         ("u64", 1.0, "is of type float"),
         ("f32", "1", "is of type str"),
         ("f32", 1j, "is of type complex"),
+        ("f32", np.complex64(1j), "is of type numpy.complex64"),
+        ("u64", np.complex64(1j), "is of type numpy.complex64"),
         ("f32", None, "is of type NoneType"),
         ("f32", np.ones(1), "is an array"),
         ("struct", b"short", "the kernel takes .b8[16]"),

@@ -102,7 +102,10 @@ def test_layout_and_elements_are_checked(device, stream, kernels, library):
         (x[:, :2], "is not contiguous"),
         (x[0][::2], "is not contiguous"),
         (doubles, "holds float64, but the kernel takes float32"),
+        (x > 0, "holds bool"),
         ([1.0], "is of type list"),
+        (4, "is 4, but the kernel takes const float32*"),
+        (bytes(8), "is of type bytes"),
     ]:
         with refused("argument 1", phrase):
             stream.launch(kernels["axpy"], 1, bad, x, 1, grid=1, block=32)
@@ -116,6 +119,14 @@ def test_arrays_of_no_use_are_refused(cpu):
     for dtype in (">i4", object):
         with refused("of no use to a device"):
             shape.launch(np.zeros(3, dtype), grid=1, block=1)
+    with refused("numpy.ndarray does not share its memory"):
+        shape.launch(np.zeros(3, "datetime64[s]"), grid=1, block=1)
+    with refused("holds int16", "holds float16"):
+        cpu.stream().copy(np.zeros(3, "float16"), np.zeros(3, "int16"))
+    with refused("resolve_conj"):
+        shape.launch(
+            pytest.importorskip("torch").tensor([1j, 1j]).conj(), grid=1, block=1
+        )
 
 
 def test_an_array_of_another_device_is_refused(cpu, gpu):
@@ -154,6 +165,19 @@ def test_an_array_lives_until_its_work_is_done(device, stream, kernels, library)
     stream.wait()
     assert all(w() is None for w in watched)
     assert y.numpy() == [sum(range(200))]
+
+
+def test_a_tensors_memory_outlives_its_replacement(device, stream, kernels):
+    x, y = make_array("torch", device, [1] * 4096), upload(device, [0])
+    memory = x.data_ptr()
+    other = x.clone()
+    with held(stream):
+        stream.launch(kernels["axpy"], 1, x, y, 1, grid=1, block=1)
+        x.data = other
+        assert memory not in [
+            t.data_ptr() for t in [x.new_empty(4096) for _ in range(8)]
+        ]
+    assert y.numpy() == [1]
 
 
 def test_arrays_are_let_go_without_a_wait(cpu):

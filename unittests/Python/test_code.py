@@ -102,6 +102,8 @@ def test_a_tensor_map_is_checked(device, stream, kernels):
 
 def test_a_trace_names_python_lines(device, stream, kernels, tmp_path):
     x, path = upload(device, np.ones(8)), tmp_path / "trace.json"
+    with pytest.raises(KeyboardInterrupt), se.Trace(tmp_path / "interrupted.json"):
+        raise KeyboardInterrupt
     with se.Trace(path) as trace:
         line = inspect.currentframe().f_lineno + 1
         stream.launch(kernels["axpy"], 1, x, x, 8, grid=2, block=4)

@@ -139,3 +139,13 @@ def test_an_independent_stream_does_not_follow_torchs(gpu, axpy, torch):
     with held(gpu.borrow_stream(torch.cuda.current_stream())):
         stream.launch(axpy, 1, x, x, 4, **SHAPE)
         assert stream.wait(10)
+
+
+def test_cupy_follows_a_launch_on_torchs_stream(axpy, late, cupy):
+    x, _, produce = late
+    with cupy.cuda.Stream(non_blocking=True):
+        y = cupy.zeros(4, "float32")
+        for value in (1, 2):
+            produce(value)
+            axpy.launch(1, x, y, 4, **SHAPE)
+        assert y.tolist() == [3] * 4

@@ -7,7 +7,7 @@ import weakref
 import numpy as np
 import pytest
 import streamexecutor as se
-from support import KERNELS, refused, upload
+from support import KERNELS, held, refused, upload
 from test_arrays import make_array, read
 
 SHAPE = {"grid": 1, "block": 32}
@@ -89,6 +89,8 @@ def test_a_failed_body_runs_nothing(device, stream, kernels):
             stream.fill(x, 2)
             with pytest.raises(se.Error):
                 refusal()
+    with refused("cannot wait on the host"), stream.replay(graph):
+        x.numpy()
     assert x.numpy() == [1]
     with stream.replay(graph):
         stream.fill(x, 3)
@@ -134,8 +136,12 @@ def test_threads_take_turns_with_a_graph(device, stream, kernels):
 
 def test_torch_may_not_overtake_recorded_work(device, stream, kernels):
     x, y = (make_array("torch", device, [1, 1]) for _ in range(2))
-    for overtake in (y.sum, x.zero_, y[1].item):
-        with refused("PyTorch's", "would run ahead"), stream.replay(se.Graph()):
+    for overtake in (y.sum, x.zero_, y[1].item, y.tolist, y.double):
+        with (
+            refused("PyTorch's", "would run ahead"),
+            pytest.importorskip("torch").inference_mode(),
+            stream.replay(se.Graph()),
+        ):
             stream.launch(kernels["axpy"], 1, x, y, 2, **SHAPE)
             overtake()
     with stream.replay(se.Graph()):
@@ -144,3 +150,21 @@ def test_torch_may_not_overtake_recorded_work(device, stream, kernels):
         stream.launch(kernels["axpy"], 1, x * 2, y[:], 2, **SHAPE)
         y.new_empty(2)
     assert read(stream, y, 2) == [6, 6]
+
+
+def test_replaying_again_keeps_the_arrays_of_the_body_that_it_waited_for(cpu):
+    first, second, graph = cpu.stream(), cpu.stream(), se.Graph()
+    x = np.zeros(1, "float32")
+    watched = weakref.ref(x)
+    again = threading.Thread(target=second.replay_again, args=(graph,))
+    with held(second):
+        with first.replay(graph):
+            again.start()
+            again.join(0.05)
+            first.fill(x, 1)
+        again.join()
+        first.wait()
+        del x, graph
+        assert watched() is not None
+    second.wait()
+    assert watched() is None

@@ -200,3 +200,25 @@ def test_descriptors_before_hopper(cpu, tmp_path):
     """
     output = run_python(tmp_path, code, SE_PTX_CPU_CAPABILITY="8.0")
     assert output == "80 [16.0, 16.0, 8.0]\n"
+
+
+def test_torch_may_be_imported_after_the_driver_is_chosen(gpu, tmp_path):
+    code = """
+        import streamexecutor.triton, triton
+        streamexecutor.triton.use("cuda")
+        import torch
+        with torch.cuda.stream(side := torch.cuda.Stream()):
+            print(triton.runtime.driver.active.get_current_stream(0) == side.cuda_stream)
+    """
+    assert run_python(tmp_path, code) == "True\n"
+
+
+def test_torch_captures_tritons_launches(gpu):
+    streamexecutor.triton.use("cuda")
+    x, y = torch.ones(2, 16, device="cuda")
+    axpy[(1,)](1.0, x, y, 16, BLOCK=128)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        axpy[(1,)](2.0, x, y, 16, BLOCK=128)
+    graph.replay()
+    graph.replay()
+    assert y.tolist() == [6] * 16

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Waits, callbacks, threads and exit."""
 
+import gc
 import threading
 import weakref
 
@@ -79,7 +80,7 @@ def test_a_callback_raises_in_the_next_wait(stream):
         stream.wait()
     stream.callback(stream.wait)
     with refused("callback"):
-        stream.wait()
+        stream.device.wait()
     assert stream.wait()
 
 
@@ -94,16 +95,21 @@ def test_a_callback_may_drop_anything(device, kernels):
     assert watched() is None
 
 
-def test_a_replayed_callback_is_let_go(device, stream):
-    def function():
-        pass
+def test_a_callback_that_refers_to_its_graph_is_collected(stream):
+    class Model:
+        def note(self):
+            calls.append(self.graph is not None)
 
-    watched = weakref.ref(function)
-    with stream.replay(se.Graph()):
-        stream.callback(function)
-    del function
-    while watched() is not None:
-        device.wait()
+    model, calls = Model(), []
+    model.graph, watched = se.Graph(), weakref.ref(model)
+    with held(stream):
+        with stream.replay(model.graph):
+            stream.callback(model.note)
+        del model
+        gc.collect()
+    stream.wait()
+    gc.collect()
+    assert (watched(), calls) == (None, [True])
 
 
 def test_a_full_queue_does_not_starve_callbacks(device, stream, kernels):
@@ -154,6 +160,20 @@ def test_exit_with_callbacks_and_daemon_threads(device, tmp_path):
         started.wait()
     """
     assert run_python(tmp_path, code, SE_PLATFORM=device.platform) == "finished\n"
+
+
+def test_exit_gives_up_on_a_blocked_callback(device, tmp_path):
+    code = """
+        import threading, time
+        started = threading.Event()
+        def block():
+            started.set()
+            while True:
+                time.sleep(0.001)
+        se.Device().stream().callback(block)
+        print(started.wait())
+    """
+    assert run_python(tmp_path, code, SE_PLATFORM=device.platform) == "True\n"
 
 
 def test_the_child_of_a_fork_gets_errors(cpu, tmp_path):

@@ -113,13 +113,24 @@ class Driver(DriverBase):
         self.platform = device.platform
         self.utils = _Utils(self.platform)
         self.launcher_cls = functools.partial(Launcher.create, self.platform)
-        self.get_current_device = lambda: 0
-        self.get_current_stream = lambda index: 0
-        if self.platform == "cuda" and (torch := sys.modules.get("torch")):
-            # Each launch calls these two, so they skip PyTorch's Python.
-            torch.cuda.init()
-            self.get_current_device = torch._C._cuda_getDevice
-            self.get_current_stream = torch._C._cuda_getCurrentRawStream
+        self.get_current_device = self._find_current_device
+        self.get_current_stream = self._find_current_stream
+
+    def _follow_torch(self) -> bool:
+        """Once PyTorch is imported, its current device and stream are ours."""
+        if self.platform != "cuda" or not (torch := sys.modules.get("torch")):
+            return False
+        # Each launch calls these two, so they skip PyTorch's Python.
+        torch.cuda.init()
+        self.get_current_device = torch._C._cuda_getDevice
+        self.get_current_stream = torch._C._cuda_getCurrentRawStream
+        return True
+
+    def _find_current_device(self) -> int:
+        return self.get_current_device() if self._follow_torch() else 0
+
+    def _find_current_stream(self, index: int) -> int:
+        return self.get_current_stream(index) if self._follow_torch() else 0
 
     @staticmethod
     def is_active() -> bool:
