@@ -30,6 +30,7 @@ target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(StreamExecutorPython PROPERTIES OUTPUT_NAME _native
   EXPORT_COMPILE_COMMANDS ON UNITY_BUILD "${Unity}" UNITY_BUILD_BATCH_SIZE 0
   LIBRARY_OUTPUT_DIRECTORY $<1:${Package}> INSTALL_RPATH "$ORIGIN/lib")
+target_compile_options(StreamExecutorPython PRIVATE -fno-plt)
 target_compile_definitions(StreamExecutorPython PRIVATE SE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(StreamExecutorPython PRIVATE StreamExecutorC StreamExecutor::Headers)
 # A run path would hide the interpreter's own, by which conda's libraries get the

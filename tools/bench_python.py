@@ -143,7 +143,7 @@ def compare_launches(theirs: object, ours: object) -> None:
         "a": a,
         "b": b,
         "c": c,
-        "kernel": device.load(cubin)["empty"],
+        "kernel": device.compile(EMPTY)["empty"],
     }
     on_stream = "stream.launch(kernel, a, b, c, 7, grid=1, block=128)"
     current = device.borrow_stream(torch.cuda.current_stream())
@@ -163,7 +163,7 @@ def compare_launches(theirs: object, ours: object) -> None:
             "kernel((1,), (128,), (a, b, c, 7), stream=stream)",
             kernel=cupy.RawKernel(EMPTY, "empty"),
             stream=cupy.cuda.Stream.from_external(current),
-            **dict(zip("abc", map(cupy.from_dlpack, tensors))),
+            **dict(zip("abc", cupy.zeros((3, 128), "float32"))),
         ),
     }
     calls: Rivals = {}

@@ -43,15 +43,19 @@ void Arguments::addMemory(const Parameter &P, const se_memory &Memory) {
          sizeof(void *));
 }
 
+void Arguments::saturateOrRefuse(const Parameter &P, nb::handle Object,
+                                 ElementType Type) {
+  // Triton's own launcher makes an infinity of a float that is too large.
+  if (!IsFromTriton || !Type.isFloat() || !PyFloat_Check(Object.ptr()))
+    refuseCurrent(Type.explainRefusal(Object));
+  Type.convert(nb::float_(PyFloat_AS_DOUBLE(Object.ptr()) * HUGE_VAL),
+               *getValue(P));
+}
+
 void Arguments::addNumber(const Parameter &P, nb::handle Object,
                           ElementType Type, uint32_t Kind) {
-  if (!Type.convert(Object, *getValue(P))) {
-    // Triton's own launcher makes an infinity of a float that is too large.
-    if (!IsFromTriton || !Type.isFloat() || !PyFloat_Check(Object.ptr()))
-      refuseCurrent(Type.explainRefusal(Object));
-    Type.convert(nb::float_(PyFloat_AS_DOUBLE(Object.ptr()) * HUGE_VAL),
-                 *getValue(P));
-  }
+  if (!Type.convert(Object, *getValue(P)))
+    saturateOrRefuse(P, Object, Type);
   // Only the bits of some floats reach the code.
   addValue(P, P.Bytes == 2 ? uint32_t{SE_KIND_INTEGER | SE_KIND_FLOAT} : Kind);
 }
@@ -65,24 +69,31 @@ static bool isValue(const Array &A) {
           PyMemoryView_GET_BUFFER(A.Export.ptr())->ndim == 0);
 }
 
+void Arguments::refuseArray(const Parameter &P, const Array &A) const {
+  if (!K.getDevice()->reaches(A))
+    K.getDevice()->refuseUnreached(A, describeCurrent());
+  if (!A.Type.canBeViewOf(P.Elements))
+    refuseCurrent("holds " + A.Type.getName() + ", but the kernel takes " +
+                  P.Elements.getName());
+  refuseCurrent(
+      !A.IsContiguous
+          ? "is not contiguous in row-major order"
+          : "is read-only, but the kernel may write it; if it does not, "
+            "give Module.kernel a signature with `const`");
+}
+
 bool Arguments::tryAddArray(const Parameter &P, nb::handle Object) {
   UsedArray &A = Arrays.add();
   if (!A.tryImport(Object) || isValue(A)) {
     Arrays.removeLast();
     return false;
   }
-  if (!K.getDevice()->reaches(A))
-    K.getDevice()->refuseUnreached(A, describeCurrent());
-  if (!A.IsContiguous && !IsFromTriton)
-    refuseCurrent("is not contiguous in row-major order");
-  if (!A.Type.canBeViewOf(P.Elements))
-    refuseCurrent("holds " + A.Type.getName() + ", but the kernel takes " +
-                  P.Elements.getName());
-  if (A.IsReadOnly && !P.IsReadOnly && !IsFromTriton)
-    refuseCurrent("is read-only, but the kernel may write it; if it does not, "
-                  "give Module.kernel a signature with `const`");
   A.IsWritten = !P.IsReadOnly;
   A.IsArgument = true;
+  const bool IsAsNeeded = A.IsContiguous && !(A.IsReadOnly && A.IsWritten);
+  if (!K.getDevice()->reaches(A) || !A.Type.canBeViewOf(P.Elements) ||
+      !(IsAsNeeded || IsFromTriton))
+    refuseArray(P, A);
   addMemory(P, A.Memory);
   return true;
 }
@@ -133,8 +144,6 @@ void Arguments::addUntyped(const Parameter &P, nb::handle Object) {
   const bool IsPlain =
       PyLong_Check(Object.ptr()) || PyFloat_Check(Object.ptr());
   if (!IsPlain) {
-    if (P.takesArrays() && tryAddArray(P, Object))
-      return;
     if (nb::isinstance<TensorMap>(Object))
       return addTensorMap(P, Object);
     if (IsFromTriton && P.takesArrays() && nb::hasattr(Object, "data_ptr"))
@@ -166,24 +175,30 @@ void Arguments::addUntyped(const Parameter &P, nb::handle Object) {
                 ", but the kernel takes " + P.describe());
 }
 
-void Arguments::add(nb::handle Object) {
-  const Parameter &P = Parameters[Types.size()];
+void Arguments::addUncommon(const Parameter &P, nb::handle Object) {
   if (P.Number.Bytes) {
     // An array of one element would convert too, and might wait to do so.
-    if (!PyLong_Check(Object.ptr()) && !PyFloat_Check(Object.ptr()) &&
-        nb::hasattr(Object, "__dlpack__"))
+    if (nb::hasattr(Object, "__dlpack__"))
       refuseCurrent("is an array, but the kernel takes " + P.describe());
-    return addNumber(P, Object, P.Number,
-                     P.Number.isFloat() ? SE_KIND_FLOAT : SE_KIND_INTEGER);
+    return addNumber(P, Object, P.Number, P.getKindOfNumber());
   }
   if (P.Accepts == SE_KIND_SHARED_MEMORY)
     return append(SE_ARGUMENT_SHARED_MEMORY, {SE_KIND_SHARED_MEMORY, 0, false},
                   nullptr, readCount(Object, "a size of local memory"));
+  addUntyped(P, Object);
+}
+
+void Arguments::add(nb::handle Object) {
   static constexpr se_memory Null = {
       {nullptr, 0, SE_UNKNOWN_SIZE}, SE_BY_ADDRESS, nullptr};
-  if (Object.is_none() && P.takesArrays())
-    return addMemory(P, Null);
-  addUntyped(P, Object);
+  const Parameter &P = Parameters[Types.size()];
+  const bool IsInteger = PyLong_CheckExact(Object.ptr());
+  if (P.Number.Bytes && (IsInteger || PyFloat_CheckExact(Object.ptr())))
+    addNumber(P, Object, P.Number, P.getKindOfNumber());
+  else if (P.takesArrays() && Object.is_none())
+    addMemory(P, Null);
+  else if (!P.takesArrays() || IsInteger || !tryAddArray(P, Object))
+    addUncommon(P, Object);
 }
 
 void Arguments::launch(Stream &On, se_launch_config &Config,

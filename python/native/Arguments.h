@@ -33,25 +33,37 @@ public:
                         std::optional<void *> Native = std::nullopt);
 
 private:
+  /// \name What nearly every argument needs
+  /// @{
   [[gnu::always_inline]] inline void append(uint8_t Type,
-                                            se_argument_type Signature,
+                                            se_argument_type Stated,
                                             const void *Address, size_t Bytes);
-  void addValue(const Parameter &P, uint32_t Kind);
-  void addNumber(const Parameter &P, nb::handle Object, ElementType Type,
-                 uint32_t Kind);
+  [[gnu::always_inline]] inline void addValue(const Parameter &P,
+                                              uint32_t Kind);
+  [[gnu::always_inline]] inline void addMemory(const Parameter &P,
+                                               const se_memory &Memory);
+  [[gnu::always_inline]] inline void addNumber(const Parameter &P,
+                                               nb::handle Object,
+                                               ElementType Type, uint32_t Kind);
+  [[gnu::always_inline]] inline bool tryAddArray(const Parameter &P,
+                                                 nb::handle Object);
+  /// @}
+
+  [[gnu::noinline]] void addUncommon(const Parameter &P, nb::handle Object);
   void addUntyped(const Parameter &P, nb::handle Object);
-  bool tryAddArray(const Parameter &P, nb::handle Object);
   bool tryAddBytes(const Parameter &P, nb::handle Object);
   void addTensorMap(const Parameter &P, nb::handle Object);
   void addPointerLike(const Parameter &P, nb::handle Object);
-  [[gnu::always_inline]] inline void addMemory(const Parameter &P,
-                                               const se_memory &Memory);
+  [[gnu::cold]] void saturateOrRefuse(const Parameter &P, nb::handle Object,
+                                      ElementType Type);
+  [[noreturn, gnu::cold]] void refuseArray(const Parameter &P,
+                                           const Array &A) const;
 
   uint64_t *getValue(const Parameter &P) {
     return Values.begin() + P.FirstWord;
   }
   std::string describeCurrent() const;
-  [[noreturn]] void refuseCurrent(const std::string &Problem) const;
+  [[noreturn, gnu::cold]] void refuseCurrent(const std::string &Problem) const;
 
   const Kernel &K;
   const std::vector<Parameter> &Parameters;

@@ -50,15 +50,12 @@ static Producer describeProducer(nb::handle Object) {
   return Made;
 }
 
-const Producer &Producer::of(nb::handle Object) {
-  static const Producer *Latest = nullptr;
-  if (Latest && Latest->Type.is(Object.type()))
-    return *Latest;
+const Producer &Producer::find(nb::handle Object) {
   auto &Known = getImmortal<std::unordered_map<PyObject *, Producer>>();
   auto Found = Known.find(Object.type().ptr());
   if (Found == Known.end())
     Found = Known.emplace(Object.type().ptr(), describeProducer(Object)).first;
-  return *(Latest = &Found->second);
+  return Found->second;
 }
 
 void *Producer::getCurrentStream(int Ordinal) const {
@@ -73,8 +70,9 @@ void *Producer::getCurrentStream(int Ordinal) const {
 
 /// Strides are in units of \p Unit bytes, and may be null for a dense array.
 template <typename T>
-static void measure(Array &A, size_t ItemBytes, int Rank, const T *Shape,
-                    const T *Strides, int64_t Unit, ArrayLayout *Layout) {
+[[gnu::always_inline]] inline static void
+measure(Array &A, size_t ItemBytes, int Rank, const T *Shape, const T *Strides,
+        int64_t Unit, ArrayLayout *Layout) {
   if (Layout)
     *Layout = {{Shape, Shape + Rank}, std::vector<int64_t>(Rank)};
   int64_t Dense = ItemBytes, Span = ItemBytes;
@@ -90,8 +88,8 @@ static void measure(Array &A, size_t ItemBytes, int Rank, const T *Shape,
   A.Bytes = Dense ? Span : 0;
 }
 
-static void takeTensor(Array &A, const dlpack::Tensor &View,
-                       ArrayLayout *Layout) {
+[[gnu::always_inline]] inline static void
+takeTensor(Array &A, const dlpack::Tensor &View, ArrayLayout *Layout) {
   const uint32_t ItemBytes = (View.Type.Bits * View.Type.Lanes + 7) / 8;
   A.Address = static_cast<char *>(View.Data) + View.ByteOffset;
   A.Type = {View.Type.Code, (View.Type.Bits + 7U) / 8};
@@ -170,50 +168,63 @@ bool isTrue(nb::handle Object, const char *Method) {
   return nb::hasattr(Object, Method) && nb::bool_(Object.attr(Method)());
 }
 
-bool Array::tryImport(nb::handle Object, ArrayLayout *Layout) try {
-  From = &Producer::of(Object);
-  Source = nb::borrow(Object);
-  IsReadOnly = From->IsImmutable;
-  switch (From->Way) {
-  case Producer::NoArray:
-    return false;
-  case Producer::OwnBuffer: {
-    const Buffer &Ours = *nb::inst_ptr<Buffer>(Object);
-    Own = &Ours.getMemory();
-    Type = Ours.getType();
-    measure<int64_t>(*this, Type.Bytes, Ours.getShape().size(),
+static void takeOwn(Array &A, ArrayLayout *Layout) {
+  const Buffer &Ours = *nb::inst_ptr<Buffer>(A.Source);
+  A.Own = &Ours.getMemory();
+  A.Type = Ours.getType();
+  A.Bytes = A.Own->view.Bytes;
+  if (Layout)
+    measure<int64_t>(A, A.Type.Bytes, Ours.getShape().size(),
                      Ours.getShape().data(), nullptr, 1, Layout);
-    break;
-  }
-  case Producer::Exchange: {
-    dlpack::Tensor View;
-    if (From->API->ViewObject(Object.ptr(), &View))
-      throw nb::python_error();
-    takeTensor(*this, View, Layout);
-    if (Type.Code == dlpack::Complex && isTrue(Source, "is_conj"))
-      refuse(
-          "a tensor is only marked as conjugated; call resolve_conj() first");
-    break;
-  }
-  case Producer::BufferProtocol:
-    takeBuffer(*this, Layout);
-    break;
-  case Producer::Capsule:
-    takeCapsule(*this, Layout);
-    break;
-  }
-  return true;
-} catch (nb::python_error &Failure) {
+}
+
+[[noreturn, gnu::cold]] static void refuseImport(const Array &A,
+                                                 nb::python_error Failure) {
   if (!Failure.matches(PyExc_Exception) || isOurs(Failure))
-    throw;
+    throw std::move(Failure);
   const std::string Cause = nb::str(Failure.value()).c_str();
-  refuse("this " + describeTypeOf(Object) +
+  refuse("this " + describeTypeOf(A.Source) +
          " does not share its memory: " + Cause.substr(0, Cause.find('\n')));
+}
+
+[[gnu::noinline]] static bool importWithoutExchange(Array &A,
+                                                    ArrayLayout *Layout) {
+  try {
+    if (A.From->Way == Producer::OwnBuffer)
+      takeOwn(A, Layout);
+    else if (A.From->Way == Producer::BufferProtocol)
+      takeBuffer(A, Layout);
+    else if (A.From->Way == Producer::Capsule)
+      takeCapsule(A, Layout);
+  } catch (nb::python_error &Failure) {
+    refuseImport(A, std::move(Failure));
+  }
+  return A.From->Way != Producer::NoArray;
+}
+
+[[gnu::always_inline]] inline static bool
+importArray(Array &A, nb::handle Object, ArrayLayout *Layout) {
+  A.From = &Producer::of(Object);
+  A.Source = nb::borrow(Object);
+  A.IsReadOnly = A.From->IsImmutable;
+  if (A.From->Way != Producer::Exchange)
+    return importWithoutExchange(A, Layout);
+  dlpack::Tensor View;
+  if (A.From->API->ViewObject(Object.ptr(), &View))
+    refuseImport(A, nb::python_error());
+  takeTensor(A, View, Layout);
+  if (A.Type.Code == dlpack::Complex && isTrue(Object, "is_conj"))
+    refuse("a tensor is only marked as conjugated; call resolve_conj() first");
+  return true;
+}
+
+bool Array::tryImport(nb::handle Object) {
+  return importArray(*this, Object, nullptr);
 }
 
 Array Array::import(nb::handle Object, const char *Role, ArrayLayout *Layout) {
   Array Made;
-  if (!Made.tryImport(Object, Layout))
+  if (!importArray(Made, Object, Layout))
     refuse(Role + (" is of type " + describeTypeOf(Object)) +
            ", which is not an array");
   return Made;

@@ -23,7 +23,13 @@ struct Producer {
     Capsule
   };
 
-  static const Producer &of(nb::handle Object);
+  static const Producer &of(nb::handle Object) {
+    static const Producer *Latest = nullptr;
+    if (!Latest || !Latest->Type.is(Object.type()))
+      Latest = &find(Object);
+    return *Latest;
+  }
+  static const Producer &find(nb::handle Object);
 
   bool hasCurrentStream() const { return API || !StreamGetter.is_none(); }
   /// The CUDA stream on which its library now queues work for a device. If it
@@ -52,7 +58,7 @@ struct ArrayLayout {
 /// One array's memory, and what keeps that alive.
 struct Array {
   /// False if \p Object is no array.
-  bool tryImport(nb::handle Object, ArrayLayout *Layout = nullptr);
+  bool tryImport(nb::handle Object);
   /// \p Role is what an error calls it.
   static Array import(nb::handle Object, const char *Role,
                       ArrayLayout *Layout = nullptr);

@@ -85,14 +85,23 @@ nb::object Device::borrowStream(void *Native, nb::handle Owner) {
   const StreamKey Key = {Number == Legacy ? nullptr : Native,
                          Number == PerThread ? std::this_thread::get_id()
                                              : std::thread::id()};
-  if (const auto Found = SharedStreams.find(Key); Found != SharedStreams.end())
-    return Found->second;
+  if (LatestStream && Key == LatestKey)
+    return LatestStream;
+  const auto Found = SharedStreams.find(Key);
+  nb::object Wrapper =
+      Found == SharedStreams.end() ? wrapStream(Key, Owner) : Found->second;
+  LatestKey = Key;
+  LatestStream = Wrapper;
+  return Wrapper;
+}
 
+nb::object Device::wrapStream(const StreamKey &Key, nb::handle Owner) {
   forgetUnusedStreams();
   const nb::object Kept =
       Owner ? nb::borrow(Owner)
             : nb::module_::import_("streamexecutor._libraries")
-                  .attr("find_stream_owner")(Number);
+                  .attr("find_stream_owner")(
+                      reinterpret_cast<uintptr_t>(Key.first));
   const nb::object Made = makeObject<Stream>(
       *this,
       Handle<se_stream>(ask<se_stream *>(

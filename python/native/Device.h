@@ -41,8 +41,8 @@ public:
                                             Properties->Ordinal))) ||
            reachesElsewhere(A);
   }
-  [[noreturn]] void refuseUnreached(const Array &A,
-                                    const std::string &Role) const;
+  [[noreturn, gnu::cold]] void refuseUnreached(const Array &A,
+                                               const std::string &Role) const;
 
   /// The one wrapper of a driver's stream. \p Owner, if any, is kept alive.
   nb::object borrowStream(void *Native, nb::handle Owner = {});
@@ -59,12 +59,16 @@ private:
   using StreamKey = std::pair<void *, std::thread::id>;
 
   bool reachesElsewhere(const Array &A) const;
+  [[gnu::cold]] nb::object wrapStream(const StreamKey &Key, nb::handle Owner);
   void forgetUnusedStreams();
 
   const Handle<se_device> Self;
   const SE_DeviceProperties *const Properties;
   const std::string PlatformName;
   std::map<StreamKey, nb::object> SharedStreams;
+  /// The entry that was asked for last.
+  StreamKey LatestKey;
+  nb::object LatestStream;
   size_t StreamsAfterForgetting = 0;
   /// For a platform on which no library has streams.
   nb::object DefaultStream;

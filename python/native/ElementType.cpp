@@ -162,7 +162,7 @@ static nb::object toPlainNumber(ElementType Type, nb::handle Number) {
   return Plain;
 }
 
-bool ElementType::convert(nb::handle Number, uint64_t &Out) const {
+bool ElementType::convertAny(nb::handle Number, uint64_t &Out) const {
   if (isInteger() && PyLong_Check(Number.ptr()))
     return storeInteger(*this, Number, Out);
   if (isFloat() && PyFloat_Check(Number.ptr()))
@@ -173,6 +173,10 @@ bool ElementType::convert(nb::handle Number, uint64_t &Out) const {
     PyErr_Clear();
   }
   return Plain && convert(Plain, Out);
+}
+
+void ElementType::refuseNumber(nb::handle Number, const char *Name) const {
+  refuse(Name + (" " + explainRefusal(Number)));
 }
 
 std::string ElementType::explainRefusal(nb::handle Number) const {

@@ -45,19 +45,31 @@ struct ElementType {
 
   /// Writes \p Number as this type, in the low bytes of \p Out. False if it
   /// does not convert.
-  bool convert(nb::handle Number, uint64_t &Out) const;
+  bool convert(nb::handle Number, uint64_t &Out) const {
+    // Most numbers are small counts, which any integer of 32 bits holds.
+    if (Code <= dlpack::UInt && Bytes >= 4 && PyLong_CheckExact(Number.ptr())) {
+      int Overflow = 0;
+      Out = PyLong_AsLongAndOverflow(Number.ptr(), &Overflow);
+      if (Out <= INT32_MAX)
+        return true;
+    }
+    return convertAny(Number, Out);
+  }
   /// Why that was, in words that can follow the number's name.
   std::string explainRefusal(nb::handle Number) const;
   /// Converts, or raises an error that calls the number \p Name.
   uint64_t read(nb::handle Number, const char *Name) const {
     uint64_t Bits = 0;
     if (!convert(Number, Bits))
-      refuse(Name + (" " + explainRefusal(Number)));
+      refuseNumber(Number, Name);
     return Bits;
   }
 
-  /// The rest of canBeViewOf().
+private:
   bool isAkinTo(ElementType Stated) const;
+  bool convertAny(nb::handle Number, uint64_t &Out) const;
+  [[noreturn, gnu::cold]] void refuseNumber(nb::handle Number,
+                                            const char *Name) const;
 };
 
 } // namespace streamexecutor::python

@@ -17,10 +17,10 @@
 namespace streamexecutor::python {
 
 /// Takes over \p Failure, and raises it as a streamexecutor.Error.
-[[noreturn]] void raise(se_error *Failure, const char *Operation);
+[[noreturn, gnu::cold]] void raise(se_error *Failure, const char *Operation);
 
-[[noreturn]] void refuse(const std::string &Cause,
-                         SE_ErrorKind Kind = SE_ERROR_INVALID_ARGUMENT);
+[[noreturn, gnu::cold]] void
+refuse(const std::string &Cause, SE_ErrorKind Kind = SE_ERROR_INVALID_ARGUMENT);
 
 bool isOurs(const nb::python_error &Failure);
 

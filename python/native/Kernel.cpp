@@ -78,7 +78,7 @@ static Parameter parseParameter(const std::string &Name) {
   }
   if (Word.empty() || Word.back() != '*') {
     P.Number = ElementType::parse(toText(Word));
-    P.Accepts = P.Number.isInteger() ? SE_KIND_INTEGER : SE_KIND_FLOAT;
+    P.Accepts = P.getKindOfNumber();
     P.Bytes = P.Number.Bytes;
     return P;
   }

@@ -13,6 +13,9 @@ namespace streamexecutor::python {
 
 struct Parameter {
   bool takesArrays() const { return Accepts & SE_KIND_GLOBAL_MEMORY; }
+  uint32_t getKindOfNumber() const {
+    return Number.isFloat() ? SE_KIND_FLOAT : SE_KIND_INTEGER;
+  }
   /// Such as "float32", "const float32*" or ".b64".
   std::string describe() const;
 

@@ -25,19 +25,23 @@ template <typename F> static PyObject *runLaunch(F Body) noexcept {
   return nullptr;
 }
 
-static void readExtents(nb::handle Object, const char *Name,
-                        uint32_t (&Extents)[3]) {
-  Extents[1] = Extents[2] = 1;
-  if (!PyTuple_Check(Object.ptr()) && !PyList_Check(Object.ptr())) {
-    Extents[0] = readCount(Object, Name);
-    return;
-  }
+[[gnu::noinline]] static void readSequence(nb::handle Object, const char *Name,
+                                           uint32_t (&Extents)[3]) {
   const nb::tuple Given(Object);
   if (Given.size() < 1 || Given.size() > 3)
     refuse(Name + (" has " + std::to_string(Given.size())) +
            " dimensions, and must have 1 to 3");
   for (size_t I = 0; I < Given.size(); ++I)
     Extents[I] = readCount(Given[I], Name);
+}
+
+static void readExtents(nb::handle Object, const char *Name,
+                        uint32_t (&Extents)[3]) {
+  Extents[1] = Extents[2] = 1;
+  if (PyTuple_Check(Object.ptr()) || PyList_Check(Object.ptr()))
+    readSequence(Object, Name, Extents);
+  else
+    Extents[0] = readCount(Object, Name);
 }
 
 static int32_t readSigned(nb::handle Object, const char *Name) {

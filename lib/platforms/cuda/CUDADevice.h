@@ -96,6 +96,11 @@ private:
         &Config, static_cast<Function *>(Launch.Kernel)->get(),
         const_cast<void **>(Launch.Arguments->Parameters), nullptr);
   }
+  /// Whether a default stream stands for this context's, and takes work. That
+  /// is usual under PyTorch, and spares a launch the scope of a context.
+  bool isReadyForLaunch(const Stream &Default) const {
+    return isCurrent(Context) && !llvm::errorToBool(Default.checkUsable());
+  }
   Error launchInContext(void *Stream, const SE_Launch &Launch,
                         const CUlaunchConfig &Config, CUresult FirstTry);
   Error copyOnDevice(void *Stream, const SE_Copy &Copy);
@@ -145,7 +150,8 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE Error CUDADevice::launch(void *Handle,
                              : IsAsked);
   const CUlaunchConfig Config = makeLaunchConfig(Launch, S.get(), Attributes);
   const CUresult Result =
-      LLVM_UNLIKELY(S.isDefault() || S.getWatch().isArmed() ||
+      LLVM_UNLIKELY((S.isDefault() && !isReadyForLaunch(S)) ||
+                    S.getWatch().isArmed() ||
                     LaunchNeedsContext.load(std::memory_order_relaxed))
           ? CUDA_ERROR_NOT_READY
           : launchKernel(Launch, Config);
