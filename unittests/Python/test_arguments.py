@@ -176,6 +176,15 @@ def test_an_error_names_the_line_and_the_signature(stream, kernels):
         stream.launch("axpy", grid=1, block=1)
 
 
+def test_each_of_many_lines_is_told_apart(cpu):
+    """There are more of them than the cache of lines has room for."""
+    stream, x = cpu.stream(), np.zeros(1, "int32")
+    code = compile("stream.fill(x, 1)\n" * 3000, "many.py", "exec")
+    with se.Trace() as trace:
+        exec(code, {"stream": stream, "x": x})  # noqa: S102
+    assert [event.line for event in trace.events] == list(range(1, 3001))
+
+
 def test_a_fault_names_its_launch_and_the_cpu_recovers(cpu):
     stream, fault = cpu.stream(), cpu.load(KERNELS)["fault"]
     line = inspect.currentframe().f_lineno + 1

@@ -167,6 +167,20 @@ def test_an_array_lives_until_its_work_is_done(device, stream, kernels, library)
     assert y.numpy() == [sum(range(200))]
 
 
+def test_an_array_that_is_used_again_is_kept_again(cpu):
+    stream, axpy = cpu.stream(), cpu.load(KERNELS)["axpy"]
+    x, y = np.ones(1, "float32"), np.zeros(1, "float32")
+    watched = weakref.ref(x)
+    stream.launch(axpy, 1, x, y, 1, grid=1, block=1)
+    stream.wait()
+    with held(stream):
+        stream.launch(axpy, 1, x, y, 1, grid=1, block=1)
+        del x
+        assert watched() is not None
+    stream.wait()
+    assert (watched(), y) == (None, [2])
+
+
 def test_a_tensors_memory_outlives_its_replacement(device, stream, kernels):
     x, y = make_array("torch", device, [1] * 4096), upload(device, [0])
     memory = x.data_ptr()

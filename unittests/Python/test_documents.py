@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import run_python
+from support import open_or_skip, run_python
 
 ROOT = Path(__file__).parents[2]
 PROGRAMS = {
@@ -17,8 +17,10 @@ PROGRAMS = {
 
 @pytest.mark.parametrize("name", sorted(PROGRAMS))
 def test_the_code_runs(device, name, tmp_path, monkeypatch):
-    for library in re.findall(r"^import (\w+)", PROGRAMS[name], re.MULTILINE):
-        pytest.importorskip(library)
+    for library in ("torch", "triton"):
+        if library in PROGRAMS[name]:
+            pytest.importorskip(library)
+    open_or_skip("ptx-cpu")
     monkeypatch.chdir(ROOT)
     code = PROGRAMS[name] + "print('ended')"
     assert run_python(tmp_path, code, SE_PLATFORM=device.platform).endswith("ended\n")

@@ -183,6 +183,25 @@ def test_prints_and_assertions(device, tmp_path):
     assert ("value: 43" in output) == (device.platform != "cuda")
 
 
+def test_the_checked_mode_raises_past_a_tensors_end(cpu, tmp_path):
+    code = """
+        import streamexecutor.triton, torch, triton, triton.language as tl
+        streamexecutor.triton.use("ptx-cpu")
+
+        @triton.jit
+        def clear(x):
+            tl.store(x + tl.arange(0, 8), 0)
+
+        clear[(1,)](torch.ones(8))
+        try:
+            clear[(1,)](torch.ones(7))
+        except se.Error as error:
+            print(error.line, error.cause)
+    """
+    output = run_python(tmp_path, code, SE_PTX_CPU_CHECKED="1")
+    assert output.startswith("12 ") and "out of bounds" in output
+
+
 def test_descriptors_before_hopper(cpu, tmp_path):
     code = """
         import streamexecutor.triton, triton, triton.language as tl
