@@ -4,14 +4,14 @@ find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
 if(Python_FOUND)
   execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir ERROR_QUIET
                   OUTPUT_VARIABLE Hint OUTPUT_STRIP_TRAILING_WHITESPACE)
-  find_package(nanobind CONFIG QUIET HINTS ${Hint})
+  find_package(nanobind 3.1 CONFIG QUIET HINTS ${Hint})
 endif()
 # Python itself would have to be built with a sanitizer.
 if(SE_SANITIZE)
   set(SE_ENABLE_PYTHON OFF)
 endif()
 se_decide(SE_HAS_PYTHON "the Python package" "${SE_ENABLE_PYTHON}" "${nanobind_FOUND}"
-          "no Python of 3.10 or later was found, with its headers and nanobind")
+          "no Python of 3.10 or later was found, with its headers and nanobind 3")
 set(SE_HAS_PYTHON ${SE_HAS_PYTHON} PARENT_SCOPE)
 if(NOT SE_HAS_PYTHON)
   return()

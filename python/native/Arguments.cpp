@@ -63,8 +63,7 @@ void Arguments::addNumber(const Parameter &P, nb::handle Object,
 /// Whether \p Object is a plain run of bytes, such as a NumPy scalar or a
 /// ctypes struct, although it has the buffer protocol as arrays do.
 static bool isValue(const Array &A) {
-  return A.From->Way == Producer::BufferProtocol &&
-         !nb::hasattr(A.Source, "__dlpack__") &&
+  return A.From->Way == Producer::BufferProtocol && !A.From->IsNeverValue &&
          (PyBytes_Check(A.Source.ptr()) ||
           PyMemoryView_GET_BUFFER(A.Export.ptr())->ndim == 0);
 }
@@ -162,7 +161,7 @@ void Arguments::addUntyped(const Parameter &P, nb::handle Object) {
                   P.describe());
   const bool IsWord =
       P.Bytes == 1 || P.Bytes == 2 || P.Bytes == 4 || P.Bytes == 8;
-  if (IsWord && (IsPlain || !nb::hasattr(Object, "__dlpack__"))) {
+  if (IsWord && !Producer::of(Object).IsNeverValue) {
     if (PyIndex_Check(Object.ptr())) {
       if (const uint32_t Kind = P.Accepts & (SE_KIND_INTEGER | SE_KIND_POINTER))
         return addNumber(P, Object, {dlpack::Int, P.Bytes, true}, Kind);
@@ -178,7 +177,7 @@ void Arguments::addUntyped(const Parameter &P, nb::handle Object) {
 void Arguments::addUncommon(const Parameter &P, nb::handle Object) {
   if (P.Number.Bytes) {
     // An array of one element would convert too, and might wait to do so.
-    if (nb::hasattr(Object, "__dlpack__"))
+    if (Producer::of(Object).IsNeverValue)
       refuseCurrent("is an array, but the kernel takes " + P.describe());
     return addNumber(P, Object, P.Number, P.getKindOfNumber());
   }

@@ -38,6 +38,7 @@ static Producer describeProducer(nb::handle Object) {
                    Library.attr("get_storage"),
                    nb::cast<bool>(Library.attr("is_immutable"))};
   const bool HasDLPack = nb::hasattr(Type, "__dlpack__");
+  Made.IsNeverValue = HasDLPack && !nb::cast<bool>(Library.attr("is_scalar"));
   if (nb::isinstance<Buffer>(Object))
     Made.Way = Producer::OwnBuffer;
   else if (Made.API)

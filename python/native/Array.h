@@ -45,6 +45,8 @@ struct Producer {
   /// None unless an array can be given other memory, and so free its own.
   nb::object StorageGetter;
   bool IsImmutable = false;
+  /// Its objects are arrays, even those that have one element or no dimension.
+  bool IsNeverValue = false;
 };
 
 /// Whether \p Object has a method of that name, which says yes.

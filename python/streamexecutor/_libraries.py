@@ -15,6 +15,8 @@ class Library(NamedTuple):
     get_storage: Callable[[Any], object] | None = None
     """Gives what owns an array's memory, if the array can be given another."""
     is_immutable: bool = False
+    is_scalar: bool = False
+    """Set for a single value that has an array's protocols."""
     has_host_buffers: bool = False
     """Whether the buffer protocol, if a type has it, is the way to its memory."""
 
@@ -39,7 +41,9 @@ def find(array_type: type) -> Library:
     for base in array_type.__mro__:
         if known := _KNOWN.get(str(base.__module__).partition(".")[0]):
             return known
-    return Library(has_host_buffers=True)
+    numpy = sys.modules.get("numpy")
+    is_scalar = numpy is not None and issubclass(array_type, numpy.generic)
+    return Library(is_scalar=is_scalar, has_host_buffers=True)
 
 
 def find_stream_owner(handle: int) -> object:

@@ -2,6 +2,7 @@
 """Other libraries' arrays as arguments, and Buffers in other libraries."""
 
 import array
+import contextlib
 import gc
 import weakref
 
@@ -179,6 +180,24 @@ def test_an_array_that_is_used_again_is_kept_again(cpu):
         assert watched() is not None
     stream.wait()
     assert (watched(), y) == (None, [2])
+
+
+def test_finished_work_frees_only_its_own_arrays(cpu):
+    stream, axpy, done = cpu.stream(), cpu.load(KERNELS)["axpy"], cpu.event()
+    first, second, y = (np.ones(1, "float32") for _ in range(3))
+    watched = weakref.ref(first), weakref.ref(second)
+    with contextlib.ExitStack() as later:
+        with held(stream):
+            stream.launch(axpy, 1, first, y, 1, grid=1, block=1)
+            gc.collect()
+            stream.record(done)
+            later.enter_context(held(stream))
+            stream.launch(axpy, 1, second, y, 1, grid=1, block=1)
+        del first, second
+        done.wait()
+        gc.collect()
+        assert [w() is None for w in watched] == [True, False]
+    stream.wait()
 
 
 def test_a_tensors_memory_outlives_its_replacement(device, stream, kernels):

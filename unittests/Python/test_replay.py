@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
+import ctypes
 import gc
 import random
 import threading
@@ -115,6 +116,18 @@ def test_a_graph_keeps_its_latest_arrays(cpu):
     stream.wait()
     assert watched[1]() is None
     assert y == [3]
+
+
+def test_a_graph_keeps_the_array_that_owns_the_memory_now(cpu):
+    stream, graph, owner = cpu.stream(), se.Graph(), np.zeros(1, "float32")
+    unowned = np.frombuffer((ctypes.c_float * 1).from_address(owner.ctypes.data), "f")
+    for x in (unowned, owner):
+        with stream.replay(graph):
+            stream.fill(x, 1)
+    stream.wait()
+    watched = weakref.ref(owner)
+    del x, owner
+    assert watched() is not None
 
 
 def test_threads_take_turns_with_a_graph(device, stream, kernels):

@@ -143,6 +143,23 @@ TEST_F(CUDAInterop, PerThreadStreamServesOneThread) {
   });
 }
 
+TEST_F(CUDAInterop, ADefaultStreamIsItsDevicesInAnyContext) {
+  const auto K = load<Step>("step");
+  const auto Data = upload(*Dev, Words{1});
+  const OwnContext Other;
+  CUcontext Own = getCurrentContext();
+  Stream Mine = must(cuda::borrowStream(*Dev, CU_STREAM_PER_THREAD));
+  for (CUcontext Current : {Own, Other.get()}) {
+    const cuda::ContextScope Scope(Current);
+    EXPECT_OK(Mine.thenLaunch(1, 1, K, Data, 1, 1));
+  }
+  startInContext([&] {
+    EXPECT_FAILURE(Mine.thenLaunch(1, 1, K, Data, 1, 1), InvalidArgument,
+                   "another thread");
+  }).get();
+  EXPECT_EQ(download(*Dev, Data), Words{13});
+}
+
 TEST_F(CUDAInterop, TheProgramMayRecordALentEvent) {
   const Event Theirs = must(Dev->createEvent());
   Gate Closed(S);
