@@ -28,7 +28,7 @@ template <typename F> static PyObject *runLaunch(F Body) noexcept {
 [[gnu::noinline]] static void readSequence(nb::handle Object, const char *Name,
                                            uint32_t (&Extents)[3]) {
   const nb::tuple Given(Object);
-  if (Given.size() < 1 || Given.size() > 3)
+  if (Given.empty() || Given.size() > 3)
     refuse(Name + (" has " + std::to_string(Given.size())) +
            " dimensions, and must have 1 to 3");
   for (size_t I = 0; I < Given.size(); ++I)

@@ -34,7 +34,8 @@ def make_array(library, device, values):
         return pytest.importorskip("torch").tensor(values, device=place)
     if library == "jax":
         jax = pytest.importorskip("jax")
-        return jax.device_put(values, jax.devices(place)[0])
+        # JAX finishes a transfer in a callback, which would queue behind a test's own.
+        return jax.device_put(values, jax.devices(place)[0]).block_until_ready()
     if (library == "cupy") != (place == "cuda"):
         pytest.skip(f"{library} has no arrays there")
     if library == "cupy":
