@@ -98,7 +98,16 @@ bool isFatbin(std::string_view Image) {
   return readHeader<FatbinHeader>(Image).Magic == 0xBA55ED50;
 }
 
-se_error *extractPTX(std::string_view Fatbin, std::string &Out) {
+/// Whether PTX for \p Target suits a device of \p Architecture at least as well
+/// as PTX for \p Rival does.
+static bool suitsAsWell(uint32_t Target, uint32_t Rival,
+                        uint32_t Architecture) {
+  return std::max(Target, Rival) <= Architecture ? Target >= Rival
+                                                 : Target <= Rival;
+}
+
+se_error *extractPTX(std::string_view Fatbin, uint32_t Architecture,
+                     std::string &Out) {
   const auto Header = readHeader<FatbinHeader>(Fatbin);
   if (Header.HeaderBytes < sizeof(Header) ||
       Header.HeaderBytes > Fatbin.size() ||
@@ -114,7 +123,8 @@ se_error *extractPTX(std::string_view Fatbin, std::string &Out) {
         Entry.PayloadBytes > Rest.size() - Entry.HeaderBytes)
       return reportDamage("an entry's header");
     if (Entry.Kind == EntryHeader::PTX &&
-        Entry.Architecture >= Best.Architecture) {
+        (Best.Kind != EntryHeader::PTX ||
+         suitsAsWell(Entry.Architecture, Best.Architecture, Architecture))) {
       Best = Entry;
       Payload = Rest.substr(Entry.HeaderBytes, Entry.PayloadBytes);
     }

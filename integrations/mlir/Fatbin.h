@@ -16,9 +16,11 @@ namespace streamexecutor::mgpu {
 
 bool isFatbin(std::string_view Image);
 
-/// Gives the fatbin's PTX for the latest target. If that is compressed, this
-/// needs the system's libzstd or liblz4.
-se_error *extractPTX(std::string_view Fatbin, std::string &Out);
+/// Gives the fatbin's PTX for the latest target up to \p Architecture, such as
+/// 90, or else for the earliest. If that is compressed, this needs the system's
+/// libzstd or liblz4.
+se_error *extractPTX(std::string_view Fatbin, uint32_t Architecture,
+                     std::string &Out);
 
 } // namespace streamexecutor::mgpu
 

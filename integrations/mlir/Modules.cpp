@@ -35,7 +35,9 @@ se_error *Module::loadOn(se_device *Device, se_module *&Out) {
   std::string PTX;
   // MLIR makes a fatbin by default.
   if (isFatbin(Image) && !(Properties->ImageFormats & SE_IMAGE_CUDA_BINARY)) {
-    SE_TRY(extractPTX(Image, PTX));
+    const uint32_t Architecture = 10 * Properties->ComputeCapabilityMajor +
+                                  Properties->ComputeCapabilityMinor;
+    SE_TRY(extractPTX(Image, Architecture, PTX));
     Code = PTX;
   }
 

@@ -10,12 +10,14 @@
 #include "MemRef.h"
 #include "Wrappers.h"
 #include "streamexecutor-c/TensorMap.h"
+#include "streamexecutor/detail/TensorElements.h"
 
 #include <algorithm>
 #include <cinttypes>
 #include <cstring>
 
 using namespace streamexecutor::mgpu;
+using streamexecutor::detail::getTensorElementBytes;
 
 /// Sets all but the arrays, which are safe to fill up to the rank afterwards.
 static se_error *startLayout(int64_t Rank, uint32_t Element,
@@ -47,24 +49,6 @@ static se_error *encode(void *Address, const SE_TensorLayout &Layout,
   return se_tensor_map_encode(Device, Address, &Layout, &Map);
 }
 
-/// An unknown type is refused when the map is encoded.
-static int64_t getElementBytes(SE_TensorElement Element) {
-  switch (Element) {
-  case SE_TENSOR_UINT8:
-    return 1;
-  case SE_TENSOR_UINT16:
-  case SE_TENSOR_FLOAT16:
-  case SE_TENSOR_BFLOAT16:
-    return 2;
-  case SE_TENSOR_UINT64:
-  case SE_TENSOR_INT64:
-  case SE_TENSOR_FLOAT64:
-    return 8;
-  default:
-    return 4;
-  }
-}
-
 static se_error *setShape(const MemRef &View, const int64_t *Box,
                           SE_TensorLayout &Layout) {
   const int64_t Innermost = Layout.Rank - 1;
@@ -78,7 +62,7 @@ static se_error *setShape(const MemRef &View, const int64_t *Box,
     Layout.Extents[I] = View.getSize(Dimension);
     if (__builtin_add_overflow(Box[Dimension], 0, &Layout.Box[I]) ||
         (I && __builtin_mul_overflow(View.getStride(Dimension),
-                                     getElementBytes(Layout.Element),
+                                     getTensorElementBytes(Layout.Element),
                                      &Layout.Strides[I - 1])))
       return makeError(SE_ERROR_INVALID_ARGUMENT,
                        "in dimension %" PRId64 ", the box's size of %" PRId64
@@ -129,7 +113,7 @@ void *mgpuTensorMapEncodeTiledMemref(int64_t Rank, const void *Descriptor,
     SE_TRY(setShape(View, Box, Layout));
     se_device *Device = nullptr;
     SE_TensorMap Map;
-    SE_TRY(encode(View.getFirstElement(getElementBytes(Element)), Layout,
+    SE_TRY(encode(View.getFirstElement(getTensorElementBytes(Element)), Layout,
                   Device, Map));
     SE_TRY(allocate(Device, SE_OBJECT_DEVICE_MEMORY, sizeof(Map), OnDevice));
     const se_copy Upload = {sizeof(Upload),

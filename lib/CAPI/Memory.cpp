@@ -124,14 +124,19 @@ se_error *se_memory_get_address(const se_memory *Memory, void **Out) {
   });
 }
 
+static Expected<bool> waitForMemory(const MemoryRange &Range,
+                                    const Deadline &Limit) {
+  if (Error E = checkRange(Range, nullptr, "the memory"))
+    return E;
+  return Range.Base->waitUntilIdle(Limit);
+}
+
 se_error *se_memory_wait(const se_memory *Memory, se_device **Out) {
   if (Out)
     *Out = nullptr;
   return Call(__func__).memory(Memory).wait([&]() -> Error {
     const MemoryRange Range = MemoryRange::of(*Memory);
-    if (Error E = checkRange(Range, nullptr, "the memory"))
-      return E;
-    if (Error E = Range.Base->waitUntilIdle())
+    if (Error E = waitForMemory(Range, {}).takeError())
       return E;
     return Out ? share(Range.Base->getDevice(), Out) : Error::success();
   });
@@ -139,11 +144,9 @@ se_error *se_memory_wait(const se_memory *Memory, se_device **Out) {
 
 se_error *se_memory_wait_for(const se_memory *Memory, uint64_t Nanoseconds,
                              bool *IsDone) {
-  return Call(__func__).memory(Memory).result(IsDone).wait([&]() -> Error {
-    const MemoryRange Range = MemoryRange::of(*Memory);
-    if (Error E = checkRange(Range, nullptr, "the memory"))
-      return E;
-    return Range.Base->waitUntilIdle(Deadline(Nanoseconds)).moveInto(*IsDone);
+  return Call(__func__).memory(Memory).result(IsDone).wait([&] {
+    return waitForMemory(MemoryRange::of(*Memory), Deadline(Nanoseconds))
+        .moveInto(*IsDone);
   });
 }
 

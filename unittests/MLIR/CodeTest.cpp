@@ -94,7 +94,15 @@ TEST_F(MLIR, ThePTXOfAFatbinRunsWhereCubinsDoNot) {
     stepAndWait(Loaded, Data, 1, 2);
     mgpuModuleUnload(Loaded);
   }
-  EXPECT_EQ(download(Data, 1), afterSteps({1}, {2, 2, 2}));
+  // PTX for a target after the device's is taken only if there is no other.
+  const std::string Later = makeEntry(1, 120, PTXHeader);
+  for (const std::string &Entries :
+       {Later + Plain, Plain + Later, Later + makeEntry(1, 100, Kernels)}) {
+    void *Loaded = loadFatbin(Entries);
+    stepAndWait(Loaded, Data, 1, 3);
+    mgpuModuleUnload(Loaded);
+  }
+  EXPECT_EQ(download(Data, 1), afterSteps({1}, {2, 2, 2, 3, 3, 3}));
 
   collectErrors();
   loadFatbin(Cubin);
