@@ -28,6 +28,18 @@ if(SE_SANITIZE)
   add_library(SESanitizerOptions OBJECT cmake/SanitizerOptions.cpp)
 endif()
 
+# When each file is compiled alone, much of the time goes to a few headers that
+# nearly all of a target's files include. These are LLVM's Error.h and the given
+# ones. None is ours, so a missing include of ours still fails.
+function(se_precompile Target)
+  if(CMAKE_UNITY_BUILD OR NOT PROJECT_IS_TOP_LEVEL OR NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    return()
+  endif()
+  foreach(Header llvm/Support/Error.h ${ARGN})
+    target_precompile_headers(${Target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${Header}$<ANGLE-R>>")
+  endforeach()
+endfunction()
+
 # Adds a program that finds the runtime and the plugins beside it, wherever the
 # tree is moved. With INSIDES it has the runtime's code itself, to test it. With
 # AS_USER it has only what a user's program has.

@@ -31,6 +31,7 @@ target_include_directories(StreamExecutorSupport PUBLIC .)
 target_include_directories(StreamExecutorSupport SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_link_libraries(StreamExecutorSupport PUBLIC StreamExecutor::Headers LLVMSupport
                       -pthread ${CMAKE_DL_LIBS})
+se_precompile(StreamExecutorSupport)
 
 # The runtime's code. Only tests of its insides link this as it is.
 add_library(StreamExecutorRuntime OBJECT)
@@ -38,6 +39,7 @@ se_add_folders(StreamExecutorRuntime Plugin Core/* platforms platforms/host
                platforms/dry-run CAPI)
 target_compile_options(StreamExecutorRuntime PRIVATE -fvisibility=hidden)
 target_link_libraries(StreamExecutorRuntime PUBLIC StreamExecutorSupport)
+se_precompile(StreamExecutorRuntime llvm/Support/FormatVariadic.h)
 if(SE_HAS_CUDA)
   se_add_folders(StreamExecutorRuntime CUDACompiler)
   target_include_directories(StreamExecutorRuntime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
@@ -77,6 +79,7 @@ function(se_add_platform Name Platform)
   add_library(${Library} STATIC ${Sources})
   set_target_properties(${Library} PROPERTIES OUTPUT_NAME ${Library}Code)
   target_link_libraries(${Library} PUBLIC StreamExecutorSupport)
+  se_precompile(${Library})
 
   # Unlike a user's plugin, this one cannot call the runtime.
   set(Plugin ${Library}Plugin)

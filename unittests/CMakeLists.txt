@@ -37,6 +37,7 @@ if(NOT SE_HAS_PTX_CPU)
 endif()
 se_add_program(se-unittests ${Sources} Oracle/CopyRig.cpp INSIDES LINK SETesting GTest::gtest_main
                $<TARGET_NAME_IF_EXISTS:StreamExecutorPTXCPUMatrices>)
+se_precompile(se-unittests gtest/gtest.h)
 if(SE_HAS_OPENCL)
   # Its tests watch the platform's calls to the driver.
   target_link_libraries(se-unittests PRIVATE StreamExecutorOpenCL)
@@ -63,6 +64,7 @@ if(SE_HAS_CUDA)
   file(GLOB Sources CONFIGURE_DEPENDS platforms/cuda/*.cpp CUDACompiler/*.cpp)
   se_add_program(se-cuda-tests ${Sources} INSIDES LINK SETesting GTest::gtest_main
                  StreamExecutorCUDA)
+  se_precompile(se-cuda-tests gtest/gtest.h)
   target_include_directories(se-cuda-tests SYSTEM
                              PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   add_subdirectory(platforms/cuda)

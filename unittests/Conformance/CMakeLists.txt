@@ -1,5 +1,6 @@
 file(GLOB Sources CONFIGURE_DEPENDS *Test.cpp)
 se_add_program(se-conformance Main.cpp ${Sources} LINK SETesting)
+se_precompile(se-conformance gtest/gtest.h)
 set_property(GLOBAL APPEND PROPERTY SE_PROGRAM_TARGETS se-conformance)
 
 function(se_add_conformance Name Platform)

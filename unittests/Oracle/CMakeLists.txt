@@ -45,6 +45,7 @@ endif()
 
 file(GLOB Sources CONFIGURE_DEPENDS *.cpp)
 se_add_program(se-oracle ${Sources} ${Compiled} LINK SETesting)
+se_precompile(se-oracle gtest/gtest.h)
 set(Command COMMAND se-oracle --gtest_brief=1 ${Data})
 se_add_test(oracle.ptx-cpu ${Command} ptx-cpu)
 if(NOT SE_SANITIZE)
