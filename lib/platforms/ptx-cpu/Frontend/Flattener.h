@@ -27,8 +27,8 @@ Error orderBlocks(Program &P);
 /// The blocks must be in order.
 void markWaitingLoops(Program &P);
 
-/// Flatten.cpp has its names and statements, Calls.cpp its calls, and
-/// Alloca.cpp what they allocate on the stack.
+/// Flatten.cpp has its statements, Names.cpp its names, Calls.cpp its calls,
+/// and Alloca.cpp what they allocate on the stack.
 class Flattener {
 public:
   static constexpr uint64_t MaxLocalBytes = 512 << 10;
@@ -117,6 +117,8 @@ private:
                                              llvm::StringRef Name) const;
   Operand place(Instance &In, const ptx::Variable &V, uint64_t Number = 0);
   Operand placeInMemory(const ptx::Variable &V);
+  /// Returns the offset of \p V, which it adds to an area.
+  static uint64_t append(uint64_t &AreaBytes, const ptx::Variable &V);
   Operand resolve(Instance &In, const ptx::Operand &O);
   Operand resolveName(Instance &In, const ptx::Operand &O);
   /// As resolve(), for an Opcode::Selects.
