@@ -41,6 +41,8 @@ enum class Capability : uint64_t {
   Recovery = SE_CAPABILITY_RECOVERY,
   /// It loads PTX for targets past its compute capability.
   LaterTargets = SE_CAPABILITY_LATER_TARGETS,
+  /// The checker is on, and sees each access that a kernel makes.
+  Checks = SE_CAPABILITY_CHECKS,
 };
 
 namespace detail {

@@ -33,6 +33,8 @@ enum class ErrorKind : SE_ErrorKind {
   DeviceMismatch = SE_ERROR_DEVICE_MISMATCH,
   DeviceLost = SE_ERROR_DEVICE_LOST,
   DriverUnavailable = SE_ERROR_DRIVER_UNAVAILABLE,
+  /// A finding of the checker, which SE_CHECK=1 turns on.
+  Hazard = SE_ERROR_HAZARD,
 };
 
 /// The kind in words, such as "invalid argument".
@@ -54,6 +56,8 @@ inline llvm::StringRef getErrorKindName(ErrorKind Kind) {
     return "device lost";
   case ErrorKind::DriverUnavailable:
     return "driver unavailable";
+  case ErrorKind::Hazard:
+    return "hazard";
   }
   return "unknown error";
 }
@@ -112,6 +116,7 @@ public:
     case ErrorKind::DriverUnavailable:
       return std::make_error_code(std::errc::no_such_device);
     case ErrorKind::Unknown:
+    case ErrorKind::Hazard:
       break;
     }
     return std::make_error_code(std::errc::io_error);

@@ -272,6 +272,17 @@ public:
   virtual Error checkForLoss() { return Error::success(); }
   /// @}
 
+  /// \name Since ABI 1.6, with SE_CAPABILITY_CHECKS
+  /// @{
+
+  /// Describes the launches and copies that the calling thread queues until its
+  /// next call of this, which passes null. \p Check is valid until then.
+  virtual void setCheck(const SE_Check * /*Check*/) {}
+
+  /// This may be called from a callback.
+  virtual void noteBuffer(const SE_BufferNote & /*Note*/) {}
+  /// @}
+
 private:
   friend detail::PluginDevice;
   /// Set if this only forwards to a table of C functions.

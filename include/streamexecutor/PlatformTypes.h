@@ -34,7 +34,9 @@ enum {
   SE_ERROR_COMPILE_FAILURE = 4,
   SE_ERROR_DEVICE_MISMATCH = 5,
   SE_ERROR_DEVICE_LOST = 6,
-  SE_ERROR_DRIVER_UNAVAILABLE = 7
+  SE_ERROR_DRIVER_UNAVAILABLE = 7,
+  /// A finding of the checker, which SE_CHECK=1 turns on.
+  SE_ERROR_HAZARD = 8
 };
 
 //===----------------------------------------------------------------------===//
@@ -71,7 +73,9 @@ enum {
   SE_CAPABILITY_RECOVERY = 1 << 14,
   /// It loads PTX for targets past its compute capability, and refuses only the
   /// kernels that need more than it has.
-  SE_CAPABILITY_LATER_TARGETS = 1 << 15
+  SE_CAPABILITY_LATER_TARGETS = 1 << 15,
+  /// It checks what kernels do to memory; see PlatformChecks.h.
+  SE_CAPABILITY_CHECKS = 1 << 16
 };
 
 /// The forms that code takes, as bits.

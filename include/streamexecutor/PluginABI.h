@@ -6,7 +6,8 @@
 ///
 /// \file
 /// A plugin is a shared library named `streamexecutor-NAME.so` that exports
-/// SE_getPlugin. This header and PlatformTypes.h are C99, and are all it needs.
+/// SE_getPlugin. This header and the two that it includes are C99, and are all
+/// it needs.
 ///
 /// A minor version appends to the table or to a struct. A plugin works with any
 /// runtime of its major version, older or newer, if it reads and writes no
@@ -17,6 +18,7 @@
 #ifndef STREAMEXECUTOR_PLUGINABI_H
 #define STREAMEXECUTOR_PLUGINABI_H
 
+#include "streamexecutor/PlatformChecks.h"
 #include "streamexecutor/PlatformTypes.h"
 
 #ifdef __cplusplus
@@ -24,7 +26,7 @@ extern "C" {
 #endif
 
 #define SE_ABI_MAJOR 1
-#define SE_ABI_MINOR 5
+#define SE_ABI_MINOR 6
 
 /// The plugin defines this. A function returns null for success, or an error
 /// that the runtime reads and then gives to DestroyError.
@@ -138,6 +140,10 @@ typedef struct SE_Plugin {
                                SE_TensorMap *Map);
   SE_Error *(*AbandonWork)(void *Device, const char *Cause);
   SE_Error *(*CheckForLoss)(void *Device);
+
+  // Since 1.6.
+  void (*SetCheck)(void *Device, const SE_Check *Check);
+  void (*NoteBuffer)(void *Device, const SE_BufferNote *Note);
 } SE_Plugin;
 
 /// Returns the same table on every call, and starts nothing.

@@ -44,10 +44,9 @@ const se_error_details *se_error_get_details(const se_error *Failure) {
 }
 
 se_error *se_error_create(SE_ErrorKind Kind, const char *Cause) {
-  return Call("").report(make_error(Kind <= SE_ERROR_DRIVER_UNAVAILABLE
-                                        ? ErrorKind(Kind)
-                                        : ErrorKind::Unknown,
-                                    Cause ? Cause : "no cause was given"));
+  return Call("").report(
+      make_error(Kind <= SE_ERROR_HAZARD ? ErrorKind(Kind) : ErrorKind::Unknown,
+                 Cause ? Cause : "no cause was given"));
 }
 
 void se_error_set_site(se_error *Failure, const se_site *Site) {

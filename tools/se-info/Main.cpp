@@ -33,7 +33,8 @@ static void printDevice(const Device &Dev) {
       {Capability::Graphs, "graphs"},
       {Capability::TensorMaps, "tensor maps"},
       {Capability::Recovery, "recovery"},
-      {Capability::LaterTargets, "later targets"}};
+      {Capability::LaterTargets, "later targets"},
+      {Capability::Checks, "checks"}};
   std::vector<llvm::StringRef> Abilities;
   for (const auto &[Ability, Name] : Names)
     if (Dev.supports(Ability))

@@ -158,6 +158,15 @@ inline void addRecovery(SE_Plugin &P) {
   P.CheckForLoss = [](void *D) { return report(device(D).checkForLoss()); };
 }
 
+inline void addChecks(SE_Plugin &P) {
+  P.SetCheck = [](void *D, const SE_Check *Check) {
+    device(D).setCheck(Check);
+  };
+  P.NoteBuffer = [](void *D, const SE_BufferNote *Note) {
+    device(D).noteBuffer(*Note);
+  };
+}
+
 /// The runtime's command at this header's size. An older one is shorter.
 inline SE_Command complete(const SE_Command &Theirs) {
   if (Theirs.StructSize == sizeof(SE_Command))
@@ -298,6 +307,7 @@ SE_Plugin makeTable(const char *Name,
   addLifecycle(P);
   addObjects(P);
   addRecovery(P);
+  addChecks(P);
   addWork(P);
   addGraphs(P);
   addEmbedding(P);

@@ -31,8 +31,7 @@ inline SE_Plugin completeTable(const SE_Plugin &Theirs) {
   const char *Message = Table.GetErrorMessage(Failure);
   // A later minor version may have kinds that this one lacks.
   Error Result =
-      make_error(Kind <= SE_ERROR_DRIVER_UNAVAILABLE ? ErrorKind(Kind)
-                                                     : ErrorKind::Unknown,
+      make_error(Kind <= SE_ERROR_HAZARD ? ErrorKind(Kind) : ErrorKind::Unknown,
                  Message ? Message : "the plugin gave no reason");
   Table.DestroyError(Failure);
   return Result;
@@ -291,6 +290,15 @@ public:
   Error checkForLoss() override {
     return PluginTable.CheckForLoss ? callPlugin(PluginTable.CheckForLoss)
                                     : PlatformDevice::checkForLoss();
+  }
+
+  void setCheck(const SE_Check *Check) override {
+    if (PluginTable.SetCheck)
+      PluginTable.SetCheck(PluginSelf, Check);
+  }
+  void noteBuffer(const SE_BufferNote &Note) override {
+    if (PluginTable.NoteBuffer)
+      PluginTable.NoteBuffer(PluginSelf, &Note);
   }
 
 protected:
