@@ -22,6 +22,7 @@ LAYERS = [
     "Core/Memory",
     "Core/Code",
     "Core/Command",
+    "Core/Checker",
     "Core/Queue",
     "Core/Replay",
     "Core/Observers",

@@ -27,6 +27,7 @@
 #include "streamexecutor-c/Base.h"
 #include "streamexecutor-c/Bindings.h"
 #include "streamexecutor-c/CUDACompiler.h"
+#include "streamexecutor-c/Check.h"
 #include "streamexecutor-c/Code.h"
 #include "streamexecutor-c/Device.h"
 #include "streamexecutor-c/Memory.h"

@@ -7,6 +7,7 @@
 #ifndef STREAMEXECUTOR_KERNEL_H
 #define STREAMEXECUTOR_KERNEL_H
 
+#include "streamexecutor-c/Check.h"
 #include "streamexecutor/Error.h"
 #include "streamexecutor/LaunchDimensions.h"
 #include "streamexecutor/detail/ArgumentTraits.h"
@@ -193,8 +194,13 @@ public:
 namespace detail {
 
 template <typename... Ts> se_error *checkType(const Kernel<Ts...> &Loaded) {
-  return se_kernel_check_signature(toC(Loaded), SignatureOf<Ts...>,
-                                   sizeof...(Ts));
+  static constexpr SE_ElementType Elements[sizeof...(Ts) + 1] = {
+      getElementType<typename ArgumentTraits<Ts>::Element>()...};
+  if (se_error *Failure = se_kernel_check_signature(
+          toC(Loaded), SignatureOf<Ts...>, sizeof...(Ts)))
+    return Failure;
+  return se_check_set_elements(toC(Loaded), SignatureOf<Ts...>, Elements,
+                               sizeof...(Ts));
 }
 
 /// A kernel of no type is checked at each launch instead.

@@ -265,6 +265,7 @@ public:
   Expected<void *>
   allocateBytes(size_t Bytes,
                 SourceLocation Where = SourceLocation::current()) {
+    detail::announceBuffer(Where);
     return detail::ask<void *>("allocateBytes", Where, se_malloc, Impl.get(),
                                Bytes);
   }

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "CAPI/Call.h"
+#include "CAPI/Check.h"
 #include "Core/Memory/AddressMap.h"
 
 using namespace streamexecutor;
@@ -12,25 +12,25 @@ using namespace streamexecutor::detail;
 
 LLVM_ATTRIBUTE_NOINLINE static se_error *
 allocateCarefully(const char *Name, se_stream *Stream, size_t Count,
-                  size_t Size, se_memory *Out) {
+                  size_t Size, se_memory *Out, BufferShadow::OriginTy Origin) {
   return Call(Name).handle(Stream).result(Out).perform([&]() -> Error {
     Expected<size_t> Bytes = getByteCount(Count, Size);
     MemoryRange Range;
     if (Error E = Bytes ? route(unwrap(Stream)).allocate(*Bytes, Range)
                         : Bytes.takeError())
-      return E;
-    return give(std::move(Range), Out);
+      return giveNew(std::move(E), Origin, Out);
+    return giveNew(std::move(Range), Origin, Out);
   });
 }
 
 LLVM_ATTRIBUTE_ALWAYS_INLINE static se_error *
 allocate(const char *Name, se_stream *Stream, size_t Count, size_t Size,
-         se_memory *Out) {
+         se_memory *Out, BufferShadow::OriginTy Origin) {
   size_t Bytes = 0;
   if (LLVM_UNLIKELY(!isValid(Stream) || !Out || unwrap(Stream).isRecorder() ||
                     !isOrdinaryCaller() ||
                     __builtin_mul_overflow(Count, Size, &Bytes)))
-    return allocateCarefully(Name, Stream, Count, Size, Out);
+    return allocateCarefully(Name, Stream, Count, Size, Out, Origin);
   Error E = static_cast<Queue &>(unwrap(Stream))
                 .allocate(Bytes, *new (Out) MemoryRange);
   return LLVM_LIKELY(!E) ? nullptr : Call(Name).report(std::move(E));
@@ -38,7 +38,7 @@ allocate(const char *Name, se_stream *Stream, size_t Count, size_t Size,
 
 se_error *se_stream_allocate(se_stream *Stream, size_t Count, size_t Size,
                              se_memory *Out) {
-  return allocate(__func__, Stream, Count, Size, Out);
+  return allocate(__func__, Stream, Count, Size, Out, BufferShadow::Allocated);
 }
 
 se_error *se_malloc(se_stream *Stream, size_t Bytes, void **Address) {
@@ -46,7 +46,8 @@ se_error *se_malloc(se_stream *Stream, size_t Bytes, void **Address) {
   MemoryRange Range;
   if (C.result(Address).isOK())
     if (se_error *Failure = allocate(__func__, Stream, Bytes, 1,
-                                     reinterpret_cast<se_memory *>(&Range)))
+                                     reinterpret_cast<se_memory *>(&Range),
+                                     BufferShadow::AllocatedByAddress))
       return Failure;
   return C.run(
       [&] { return AddressMap::keep(std::move(Range)).moveInto(*Address); });

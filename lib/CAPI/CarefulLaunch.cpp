@@ -7,6 +7,7 @@
 #include "CAPI/CarefulLaunch.h"
 #include "CAPI/Call.h"
 #include "CAPI/Ranges.h"
+#include "Core/Checker/Arguments.h"
 #include "Core/Command/LaunchRequest.h"
 
 using namespace streamexecutor;
@@ -74,6 +75,7 @@ private:
             ? makeRange(Range->Base, Range->Base->getAllocated())
             : *Range,
         Type));
+    Uses.back().IsBare = IsBare && Range->Base;
 
     if (Range->isByAddress()) {
       HasUnknownUses |= Range->View.Handle != nullptr;
@@ -203,6 +205,8 @@ static Error checkAndSubmit(StreamImpl &S, const Operation &Op,
   Attributes.Flags &= Target.getDevice().getProperties().Capabilities;
   if (!Attributes.Flags)
     Launch.Attributes = nullptr;
+  if (isChecking() && Arguments.HasUnknownUses)
+    checkRawPointers(Target.getTimeline(), Op, Kernel, Given);
   return S.submit(
       {Op, Launch, Arguments.Needed, Arguments.Uses, Arguments.HasUnknownUses});
 }

@@ -171,6 +171,8 @@ static Error submitPeerCopy(StreamImpl &S, const Operation &Op,
   for (const Stamp &Earlier : Far.getPendingWork())
     if (Error E = On.orderAfter(*Earlier.On, Earlier.Last))
       return E;
+  if (isChecking())
+    noteFollows(On, Far);
   if (Near.isConnectedTo(Far.getDevice())) {
     Near.shareFaultsWith(Far.getDevice());
     return submitPieces(S, Op, *Plan);

@@ -46,16 +46,20 @@ static se_error *waitForDevice(Call C, se_device *Device, const Deadline &Limit,
                                bool *IsDone) {
   return C.handle(Device).result(IsDone).wait([&]() -> Error {
     const Ref<DeviceImpl> Kept(&unwrap(Device));
+    HostWait Wait;
+    Wait.cover(*Kept);
     StampList Pending;
     for (const Ref<Timeline> &On : Timeline::listRunning(*Kept))
       Pending.push_back({On, On->now()});
     Expected<bool> Done = waitForAll(Pending, Limit);
     if (Done && !*Done)
       return Error::success();
+    Error Failure = Wait.finish(Done ? Kept->getFault() : Done.takeError());
     for (const Stamp &Waited : Pending)
       Observer::noteWaitToAll(*Waited.On);
     Kept->get<Collector>().collectAll();
-    Error Failure = Done ? Kept->getFault() : Done.takeError();
+    if (!Failure)
+      Failure = Kept->getFault();
     *IsDone = !Failure;
     return Failure;
   });

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "CAPI/Call.h"
+#include "CAPI/Check.h"
 #include "Core/Base/Allocation.h"
 #include "Core/Memory/AddressMap.h"
 #include "Core/Memory/Registration.h"
@@ -32,7 +32,11 @@ se_error *se_memory_allocate(se_device *Device, SE_ObjectKind Kind,
                              size_t Count, size_t Size, se_memory *Out) {
   return Call(__func__).handle(Device).result(Out).perform([&] {
     Expected<size_t> Bytes = getByteCount(Count, Size);
-    return Bytes ? give(allocateOfKind(unwrap(Device), Kind, *Bytes), Out)
+    return Bytes ? giveNew(allocateOfKind(unwrap(Device), Kind, *Bytes),
+                           Kind == SE_OBJECT_DEVICE_MEMORY
+                               ? BufferShadow::Allocated
+                               : BufferShadow::AllocatedForHost,
+                           Out)
                  : Bytes.takeError();
   });
 }
@@ -41,14 +45,23 @@ se_error *se_memory_register(se_device *Device, void *Address, size_t Count,
                              size_t Size, se_memory *Out) {
   return Call(__func__).handle(Device).result(Out).perform([&] {
     Expected<size_t> Bytes = getByteCount(Count, Size);
-    return Bytes ? give(registerRange(unwrap(Device), Address, *Bytes), Out)
+    return Bytes ? giveNew(registerRange(unwrap(Device), Address, *Bytes),
+                           BufferShadow::Registered, Out)
                  : Bytes.takeError();
   });
 }
 
 void se_memory_unregister(const se_memory *Memory) {
-  if (Memory && isValid(Memory->buffer))
-    finish(&unwrap(Memory->buffer));
+  if (!Memory || !isValid(Memory->buffer))
+    return;
+  Buffer &Target = unwrap(Memory->buffer);
+  const BufferShadow *Known = BufferShadow::of(&Target);
+  if (!Known || Known->Origin != BufferShadow::Registered || !mayCallDriver())
+    return finish(&Target);
+  HostWait Wait;
+  Wait.cover(Target);
+  finish(&Target);
+  Wait.finishSilently();
 }
 
 void se_memory_release(se_memory *Memory) {
@@ -128,7 +141,14 @@ static Expected<bool> waitForMemory(const MemoryRange &Range,
                                     const Deadline &Limit) {
   if (Error E = checkRange(Range, nullptr, "the memory"))
     return E;
-  return Range.Base->waitUntilIdle(Limit);
+  HostWait Wait;
+  Wait.cover(*Range.Base);
+  Expected<bool> IsIdle = Range.Base->waitUntilIdle(Limit);
+  if (IsIdle && !*IsIdle)
+    return false;
+  if (Error E = Wait.finish(IsIdle.takeError()))
+    return E;
+  return true;
 }
 
 se_error *se_memory_wait(const se_memory *Memory, se_device **Out) {

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "CAPI/Call.h"
+#include "CAPI/Check.h"
 #include "Image/Image.h"
 #include "Support/Files.h"
 
@@ -168,9 +168,9 @@ se_error *se_module_get_variable(se_module *Module, const char *Name,
           return invalidArgument("variable '{0}' has {1} bytes, which is not a "
                                  "whole number of {2}-byte elements",
                                  llvm::StringRef(Name), View.Bytes, Size);
-        return give(
+        return giveNew(
             makeRange(new VariableBuffer(&Owner, std::move(Memory)), View),
-            Out);
+            BufferShadow::Variable, Out);
       });
 }
 

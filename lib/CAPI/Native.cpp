@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "CAPI/Call.h"
+#include "CAPI/Check.h"
 #include "Core/Base/UserCode.h"
 #include "Core/Memory/AddressMap.h"
 #include "Core/Registry/Devices.h"
@@ -154,7 +154,10 @@ se_error *se_memory_borrow(const char *Platform, se_device *Device,
   return C.handle(Device).result(Out).perform([&]() -> Error {
     if (Error E = checkPlatform(Platform, unwrap(Device)))
       return E;
-    return give(borrowRange(unwrap(Device), *Memory, Context), Out);
+    return giveNew(borrowRange(unwrap(Device), *Memory, Context),
+                   Deleter.run || Deleter.release ? BufferShadow::Adopted
+                                                  : BufferShadow::Borrowed,
+                   Out);
   });
 }
 
@@ -198,6 +201,8 @@ static Expected<void *> lendObject(const char *Platform, void *Lender,
   case SE_OBJECT_STREAM: {
     StreamImpl &On = route(unwrap(static_cast<se_stream *>(Lender)));
     Expected<void *> Lent = Lend(On.getQueue());
+    if (Lent && isChecking())
+      noteExposed(On.getQueue().getTimeline());
     if (Lent && On.isRecorder())
       static_cast<Recorder &>(On).watchNativeStream();
     return Lent;
@@ -225,6 +230,8 @@ static Expected<void *> lendObject(const char *Platform, void *Lender,
     return Launched ? Lend(**Launched) : Launched.takeError();
   }
   default:
+    if (isChecking())
+      noteExposed(unwrap(static_cast<se_device *>(Lender)));
     return Ask(unwrap(static_cast<se_device *>(Lender)), nullptr);
   }
 }
@@ -254,6 +261,8 @@ se_error *se_memory_lend(const char *Platform, const se_memory *Memory,
     // The handle may come back as an address.
     if (Range.Base->isFlat())
       consumeError(AddressMap::getAddress(Range).takeError());
+    if (isChecking())
+      noteExposed(*Range.Base);
     *Out = Range.View.Handle;
     return Error::success();
   });

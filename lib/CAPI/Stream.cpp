@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CAPI/Call.h"
+#include "Core/Checker/Arguments.h"
 #include "Core/Queue/Callback.h"
 #include "Core/Registry/Devices.h"
 
@@ -48,12 +49,17 @@ static se_error *waitWith(Call &C, se_stream *Stream, bool Blocks, bool *IsDone,
     if (Error E = checkMayWait(C.getOperation(), On.get()))
       return E;
     Queue &Target = On->getQueue();
+    HostWait Checked;
+    Checked.cover(Target.getTimeline());
     Expected<bool> Done = Wait(Target.getTimeline());
     if (Done && !*Done)
       return Error::success();
     Error Failure = Done.takeError();
     if (Failure && !Blocks && !hasKind(Failure, ErrorKind::DeviceLost))
       return Failure;
+    // Collecting garbage runs deleters, which may free what was being copied.
+    if (isChecking() && (!Failure || hasKind(Failure, ErrorKind::DeviceLost)))
+      Target.failWithFindings(C.getOperation(), Checked);
     Target.noteIdle();
     if (Failure)
       Target.fail(C.getOperation(), std::move(Failure));
@@ -116,6 +122,8 @@ static Error enablePeer(Queue &On, DeviceImpl &Theirs) {
     return E;
   Mine.shareFaultsWith(Theirs);
   On.setPeer(Theirs, true);
+  if (isChecking())
+    notePeerAccess(Mine);
   return Error::success();
 }
 

@@ -21,6 +21,7 @@ public:
                              nb::handle TypeName, F Allocate) {
     const ElementType Type = ElementType::parse(TypeName);
     ShapeTy Extents = readShape(Shape);
+    announceBuffer();
     const auto Memory = ask<se_memory>("allocate", Allocate,
                                        countElements(Extents), Type.Bytes);
     return makeObject<Buffer>(Dev, Memory, Kind, Type, std::move(Extents));

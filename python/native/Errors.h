@@ -38,6 +38,15 @@ T ask(const char *Operation, F Function, Ts... Arguments) {
   return Result;
 }
 
+/// Runs \p Wait, which returns an se_error, as a wait that is the package's own
+/// and so must take no finding.
+template <typename F> se_error *waitAs(se_wait_purpose Purpose, F Wait) {
+  const se_wait_purpose Outer = se_check_set_wait_purpose(Purpose);
+  se_error *Failure = Wait();
+  se_check_set_wait_purpose(Outer);
+  return Failure;
+}
+
 /// Seconds, or none for no limit.
 using Timeout = std::optional<double>;
 

@@ -14,6 +14,7 @@ Handle<se_buffer> borrowArray(const Device &Dev, const Array &A,
                               se_memory &Out) {
   const se_borrowed_memory Given = {sizeof(Given), A.Address, 0,
                                     A.Bytes,       1,         {}};
+  announceBuffer();
   Out = ask<se_memory>("launch", se_memory_borrow, nullptr, Dev.get(), &Given);
   return Handle<se_buffer>(Out.buffer);
 }

@@ -81,6 +81,14 @@ se_site findSite(const char *Operation) {
   return {Operation, nullptr, 0};
 }
 
+void announceBuffer() {
+  static const bool IsChecking = se_check_is_on();
+  if (IsChecking) {
+    const se_site Site = findSite(nullptr);
+    se_check_set_site(&Site);
+  }
+}
+
 void skipFramesIn(const std::string &Directory) {
   getImmortal<CodePlaces>().SkippedDirectories.push_back(Directory + '/');
 }

@@ -17,6 +17,9 @@ namespace streamexecutor::python {
 /// valid, and at one address, for good.
 se_site findSite(const char *Operation);
 
+/// Tells the checker, if it is on, that this line makes the next buffer.
+void announceBuffer();
+
 /// Code under this directory does not count as the user's.
 void skipFramesIn(const std::string &Directory);
 

@@ -19,9 +19,11 @@ struct BusyStreams {
 } // namespace
 
 nb::object Stream::create(Device &Dev, int32_t Priority, bool IsIndependent) {
-  // Nothing else would ever ask about a stream that was dropped while busy.
+  // Nothing else would ever ask about a stream that was dropped while busy. But
+  // a poll hides races on arrays from the checker, so it is then put off.
   if (const auto &Busy = getImmortal<BusyStreams>();
-      Busy.All.size() > 2 * Busy.CountAfterCollecting)
+      Busy.All.size() >
+      2 * Busy.CountAfterCollecting + (se_check_is_on() ? 64 : 0))
     collectAll();
   const ObjectRef<Stream> Made = makeObject<Stream>(
       Dev, Handle<se_stream>(ask<se_stream *>("Device.stream",
@@ -84,10 +86,14 @@ static bool isOver(se_error *Failure, bool IsDone) {
   return IsDone;
 }
 
+template <typename F> static se_error *pollUnseen(F Poll) {
+  return withoutGIL([&] { return waitAs(SE_WAIT_INCIDENTAL, Poll); });
+}
+
 bool Stream::poll() {
   bool IsDone = false;
   se_error *Failure =
-      withoutGIL([&] { return se_stream_poll(get(), nullptr, &IsDone); });
+      pollUnseen([&] { return se_stream_poll(get(), nullptr, &IsDone); });
   WasCaptured = Dev->isCUDA() && se_error_kind(Failure) == SE_ERROR_UNSUPPORTED;
   return isOver(Failure, IsDone);
 }
@@ -124,7 +130,7 @@ void Stream::collect() {
   auto HasPassed = [](const Fence &F) {
     bool IsDone = false;
     se_error *Failure =
-        withoutGIL([&] { return se_event_poll(F.Event.get(), &IsDone); });
+        pollUnseen([&] { return se_event_poll(F.Event.get(), &IsDone); });
     return isOver(Failure, IsDone);
   };
   for (; !Fences.empty() && HasPassed(Fences.front()); Fences.pop_front())

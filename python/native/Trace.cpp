@@ -47,7 +47,9 @@ void waitForAllDevices() {
         "Trace", {},
         [To = nb::inst_ptr<Device>(Dev)->get()](uint64_t Slice, bool *IsDone) {
           // A stream's own wait reports its failure.
-          se_error *Failure = se_device_wait_for(To, Slice, IsDone);
+          se_error *Failure = waitAs(SE_WAIT_SILENT, [&] {
+            return se_device_wait_for(To, Slice, IsDone);
+          });
           *IsDone |= Failure != nullptr;
           se_error_release(Failure);
           return static_cast<se_error *>(nullptr);

@@ -15,6 +15,7 @@ class ErrorKind(enum.Enum):
     DeviceMismatch = 5
     DeviceLost = 6
     DriverUnavailable = 7
+    Hazard = 8
 
 
 class Error(RuntimeError):

@@ -17,6 +17,7 @@
 #include <optional>
 
 #include <csignal>
+#include <cstdlib>
 #include <unistd.h>
 
 using namespace streamexecutor;
@@ -72,6 +73,9 @@ cl::opt<bool> IsPrivate("private",
                         cl::cat(Category));
 cl::opt<bool> ShowsLog("log", cl::desc("Print what the compiler said"),
                        cl::cat(Category));
+
+cl::opt<bool> Checks("check", cl::desc("Fail on a hazard, as SE_CHECK=1 does"),
+                     cl::cat(Category));
 
 constexpr const char *Overview =
     R"(Launches a kernel from PTX, a cubin, a fatbin or OpenCL C.
@@ -312,6 +316,8 @@ private:
 int main(int Count, char **Arguments) {
   cl::HideUnrelatedOptions(Category);
   cl::ParseCommandLineOptions(Count, Arguments, Overview);
+  if (Checks)
+    setenv("SE_CHECK", "1", /*overwrite=*/1);
   Error E = Run().execute();
   if (!E)
     return 0;

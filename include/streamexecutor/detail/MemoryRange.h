@@ -7,6 +7,7 @@
 #ifndef STREAMEXECUTOR_DETAIL_MEMORYRANGE_H
 #define STREAMEXECUTOR_DETAIL_MEMORYRANGE_H
 
+#include "streamexecutor-c/Check.h"
 #include "streamexecutor-c/Memory.h"
 #include "streamexecutor/detail/Counted.h"
 
@@ -74,10 +75,20 @@ constexpr se_memory atAddress(const void *Address, size_t Bytes) {
   return {{const_cast<void *>(Address), 0, Bytes}, SE_BY_ADDRESS, nullptr};
 }
 
+/// Tells the checker, if it is on, where this thread's next buffer is made.
+inline void announceBuffer(SourceLocation Where) {
+  static const bool IsChecking = se_check_is_on();
+  if (LLVM_UNLIKELY(IsChecking)) {
+    const se_site Site = makeSite(nullptr, Where);
+    se_check_set_site(&Site);
+  }
+}
+
 /// Calls a function that gives a range through its last parameter.
 template <typename MemoryT, typename F, typename... Ts>
 Expected<MemoryT> createMemory(const char *Operation, SourceLocation Where,
                                F *Function, Ts... Arguments) {
+  announceBuffer(Where);
   OwnedMemory Range;
   if (Error E = importError(Function(Arguments..., &Range), Operation, Where))
     return E;

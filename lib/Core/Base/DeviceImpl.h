@@ -10,6 +10,7 @@
 #include "Core/Base/Fault.h"
 #include "Core/Base/Handle.h"
 #include "Core/Base/KernelDrops.h"
+#include "Core/Base/Shadow.h"
 
 #include <memory>
 #include <string>
@@ -51,6 +52,10 @@ public:
   const SE_DeviceProperties &getProperties() const { return Properties; }
   bool has(uint64_t Capability) const {
     return Properties.Capabilities & Capability;
+  }
+
+  bool checksKernels() const {
+    return has(SE_CAPABILITY_CHECKS) && isChecking();
   }
 
   /// Empty if the backend belongs to no platform.

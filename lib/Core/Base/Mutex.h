@@ -33,6 +33,7 @@ enum class LockRank {
   ModuleMembers,
   Resource,
   Tracer,
+  Checker,
   /// Every other lock. None is taken under it.
   Leaf
 };

@@ -39,6 +39,11 @@ public:
   const LaunchLimits &getLimits() const { return Limits; }
   const std::string &getName() const { return Name; }
   const std::string &getDemangledName() const { return DemangledName; }
+  /// A copy of that which lives for good.
+  const char *getKeptName() {
+    const char *Kept = KeptName.load(std::memory_order_acquire);
+    return Kept ? Kept : KeptName = keepText(DemangledName.c_str());
+  }
   const ParameterList &getParameters() const { return Parameters; }
   KernelUses &getUses() { return Uses; }
   ModuleImpl &getModule() const { return *Module; }
@@ -72,6 +77,10 @@ public:
   Expected<uint32_t> getMaxCooperativeGrid(const uint32_t (&Block)[3],
                                            size_t SharedBytes) const;
 
+  /// Says how the code contradicts the elements of the program's signature, if
+  /// the checker has found that it does.
+  std::atomic<const char *> WrongElements{nullptr};
+
 private:
   const uint64_t Id = drawId<KernelImpl>();
   const Ref<ModuleImpl> Module;
@@ -86,6 +95,7 @@ private:
   const ParameterList Parameters;
   KernelUses Uses{*Module, Name, Parameters};
   std::unique_ptr<ErrorDetails> Refusal;
+  std::atomic<const char *> KeptName{nullptr};
 };
 
 } // namespace streamexecutor::detail

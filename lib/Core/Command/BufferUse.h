@@ -23,6 +23,8 @@ struct BufferUse {
   size_t Offset;
   size_t Bytes;
   ModeTy Mode;
+  /// Set for a kernel's bare address, which stands for its whole buffer.
+  bool IsBare;
   /// Where the bytes lie, if the memory is flat. Buffers that were borrowed may
   /// overlap others.
   uintptr_t Address;
@@ -30,13 +32,17 @@ struct BufferUse {
   static BufferUse of(const MemoryRange &Range, ModeTy Mode) {
     if (!Range.Base)
       return ofOrdinary(Range.View, Mode);
-    return {Range.Base.get(), Range.ByteOffset, Range.View.Bytes, Mode,
+    return {Range.Base.get(),
+            Range.ByteOffset,
+            Range.View.Bytes,
+            Mode,
+            false,
             reinterpret_cast<uintptr_t>(Range.View.Handle)};
   }
 
   static BufferUse ofOrdinary(const SE_Memory &Host, ModeTy Mode) {
     const auto Address = reinterpret_cast<uintptr_t>(Host.Handle);
-    return {nullptr, Address, Host.Bytes, Mode, Address};
+    return {nullptr, Address, Host.Bytes, Mode, false, Address};
   }
 
   /// A kernel is taken to write whatever is not const.
@@ -46,7 +52,7 @@ struct BufferUse {
 
   BufferUse getPart(size_t From, size_t Length) const {
     assert(From <= Bytes && Length <= Bytes - From && "the part sticks out");
-    return {Base, Offset + From, Length, Mode, Address + From};
+    return {Base, Offset + From, Length, Mode, false, Address + From};
   }
 
   bool isFlat() const { return !Base || Base->isFlat(); }

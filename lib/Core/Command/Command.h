@@ -135,6 +135,8 @@ struct Command {
   /// Set if it may touch memory that Uses does not list, as a callback may, or
   /// a kernel that is given a raw pointer or a struct.
   bool HasUnknownUses = false;
+  /// Set for a launch that an inferred schedule takes to keep within its uses.
+  bool KeepsToSlices = false;
   union {
     SE_Launch Launch;
     SE_Copy Copy;

@@ -197,7 +197,7 @@ private:
     if (!Base->isFlat())
       return false;
     takeUse(Kept, {Address, 0, Whole.Bytes - GetOffset()},
-            {Base, 0, Whole.Bytes, Mode, GetBegin()});
+            {Base, 0, Whole.Bytes, Mode, /*IsBare=*/true, GetBegin()});
     return true;
   }
 

@@ -17,6 +17,7 @@
 #define STREAMEXECUTOR_LIB_CORE_LIFETIME_TIMELINE_H
 
 #include "Core/Base/DeviceImpl.h"
+#include "Core/Base/Shadow.h"
 #include "Core/Lifetime/Deadline.h"
 #include "Core/Lifetime/LastLaunch.h"
 
@@ -127,6 +128,10 @@ private:
   bool IsClosing = false;
   /// In the order of their tickets.
   std::deque<Fence> Fences;
+
+  friend struct StreamShadow;
+  /// Guarded by the checker's lock.
+  std::unique_ptr<Shadow> Checked;
 };
 
 } // namespace streamexecutor::detail

@@ -25,6 +25,9 @@ public:
   bool isFlat() const { return IsFlat; }
   bool isOnHost() const { return IsOnHost; }
 
+  /// Whether the program has learnt its address, which the runtime allocated.
+  bool isListed() const { return Listed.load(std::memory_order_relaxed); }
+
   /// All of the memory if the runtime allocated it, and otherwise nothing.
   virtual SE_Memory getAllocated() const { return {}; }
 
@@ -32,7 +35,7 @@ public:
   virtual bool isVariable() const { return false; }
 
   void dispose() override {
-    unlist();
+    letGo();
     Resource::dispose();
   }
 
@@ -56,12 +59,21 @@ protected:
       unlistSlowly();
   }
 
+  /// Follows the release of the last reference.
+  void letGo() {
+    unlist();
+    if (LLVM_UNLIKELY(Checked))
+      Checked.reset();
+  }
+
 private:
   friend class AddressMap;
+  friend class BufferShadow;
   void unlistSlowly();
 
   const bool IsFlat, IsOnHost;
   std::atomic<AddressEntry *> Listed{nullptr};
+  std::unique_ptr<Shadow> Checked;
 };
 
 /// A range over the whole of \p Base, which is at \p View.

@@ -62,7 +62,7 @@ public:
   }
 
   void dispose() override {
-    unlist();
+    letGo();
     if (LLVM_LIKELY(isStampedOnlyOn(*Cache.Home)))
       return Cache.free(*this, /*IsReusable=*/true);
     if (const StampList Pending = getPendingStamps(Cache.Home.get());
@@ -206,9 +206,11 @@ Error MemoryCache::allocate(size_t Bytes, MemoryRange &Range) {
 LLVM_ATTRIBUTE_NOINLINE Error MemoryCache::allocateFromHeap(
     size_t Bytes, MemoryRange &Range, std::unique_lock<LockTy> &Guard) {
   DeviceImpl &Device = Home->getDevice();
+  // A device that checks kernels guards each allocation of its own.
   const bool IsCacheable =
-      Bytes && Bytes <= std::min(Device.getProperties().TotalMemoryBytes,
-                                 BlockHeap::MaxBytes);
+      Bytes && !Device.checksKernels() &&
+      Bytes <= std::min(Device.getProperties().TotalMemoryBytes,
+                        BlockHeap::MaxBytes);
   if (LLVM_LIKELY(IsCacheable && tryTake(Bytes, Range)))
     return Error::success();
 

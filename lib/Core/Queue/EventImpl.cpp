@@ -24,6 +24,12 @@ Error EventImpl::record(Queue &On) {
   Lock.unlock();
 
   Error Result = Device->getBackend().record(On.getHandle(), Event.get());
+  // Even if the device is lost, a wait for the event reports what was found.
+  if (isChecking() && (!Result || hasKind(Result, ErrorKind::DeviceLost))) {
+    noteRecord(On.getTimeline(), Checked);
+    if (IsLent)
+      noteExposed(Checked);
+  }
 
   Lock.lock();
   ++RecordsEnded;
@@ -47,26 +53,32 @@ Error EventImpl::makeWait(Queue &Waiter) const {
   if (Here.On || IsLent)
     if (Error E = Waiter.getBackend().wait(Waiter.getHandle(), Event.get()))
       return E;
+  if (isChecking())
+    noteFollows(Waiter.getTimeline(), Checked);
   return Here.getStatus();
 }
 
 Expected<bool> EventImpl::query(bool Block) const {
   const Position Here = getPosition();
+  HostWait Wait;
+  Wait.cover(Checked);
   Expected<bool> Done =
       Here.On || IsLent ? Device->getBackend().queryEvent(Event.get(), Block)
                         : true;
   if (Done && !*Done)
     return false;
   if (Error E = Done ? Device->getFault() : Done.takeError())
-    return Here.On ? Here.On->getLastLaunch().blame(std::move(E))
-                   : std::move(E);
+    return Wait.finish(Here.On ? Here.On->getLastLaunch().blame(std::move(E))
+                               : std::move(E));
 
   // If the event was recorded again meanwhile, the answer may be about that.
   if (std::lock_guard Lock(Mutex); !IsLent && Here.On &&
                                    Recorded.Last == Here.Last &&
                                    RecordsBegun == RecordsEnded)
     Here.On->notePassed(Here.Last);
-  if (Error E = Here.getStatus())
+  if (Here.Failure && Here.Failure->Kind != ErrorKind::DeviceLost)
+    Wait.finishSilently();
+  if (Error E = Wait.finish(Here.getStatus()))
     return E;
   return true;
 }

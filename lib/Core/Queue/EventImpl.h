@@ -22,7 +22,11 @@ public:
   /// The work that the event should stand for was skipped.
   void recordFailure(Error E);
   /// From now on the user may record the event too.
-  void noteLent() { IsLent = true; }
+  void noteLent() {
+    IsLent = true;
+    if (isChecking())
+      noteExposed(Checked);
+  }
 
   Error makeWait(Queue &Waiter) const;
   Expected<bool> query(bool Block) const;
@@ -62,6 +66,9 @@ private:
   Position Recorded;
   /// The platform's record() is called without the lock.
   uint64_t RecordsBegun = 0, RecordsEnded = 0;
+
+  /// The latest record as the checker knows it, under the checker's lock.
+  Moment Checked;
 };
 
 } // namespace streamexecutor::detail

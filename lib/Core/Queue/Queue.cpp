@@ -12,7 +12,10 @@ namespace streamexecutor::detail {
 Queue::Queue(DeviceImpl &Device, Handle Stream, bool IsBorrowed)
     : StreamImpl(*this, /*IsRecorder=*/false), Backend(Device.getBackend()),
       Progress(makeRef<Timeline>(&Device, std::move(Stream))),
-      Garbage(Device.get<Collector>()), IsBorrowed(IsBorrowed) {}
+      Garbage(Device.get<Collector>()), IsBorrowed(IsBorrowed) {
+  if (IsBorrowed && isChecking())
+    noteExposed(*Progress);
+}
 
 Queue::~Queue() {
   if (WaitsAtEnd)
@@ -41,7 +44,10 @@ MemoryCache &Queue::makeCache() {
 }
 
 Error Queue::synchronize() {
+  HostWait Wait;
+  Wait.cover(*Progress);
   Error Result = Progress->synchronize();
+  Wait.finishSilently();
   noteIdle();
   return Result;
 }
@@ -63,6 +69,20 @@ void Queue::fail(const Operation &Op, Error E) {
   if (!Failure)
     Failure = std::move(Details);
   Detour = true;
+}
+
+void Queue::failWithFindings(const Operation &Op, HostWait &Wait) {
+  Error Earlier = getStatus();
+  const bool HasRoom = !Earlier || hasKind(Earlier, ErrorKind::DeviceLost);
+  consumeError(std::move(Earlier));
+  if (!HasRoom)
+    return Wait.finishSilently();
+  if (Error Found = Wait.finish(Error::success())) {
+    ErrorDetails Details = consumeAndGetDetails(Op.annotate(std::move(Found)));
+    std::lock_guard Lock(Mutex);
+    Failure = std::move(Details);
+    Detour = true;
+  }
 }
 
 Error Queue::getStatus() const {

@@ -7,6 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_CORE_QUEUE_QUEUE_H
 #define STREAMEXECUTOR_LIB_CORE_QUEUE_QUEUE_H
 
+#include "Core/Checker/Waits.h"
 #include "Core/Memory/MemoryCache.h"
 #include "Core/Queue/StreamImpl.h"
 
@@ -50,6 +51,9 @@ public:
   void fail(const Operation &Op, Error E);
   Error getStatus() const;
   Error takeError();
+  /// Follows a wait for all the work, and fails with the findings that are due.
+  /// They go before the device's loss, and after any other failure.
+  void failWithFindings(const Operation &Op, HostWait &Wait);
   /// @}
 
   void setPeer(DeviceImpl &Peer, bool IsEnabled);

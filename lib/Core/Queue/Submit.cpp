@@ -77,8 +77,13 @@ Error Queue::stampAndRun(const Command &C) {
 
 Error submitAndWait(DeviceImpl &Device, const Command &C) {
   for (const BufferUse &Use : C.Uses)
-    if (Error E = Use.Base ? Use.Base->waitUntilIdle() : Error::success())
-      return E;
+    if (Error E = Use.Base ? Use.Base->waitUntilIdle() : Error::success()) {
+      HostWait Failed;
+      for (const BufferUse &Side : C.Uses)
+        if (Side.Base)
+          Failed.cover(*Side.Base);
+      return Failed.finish(std::move(E));
+    }
   return dispatch(Device, Device.get<Collector>(), nullptr, C, [&] {
     return Device.get<TransferEngine>().copy(
         CopyPlan(C), TransferEngine::chooseWay(Device, C));

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Core/Registry/Devices.h"
+#include "Core/Checker/Checker.h"
 #include "Core/Observers/TraceFile.h"
 #include "Core/Queue/Queue.h"
 #include "streamexecutor/detail/PluginAdapter.h"
@@ -72,6 +73,8 @@ Ref<DeviceImpl> findOrAddDevice(se_backend Backend) {
   watchForFork();
   if (isForkedChild())
     return Made.get();
+  // A wrong setting is reported when a stream is made.
+  consumeError(startCheckerFromEnvironment());
   DeviceTable &Table = DeviceTable::get();
   std::lock_guard Lock(Table.Mutex);
   DeviceImpl *&Entry = Table.Devices[Made->Key];
@@ -109,6 +112,8 @@ Ref<DeviceImpl> findDevice(llvm::StringRef PlatformName,
 Expected<Ref<StreamImpl>> makeStream(DeviceImpl &Device, Expected<Handle> Made,
                                      bool IsBorrowed) {
   if (Error E = Made ? startTraceFromEnvironment() : Made.takeError())
+    return E;
+  if (Error E = startCheckerFromEnvironment())
     return E;
   Device.get<Collector>().collect();
   return Ref<StreamImpl>(new Queue(Device, std::move(*Made), IsBorrowed));

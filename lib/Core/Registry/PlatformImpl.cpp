@@ -6,6 +6,7 @@
 
 #include "Core/Registry/PlatformImpl.h"
 #include "Core/Base/Caller.h"
+#include "Core/Checker/Checker.h"
 #include "Core/Registry/Devices.h"
 #include "Support/Structs.h"
 
@@ -26,6 +27,8 @@ Expected<Ref<DeviceImpl>> PlatformImpl::openDevice(size_t Index) {
   if (Index >= Devices.size())
     return invalidArgument("there is no device {0}, as platform '{1}' has {2}",
                            Index, Name, Devices.size());
+  if (Error E = startCheckerFromEnvironment())
+    return E;
   Slot &Wanted = Devices[Index];
   // Dropping a device may run the program's code, which may open a device, so
   // this outlives the turn.
@@ -43,6 +46,8 @@ Expected<Ref<DeviceImpl>> PlatformImpl::openDevice(size_t Index) {
 }
 
 Expected<Ref<DeviceImpl>> PlatformImpl::openDeviceOf(const SE_Native &Native) {
+  if (Error E = startCheckerFromEnvironment())
+    return E;
   auto Place = makeStruct<SE_Place>();
   if (Error E = Driver->locate(Native, Place))
     return E;

@@ -160,10 +160,13 @@ Error GraphImpl::launch(Queue &On, const Operation &Op, Discarded &Old) {
   if (Error E = Latest.On ? On.getTimeline().orderAfter(*Latest.On, Latest.Last)
                           : Error::success())
     return E;
+  if (isChecking())
+    noteFollows(On.getTimeline(), Shared->LatestChecked);
   if (Error E = Commands->orderAfterScratchUsers(On.getTimeline()))
     return E;
-  if (Error E = Device->has(SE_CAPABILITY_GRAPHS) ? prepareGraph(Old)
-                                                  : Error::success())
+  if (Error E = Device->has(SE_CAPABILITY_GRAPHS) && !Device->checksKernels()
+                    ? prepareGraph(Old)
+                    : Error::success())
     return E;
   Commands->markLaunched();
 
@@ -183,7 +186,7 @@ Error GraphImpl::launch(Queue &On, const Operation &Op, Discarded &Old) {
 
   if (Error E = Commands->checkEach(On.getBackend()))
     return E;
-  return submitEach(On, Commands->getCommands());
+  return submitEach(On, Commands->getCommands(), Schedule.getNodes());
 }
 
 Error GraphImpl::replay(Queue &On, const Operation &Op,
@@ -223,6 +226,8 @@ Error GraphImpl::submit(Queue &On, const Operation &Op, bool IsFresh,
   if (Latest.On.get() != &On.getTimeline())
     Latest.On = &On.getTimeline();
   Latest.Last = Latest.On->now();
+  if (isChecking())
+    noteRecord(*Latest.On, Shared->LatestChecked);
   for (Buffer *Freed : Commands->getFreed())
     Freed->setStamp(*Latest.On, Latest.Last);
   Error Handover =

@@ -46,6 +46,7 @@ private:
     ScratchPool Scratch;
     /// Where the latest replay was queued.
     Stamp Latest = {nullptr, 0};
+    Moment LatestChecked;
   };
 
   /// What a replay lets go of. Its deleters run after the replay's turn.

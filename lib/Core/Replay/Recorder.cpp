@@ -164,6 +164,13 @@ Error Recorder::submitNative(const Operation &Op,
 }
 
 Error Recorder::allocate(size_t Bytes, MemoryRange &Range) {
+  // Such a device guards each allocation of its own, so none is used again.
+  if (Device->checksKernels()) {
+    if (Error E = getQueue().allocate(Bytes, Range))
+      return E;
+    keepForRecordedWork(*Range.Base);
+    return Error::success();
+  }
   for (bool IsFrugal = false;; IsFrugal = true) {
     Leftovers Released;
     std::unique_lock Guard(Lock);

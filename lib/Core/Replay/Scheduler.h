@@ -21,6 +21,8 @@ public:
 
   bool infers() const { return Infers; }
   const Dependencies &get() const { return Order; }
+  /// One for each command, as of the latest update().
+  llvm::ArrayRef<AccessList::Node> getNodes() const { return Known.Nodes; }
 
   /// Returns whether the dependencies have changed.
   bool update(const Script &Commands);

@@ -102,19 +102,27 @@ Error Script::protectResults(Queue &On, const Operation &Op,
 }
 
 Error Script::orderAfterScratchUsers(Timeline &On) const {
-  for (const Lease &Each : Leases)
-    if (!Each.Slot->holdsResult())
-      for (const Stamp &Use : Each.Slot->Memory.Base->getPendingStamps(&On))
-        if (Error E = On.orderAfter(*Use.On, Use.Last))
-          return E;
+  for (const Lease &Each : Leases) {
+    if (Each.Slot->holdsResult())
+      continue;
+    for (const Stamp &Use : Each.Slot->Memory.Base->getPendingStamps(&On))
+      if (Error E = On.orderAfter(*Use.On, Use.Last))
+        return E;
+    if (isChecking())
+      noteHandedOver(*Each.Slot->Memory.Base);
+  }
   return Error::success();
 }
 
 Error Script::handOverResults(Timeline &On) const {
-  for (const Lease &Each : Leases)
-    if (Error E = Each.IsOverwritten ? Each.Slot->Memory.Base->inherit(On)
-                                     : Error::success())
+  for (const Lease &Each : Leases) {
+    if (!Each.IsOverwritten)
+      continue;
+    if (Error E = Each.Slot->Memory.Base->inherit(On))
       return E;
+    if (isChecking())
+      noteHandedOver(*Each.Slot->Memory.Base);
+  }
   return Error::success();
 }
 
