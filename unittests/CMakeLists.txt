@@ -17,6 +17,7 @@ function(se_add_test Name)
     SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests\\.\n. +SKIPPED[^F]*$")
 endfunction()
 
+add_subdirectory(Checker)
 add_subdirectory(Conformance)
 add_subdirectory(Plugin)
 if(SE_HAS_PTX_CPU)
@@ -61,6 +62,7 @@ endif()
 # This program links the cuda platform in, where the others load its plugin.
 if(SE_HAS_CUDA)
   add_subdirectory(FakeCUDA)
+  add_subdirectory(Hazards)
   file(GLOB Sources CONFIGURE_DEPENDS platforms/cuda/*.cpp CUDACompiler/*.cpp)
   se_add_program(se-cuda-tests ${Sources} INSIDES LINK SETesting GTest::gtest_main
                  StreamExecutorCUDA)
