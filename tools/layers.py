@@ -42,6 +42,7 @@ PTX_CPU_LAYERS = [
         "/CodeGen",
         "/Matrices",
         "/Instructions",
+        "/Checker",
         "/Runtime",
         "",
     )

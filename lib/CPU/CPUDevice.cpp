@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CPU/CPUDevice.h"
+#include "CPU/HugePages.h"
 #include "CPU/QueuePool.h"
 #include "CPU/WorkQueue.h"
 #include "Support/Errors.h"
@@ -21,7 +22,6 @@
 #include <fstream>
 #include <limits>
 #include <mutex>
-#include <sys/mman.h>
 #include <unistd.h>
 
 namespace streamexecutor::detail {
@@ -133,6 +133,10 @@ void CPUDevice::lose(const Twine &Cause) {
   });
 }
 
+bool CPUDevice::isFence(void *Event) {
+  return static_cast<CPUEvent *>(Event)->isFence();
+}
+
 bool CPUDevice::isLost() const { return FirstFault->IsSet; }
 
 const std::atomic<bool> &CPUDevice::getLostFlag() const {
@@ -151,12 +155,7 @@ Expected<void *> CPUDevice::allocate(SE_ObjectKind, size_t Bytes) {
     return make_error(ErrorKind::OutOfMemory, "the system has too little");
   // A block that works on a tile of a matrix touches a different small page in
   // each row, so huge pages save many TLB misses.
-  constexpr size_t HugePage = 2 << 20;
-  if (const size_t Skipped =
-          llvm::offsetToAlignedAddr(Memory, llvm::Align(HugePage));
-      Bytes >= Skipped + HugePage)
-    madvise(static_cast<char *>(Memory) + Skipped,
-            llvm::alignDown(Bytes - Skipped, HugePage), MADV_HUGEPAGE);
+  cpu::askForHugePages(Memory, Bytes);
   return Memory;
 }
 

@@ -59,6 +59,9 @@ protected:
   /// A DeviceLost error with the first cause, or success.
   Error getFault() const;
 
+  /// Whether the core made the event for itself, and not for the program.
+  static bool isFence(void *Event);
+
   /// A subclass's constructor completes these.
   SE_DeviceProperties Properties;
 

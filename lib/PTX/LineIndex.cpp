@@ -21,13 +21,16 @@ LineIndex::Line LineIndex::advance(Line Known, size_t From, size_t To) const {
   return Known;
 }
 
-std::string LineIndex::describe(const char *Position) const {
+LineIndex::Line LineIndex::find(const char *Position) const {
   const size_t Offset = Position - Source.data();
   assert(Offset <= Source.size() && "the position is not in the source");
-  const Line Found =
-      advance(Marks[Offset / Stride], Offset - Offset % Stride, Offset);
+  return advance(Marks[Offset / Stride], Offset - Offset % Stride, Offset);
+}
+
+std::string LineIndex::describe(const char *Position) const {
+  const Line Found = find(Position);
   return llvm::formatv("line {0}, column {1}", Found.Number,
-                       Offset - Found.Start + 1);
+                       Position - Source.data() - Found.Start + 1);
 }
 
 } // namespace streamexecutor::ptx

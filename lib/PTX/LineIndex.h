@@ -21,6 +21,7 @@ public:
 
   /// Such as "line 3, column 7". \p Position lies in the source, or at its end.
   std::string describe(const char *Position) const;
+  size_t getNumber(const char *Position) const { return find(Position).Number; }
 
 private:
   struct Line {
@@ -29,6 +30,7 @@ private:
   };
   static constexpr size_t Stride = 1024;
 
+  Line find(const char *Position) const;
   /// The line at offset \p To, given the line at \p From.
   Line advance(Line Known, size_t From, size_t To) const;
 

@@ -17,6 +17,9 @@ namespace streamexecutor::ptxcpu {
 class BlockRunner;
 class Interpreter;
 class KeptFactors;
+class Monitor;
+class UndefinedValues;
+struct LocatedAccess;
 
 /// A polling loop pauses once in many rounds. If lanes have left it since the
 /// last look, the rest get longer to follow them, as old code and activemask
@@ -76,6 +79,9 @@ struct BlockState {
   KeptFactors *Factors;
   /// Null if the kernel is compiled whole.
   Interpreter *Steps;
+  /// Both are null unless SE_CHECK is on.
+  Monitor *Checker;
+  LocatedAccess *Located;
 };
 
 /// Resumes, in each warp, the lanes of \p Masks from pause number \p Point, and
@@ -108,6 +114,23 @@ struct MemoryOperand {
   ptx::Space Where = ptx::Space::Generic;
   /// For shared memory, whether it may be that of another block.
   bool IsCluster = false;
+};
+
+/// Bytes that a thread is about to touch, at an address of the host's.
+struct AccessRequest {
+  uint64_t Address, Bytes, Alignment;
+  ptx::Space Where;
+  /// For shared memory, whether it may be that of another block.
+  bool MayBeInPeer;
+};
+
+struct AccessVerdict {
+  /// Global stands for all that is no other.
+  ptx::Space Found;
+  /// That of the block whose memory it is.
+  uint32_t Rank;
+  /// Such as "misaligned", or null.
+  const char *Flaw;
 };
 
 /// The warp that is running. Generated code reads this by offset. The functions
@@ -157,6 +180,9 @@ struct WarpState {
   /// that of any block of the cluster that has not exited.
   bool check(const void *Address, ptx::Space Where, unsigned Lane,
              uint64_t Bytes, uint64_t Alignment) const;
+  /// Judges an access as check() does, but for the bounds of global memory.
+  AccessVerdict inspect(unsigned Lane, const AccessRequest &Wanted) const;
+
   /// Where the block of rank \p Rank in the cluster has what any of its blocks
   /// has at \p InShared. Null if there is no such block.
   char *findInPeer(const char *InShared, unsigned Rank) const;
@@ -181,6 +207,8 @@ struct WarpState {
 
   /// Loses the device, with an error that names the instruction and the thread.
   void fail(unsigned Lane, const Twine &What) const;
+  /// The same for the misuse of a barrier, which is a finding too.
+  void failAtBarrier(unsigned Lane, const Twine &What) const;
 
   BlockState *Block;
   /// Its registers, in the interpreter.
@@ -194,6 +222,10 @@ struct WarpState {
   uint32_t Guests;
   /// The Instruction::Origin of a native step or a call-out.
   uint32_t Origin;
+  /// With SE_CHECK: the instruction of the block from which on undefined values
+  /// must be followed, if it is not the first, and those values.
+  uint32_t Position;
+  UndefinedValues *Undefined;
 };
 
 /// Runs one instruction or more for a warp. It returns false if the block has
@@ -216,7 +248,7 @@ struct Lanes {
   }
 
   alignas(64) uint64_t Values[MaxValues][WarpSize];
-  /// It has no Rows, CallerFrame or Guests.
+  /// It has only its Block, Warp, Mask and Origin.
   WarpState Caller;
   /// A constant that the lowering chose.
   uint64_t Option;

@@ -37,14 +37,17 @@ static bool mayPrecede(const Instruction &I, const Instruction &Last) {
 
 StripPlan::StripPlan(const Program &P, const RowLayout &Rows,
                      const Liveness &Live, unsigned BlockIndex, bool IsFull,
-                     bool IsChecked, llvm::ArrayRef<AddressPattern> Patterns)
+                     bool IsChecked, llvm::ArrayRef<AddressPattern> Patterns,
+                     llvm::function_ref<bool(size_t)> MustStay)
     : P(P), Rows(Rows), Instructions(P.Blocks[BlockIndex].Instructions),
       IsFull(IsFull), IsChecked(IsChecked), Patterns(Patterns) {
   IndexSet Needed = Live.getLiveOut(P.Blocks[BlockIndex]);
   for (size_t End = Instructions.size(), Begin = End; End; End = Begin) {
     const Instruction &Last = Instructions[--Begin];
-    const bool IsSliced = isFusible(Last, IsChecked);
+    const bool Stays = MustStay(Begin),
+               IsSliced = !Stays && isFusible(Last, IsChecked);
     while (IsSliced && Begin && End - Begin < MaxStripLength &&
+           !MustStay(Begin - 1) &&
            isFusible(Instructions[Begin - 1], IsChecked) &&
            mayPrecede(Instructions[Begin - 1], Last))
       --Begin;
@@ -52,9 +55,10 @@ StripPlan::StripPlan(const Program &P, const RowLayout &Rows,
     // its constants.
     const Opcode &Meaning = *Last.Meaning;
     const bool IsWorthIt =
-        IsSliced ? End - Begin > 1 || Meaning.is(Opcode::Loads | Opcode::Stores)
-                 : !Meaning.Decode && Meaning.is(Opcode::Collective) &&
-                       !Meaning.is(Opcode::NoResult);
+        IsSliced
+            ? End - Begin > 1 || Meaning.is(Opcode::Loads | Opcode::Stores)
+            : !Stays && !Meaning.Decode && Meaning.is(Opcode::Collective) &&
+                  !Meaning.is(Opcode::NoResult);
 
     IndexSet Written;
     for (const Instruction &I : Instructions.slice(Begin, End - Begin))

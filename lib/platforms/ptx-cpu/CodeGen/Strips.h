@@ -29,10 +29,12 @@ namespace streamexecutor::ptxcpu {
 class StripPlan {
 public:
   /// With \p IsFull, the code is for when all lanes are active. \p Patterns is
-  /// then empty, or has one for each instruction.
+  /// then empty, or has one for each instruction. No strip has one for whose
+  /// position \p MustStay holds.
   StripPlan(const Program &P, const RowLayout &Rows, const Liveness &Live,
             unsigned BlockIndex, bool IsFull, bool IsChecked,
-            llvm::ArrayRef<AddressPattern> Patterns);
+            llvm::ArrayRef<AddressPattern> Patterns,
+            llvm::function_ref<bool(size_t)> MustStay);
 
   struct Strip {
     /// Among the block's instructions.

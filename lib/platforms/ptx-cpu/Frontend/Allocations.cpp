@@ -58,6 +58,15 @@ bool isGlobalRange(uint64_t Begin, uint64_t Bytes) {
       });
 }
 
+uint64_t measureGlobalRange(uint64_t Begin) {
+  RangeSet &Set = RangeSet::get();
+  const std::shared_lock Lock(Set.Mutex);
+  const auto After = Set.Ranges.upper_bound({Begin, UINT64_MAX});
+  if (After == Set.Ranges.begin() || std::prev(After)->first != Begin)
+    return 0;
+  return std::prev(After)->second - Begin;
+}
+
 // What calloc gave is kept just before the aligned address.
 Allocation allocateZeroed(uint64_t Bytes, uint64_t Alignment) {
   Allocation Result;

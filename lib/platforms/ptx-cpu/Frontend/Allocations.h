@@ -25,6 +25,8 @@ void addGlobalRange(const void *Begin, size_t Bytes);
 /// Removes one range that starts at \p Begin: the shortest.
 void removeGlobalRange(const void *Begin);
 bool isGlobalRange(uint64_t Begin, uint64_t Bytes);
+/// The size of the longest range that starts at \p Begin, or zero.
+uint64_t measureGlobalRange(uint64_t Begin);
 
 struct AllocationDeleter {
   void operator()(char *Memory) const;

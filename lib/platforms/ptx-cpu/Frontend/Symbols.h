@@ -15,6 +15,8 @@
 
 namespace streamexecutor::ptxcpu {
 
+class Listing;
+
 /// A parsed module, whose global and constant variables have their memory.
 class Symbols {
 public:
@@ -40,6 +42,12 @@ public:
   /// \p Source outlives this. What is wrong in one function or variable is kept
   /// for getFaults, and fails here only as ptx::FaultMap::read does.
   Error load(llvm::StringRef Source);
+
+  /// With SE_CHECK, what owns the source.
+  void setListing(std::shared_ptr<const Listing> Owner) {
+    Text = std::move(Owner);
+  }
+  const std::shared_ptr<const Listing> &getListing() const { return Text; }
 
   const ptx::Module &getModule() const { return Parsed; }
   const ptx::FaultMap &getFaults() const { return Faults; }
@@ -85,6 +93,7 @@ private:
   /// Notes the function that \p O names, if it names one, and returns it.
   const Function *takeAddress(const ptx::Operand &O);
 
+  std::shared_ptr<const Listing> Text;
   ptx::Module Parsed;
   ptx::FaultMap Faults;
   /// One for each of Parsed.Functions.

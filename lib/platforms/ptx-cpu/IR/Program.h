@@ -35,6 +35,12 @@ namespace streamexecutor::ptxcpu {
 constexpr unsigned WarpSize = 32;
 constexpr unsigned MaxThreadsPerBlock = 1024;
 constexpr unsigned MaxBlocksPerCluster = 16;
+constexpr unsigned NamedBarrierCount = 16, WarpsPerGroup = 4;
+
+/// The hidden barrier at which a warp meets the rest of its warpgroup.
+constexpr unsigned getWarpgroupBarrier(unsigned Warp) {
+  return NamedBarrierCount + Warp / WarpsPerGroup;
+}
 /// As on a GPU, a shared address has its block's rank in the cluster above so
 /// many bits of offset. Compilers count on that.
 constexpr unsigned SharedOffsetBits = 24;
@@ -210,6 +216,12 @@ struct Program {
 
   /// The end of each block counts as one.
   size_t countInstructions() const;
+
+  /// How far a block's shared memory reaches.
+  uint64_t getSharedBytes(uint64_t DynamicBytes) const {
+    return DynamicBytes ? DynamicSharedOffset + DynamicBytes
+                        : StaticSharedBytes;
+  }
 
   /// The warp's operation that block \p Index pauses for.
   const Instruction &getOperationAfter(unsigned Index) const {

@@ -9,6 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "platforms/ptx-cpu/CodeGen/Monitor.h"
 #include "platforms/ptx-cpu/CodeGen/Native.h"
 #include "platforms/ptx-cpu/Instructions/Families.h"
 
@@ -48,6 +49,10 @@ template <unsigned Bytes> struct AsyncCopy {
       const char *Source = Read ? W.locate(From, Lane, Read, Bytes) : nullptr;
       if (W.Block->HasFailed)
         return;
+      if (Monitor *Checker = W.Block->Checker) {
+        Checker->noteCopy(W, Lane, Target, Source, Read);
+        Checker->noteCopy(W, Lane, Target + Read, nullptr, Bytes - Read);
+      }
       if (Read)
         std::memcpy(Target, Source, Read);
       std::memset(Target + Read, 0, Bytes - Read);

@@ -9,6 +9,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "platforms/ptx-cpu/CodeGen/Monitor.h"
 #include "platforms/ptx-cpu/Instructions/Delivery.h"
 #include "platforms/ptx-cpu/Instructions/Families.h"
 #include "platforms/ptx-cpu/Instructions/Reduction.h"
@@ -48,6 +49,13 @@ Reducer decodeReducer(NativeDecoder &D) {
   return Found;
 }
 
+void writeBytes(const WarpState &W, unsigned Lane, Reducer Write, char *To,
+                const char *From, uint32_t Bytes) {
+  if (Monitor *Checker = W.Block->Checker)
+    Checker->noteCopy(W, Lane, To, From, Bytes);
+  Write(To, From, Bytes);
+}
+
 /// Binds a step that calls `Send(W, Lane, Source, Bytes)` for each thread.
 template <typename F>
 void bindBulkCopy(NativeDecoder &D, Decoder::StateSpace Space, F Send) {
@@ -78,7 +86,7 @@ template <bool Reduces> void decodeBulkCopy(NativeDecoder &D) {
                             const char *Source, uint32_t Bytes) {
                           char *Target = W.locate(Place, Lane, Bytes, 16);
                           if (!W.Block->HasFailed)
-                            Write(Target, Source, Bytes);
+                            writeBytes(W, Lane, Write, Target, Source, Bytes);
                         });
   if (To.Where != ptx::Space::Shared ||
       !(IsFromShared ? To.IsCluster
@@ -88,8 +96,9 @@ template <bool Reduces> void decodeBulkCopy(NativeDecoder &D) {
                [Write, Place = Delivery(D, To, 3, 4)](
                    const WarpState &W, unsigned Lane, const char *Source,
                    uint32_t Bytes) {
-                 Place.run(W, Lane, Bytes, Bytes,
-                           [&](char *Target) { Write(Target, Source, Bytes); });
+                 Place.run(W, Lane, Bytes, Bytes, [&](char *Target) {
+                   writeBytes(W, Lane, Write, Target, Source, Bytes);
+                 });
                });
 }
 

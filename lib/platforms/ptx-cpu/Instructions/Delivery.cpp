@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/Instructions/Delivery.h"
+#include "platforms/ptx-cpu/CodeGen/Monitor.h"
 #include "platforms/ptx-cpu/Instructions/MemoryBarrier.h"
 
 namespace streamexecutor::ptxcpu {
@@ -25,6 +26,8 @@ void Delivery::run(const WarpState &W, unsigned Lane, uint64_t Span,
   char *const Target = W.locate(Place, Lane, Span, 16);
   char *const Counter = W.locate(Barrier, Lane, 8, 8);
   auto Deliver = [&](char *To, char *Told) {
+    if (W.Block->Checker && !W.Block->HasFailed)
+      W.Block->Checker->noteDelivery(W, Lane, Told);
     if (!W.Block->HasFailed)
       Fill(To);
     if (!W.Block->HasFailed)

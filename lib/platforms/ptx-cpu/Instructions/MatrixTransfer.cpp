@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/CodeGen/Emitter.h"
+#include "platforms/ptx-cpu/CodeGen/Monitor.h"
 #include "platforms/ptx-cpu/Instructions/Families.h"
 #include "platforms/ptx-cpu/Instructions/Matrix.h"
 #include "llvm/Support/MathExtras.h"
@@ -55,9 +56,16 @@ template <bool IsStore> void decodeTransfer(NativeDecoder &D) {
                        W.read<int32_t>(At.Base), IsTransposed},
                       W.Rows, Registers.data(), Registers.size());
     int32_t Offsets[WarpSize];
-    if (locateMatrixRows(W, At, 8 * Registers.size(), Offsets))
-      Transfer({W.Block->Shared, Offsets, IsTransposed}, W.Rows,
-               Registers.data(), Registers.size());
+    if (!locateMatrixRows(W, At, 8 * Registers.size(), Offsets))
+      return;
+    if (Monitor *Checker = W.Block->Checker)
+      for (unsigned Lane = 0; Lane < 8 * Registers.size(); ++Lane) {
+        char *const Line = W.Block->Shared + Offsets[Lane];
+        IsStore ? Checker->noteWrite(W, Lane, Line, 16, nullptr)
+                : Checker->noteRead(W, Lane, Line, 16);
+      }
+    Transfer({W.Block->Shared, Offsets, IsTransposed}, W.Rows, Registers.data(),
+             Registers.size());
   });
 }
 

@@ -4,9 +4,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "platforms/ptx-cpu/CodeGen/Monitor.h"
 #include "platforms/ptx-cpu/Instructions/Access.h"
 #include "platforms/ptx-cpu/Instructions/Families.h"
 #include "platforms/ptx-cpu/Instructions/MemoryBarrier.h"
+#include "llvm/ADT/Sequence.h"
 
 namespace streamexecutor::ptxcpu {
 
@@ -57,6 +59,30 @@ void lowerAsyncStore(Emitter &E) {
   lowerCompletion(E);
 }
 
+/// Fills BlockState::Located, for an access of as many bytes as operand 1 says.
+void lowerLocate(Emitter &E) {
+  const Value Addresses =
+      E.spread(Access(E, E.operand(0), E.takeSpace(), 1).getAddresses());
+  auto Set = [&, Located = SE_FIELD(E, Located)](size_t Offset,
+                                                 llvm::Value *New) {
+    E.store(E.wrap(New), Located + Offset);
+  };
+  auto Active = [&](int64_t ForOthers) {
+    return E.toPredicates(E.Mask).select(Addresses, ForOthers);
+  };
+  Set(offsetof(LocatedAccess, Addresses), Addresses);
+  Set(offsetof(LocatedAccess, Least), E.B.CreateIntMinReduce(Active(-1)));
+  Set(offsetof(LocatedAccess, Most), E.B.CreateIntMaxReduce(Active(0)));
+  Set(offsetof(LocatedAccess, Bits), E.B.CreateOrReduce(Active(0)));
+
+  llvm::SmallVector<int, WarpSize> Before = {0};
+  llvm::append_range(Before, llvm::seq<int>(0, WarpSize - 1));
+  const Value Steps =
+      Addresses - E.wrap(E.B.CreateShuffleVector(Addresses, Before));
+  Set(offsetof(LocatedAccess, Follows), E.toBits(Steps == E.in(1, U64)));
+  Set(offsetof(LocatedAccess, Repeats), E.toBits(Steps == 0));
+}
+
 /// The address of one of the module's variables.
 void lowerAddress(Emitter &E) {
   E.out(E.load(E.B.getInt64Ty(),
@@ -92,6 +118,7 @@ llvm::ArrayRef<Opcode> getMemoryOpcodes() {
       {"st", Storable, Opcode::NoResult | Opcode::Stores, lowerStore},
       {"st.async", "b32 b64 u32 u64 s32 s64 f32 f64", Opcode::NoResult,
        lowerAsyncStore},
+      {"%locate", "", Opcode::NoResult, lowerLocate},
       {"%address", "", Opcode::Pure, lowerAddress},
       {"cvta", "u32 u64", Opcode::Pure, lowerConvertAddress,
        Opcode::ConvertAddress},

@@ -16,6 +16,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/Instructions/MemoryBarrier.h"
+#include "platforms/ptx-cpu/CodeGen/Monitor.h"
 #include "platforms/ptx-cpu/CodeGen/Native.h"
 #include "platforms/ptx-cpu/Instructions/Access.h"
 #include "platforms/ptx-cpu/Instructions/Families.h"
@@ -44,8 +45,9 @@ constexpr uint64_t MaxArrivals = (1 << 20) - 1;
 BarrierWord readBarrier(const WarpState &W, const char *At) {
   const uint64_t Word = W.getMemoryBarrier(At);
   if (W.isChecked() && (!Word || std::memcmp(&Word, At, sizeof(Word)) != 0))
-    W.fail(W.getFirstLane(), Word ? "the mbarrier has been overwritten"
-                                  : "the mbarrier has not been initialized");
+    W.failAtBarrier(W.getFirstLane(),
+                    Word ? "the mbarrier has been overwritten"
+                         : "the mbarrier has not been initialized");
   return llvm::bit_cast<BarrierWord>(Word);
 }
 
@@ -66,6 +68,8 @@ uint64_t updateBarrier(const WarpState &W, char *At, uint64_t Arrivals,
   if (!Word.Pending && !Word.Transactions) {
     Word = {!Word.Phase, Word.Expected, Word.Expected, 0, 1};
     W.wakeWaiters();
+    if (Monitor *Checker = W.Block->Checker)
+      Checker->noteEndOfPhase(At);
   }
   writeBarrier(W, At, Word);
   return llvm::bit_cast<uint64_t>(Old);
@@ -109,8 +113,9 @@ void decodeInitialize(NativeDecoder &D) {
         return;
       const uint64_t Given = W.get(Count, Lane);
       if (W.isChecked() && (!Given || Given > MaxArrivals))
-        return W.fail(Lane, "its count of " + Twine(Given) +
-                                " is not from 1 to " + Twine(MaxArrivals));
+        return W.failAtBarrier(Lane, "its count of " + Twine(Given) +
+                                         " is not from 1 to " +
+                                         Twine(MaxArrivals));
       writeBarrier(W, At, {0, Given, Given, 0, 1});
       IsRepeated |= std::exchange(Last, At) == At;
     });
@@ -136,7 +141,7 @@ template <bool Drops> void decodeArrival(NativeDecoder &D) {
         const uint64_t Given = W.get(Count, Lane),
                        Arrivals = Expects ? 1 : Given;
         if (W.isChecked() && Arrivals > readBarrier(W, At).Pending)
-          return W.fail(
+          return W.failAtBarrier(
               Lane, "the mbarrier gets more arrivals than its phase expects");
         W.set(State, Lane,
               updateBarrier(W, At, Arrivals, Drops ? Arrivals : 0,

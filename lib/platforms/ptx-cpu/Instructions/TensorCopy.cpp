@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "platforms/ptx-cpu/CodeGen/Monitor.h"
 #include "platforms/ptx-cpu/Instructions/Delivery.h"
 #include "platforms/ptx-cpu/Instructions/Families.h"
 #include "platforms/ptx-cpu/Instructions/Reduction.h"
@@ -36,9 +37,11 @@ public:
         __builtin_prefetch(Global + I, /*rw=*/0, /*locality=*/2);
     });
     Staging Staged;
-    Rows.forEach([&](uint32_t Index, const char *Global) {
+    Rows.forEach([&](uint32_t Index, char *Global) {
       if (Global && !mayAccess(Global))
         return;
+      if (IsChecked && W.Block->Checker)
+        noteRow(Shared, Index, Global, /*IsLoad=*/true);
       const char *Source =
           Global && IsWhole ? Global : stage(Staged, Global, Rounds);
       const uint32_t Offset = Index * Rows.Pitch, Bytes = Rows.Bytes;
@@ -53,11 +56,13 @@ public:
   }
 
   /// \p Reduce is null for a plain store.
-  void store(const char *Shared, Reducer Reduce) const {
+  void store(char *Shared, Reducer Reduce) const {
     Staging Staged;
     Rows.forEach([&](uint32_t Index, char *Global) {
       if (!Global || !mayAccess(Global))
         return;
+      if (IsChecked && W.Block->Checker)
+        noteRow(Shared, Index, Global, /*IsLoad=*/false);
       const uint32_t Offset = Index * Rows.Pitch;
       const char *Source = Shared + Offset;
       if (SwizzleMask) {
@@ -92,6 +97,24 @@ private:
   /// of each chunk in it. No swizzled row crosses a line.
   uint32_t getFlips(uint32_t Offset) const {
     return (Address + Offset) / 128 * ChunkBytes & SwizzleMask;
+  }
+
+  /// Tells the checker of a row, in the pieces that are whole on both sides.
+  void noteRow(char *Shared, uint32_t Index, char *Global, bool IsLoad) const {
+    const uint32_t Offset = Index * Rows.Pitch, Flips = getFlips(Offset);
+    for (uint32_t I = 0, End = 0; I < Rows.Bytes; I = End) {
+      const bool IsInside = Global && I >= Rows.Begin && I < Rows.End;
+      End = IsInside ? Rows.End : I < Rows.Begin ? Rows.Begin : Rows.Bytes;
+      if (SwizzleMask)
+        End = std::min(End, (I / ChunkBytes + 1) * ChunkBytes);
+      char *const InShared = Shared + ((Offset + I) ^ Flips),
+                  *const InGlobal =
+                      IsInside ? Global + (I - Rows.Begin) : nullptr;
+      if (IsLoad)
+        W.Block->Checker->noteCopy(W, Lane, InShared, InGlobal, End - I);
+      else if (IsInside)
+        W.Block->Checker->noteCopy(W, Lane, InGlobal, InShared, End - I);
+    }
   }
 
   /// Makes a row that is not simply what lies in global memory.
@@ -218,7 +241,7 @@ void decodeTensorStore(NativeDecoder &D, Decoder::StateSpace From,
           if (Operation && !Reduce)
             return W.fail(Lane, "there is no ." + getSpelling(*Operation) +
                                     " for its map's type of element");
-          const char *Shared = W.locate(Source, Lane, Rows.getSharedSpan(), 16);
+          char *Shared = W.locate(Source, Lane, Rows.getSharedSpan(), 16);
           if (!W.Block->HasFailed)
             Mover.store(Shared, Reduce);
         });

@@ -10,6 +10,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "platforms/ptx-cpu/CodeGen/Monitor.h"
 #include "platforms/ptx-cpu/Instructions/Families.h"
 #include "platforms/ptx-cpu/Instructions/Matrix.h"
 #include "platforms/ptx-cpu/Matrices/KeptFactors.h"
@@ -58,10 +59,13 @@ struct DescribedFactor {
     }
     Routines.Locate({16U << Shift, uint32_t(Bits >> 49 & 7)}, Starts,
                     Groups * Depth, Offsets);
-    for (unsigned I = 0; IsChecked && I < 8 * Groups * Depth; ++I)
-      if (!W.check(W.Block->OwnShared + Offsets[I], ptx::Space::Shared, 0, 16,
-                   16))
+    for (unsigned I = 0; IsChecked && I < 8 * Groups * Depth; ++I) {
+      const char *const Line = W.Block->OwnShared + Offsets[I];
+      if (!W.check(Line, ptx::Space::Shared, 0, 16, 16))
         return false;
+      if (Monitor *Checker = W.Block->Checker)
+        Checker->noteRead(W, 0, Line, 16);
+    }
     return true;
   }
 

@@ -10,6 +10,7 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "platforms/ptx-cpu/CodeGen/Monitor.h"
 #include "platforms/ptx-cpu/Instructions/Families.h"
 #include "platforms/ptx-cpu/Instructions/Matrix.h"
 
@@ -103,6 +104,10 @@ struct FragmentAccess {
         if (IsChecked && !W.check(InMemory, Address.Where, Lane, Bytes, Bytes))
           return;
         const unsigned InRow = Lane * std::max(Bytes, 4U) + P.ByteInLane;
+        if (Monitor *Checker = IsChecked ? W.Block->Checker : nullptr)
+          IsStore ? Checker->noteWrite(W, Lane, InMemory, Bytes,
+                                       W.read<char>(R) + InRow)
+                  : Checker->noteRead(W, Lane, InMemory, Bytes);
         if (IsStore)
           std::memcpy(InMemory, W.read<char>(R) + InRow, Bytes);
         else

@@ -27,8 +27,8 @@ void Barriers::arrive(unsigned Number, const Arrival &Given) {
 void Barriers::settle(unsigned Number) {
   Barrier &B = All[Number];
   size_t Begin = 0, End = Live.size();
-  if (Number >= NamedCount) {
-    Begin = size_t(Number - NamedCount) * WarpsPerGroup;
+  if (Number >= NamedBarrierCount) {
+    Begin = size_t(Number - NamedBarrierCount) * WarpsPerGroup;
     End = std::min(End, Begin + WarpsPerGroup);
   }
   uint32_t LiveWarps = 0, Early = 0;
@@ -42,11 +42,14 @@ void Barriers::settle(unsigned Number) {
   }
   if (!B.Count || B.Count < (B.Expected ? B.Expected : LiveWarps * WarpSize))
     return;
+  WarpMasks Freed = {};
   for (size_t Warp = Begin; Warp < End; ++Warp)
     if (B.Waiters[Warp] && !B.Arrived[Warp]) {
-      Released[Warp] |= std::exchange(B.Waiters[Warp], 0);
+      Released[Warp] |= Freed[Warp] = std::exchange(B.Waiters[Warp], 0);
       Tallies[Warp] = B.Votes;
     }
+  if (OnCompletion)
+    OnCompletion(Number, Freed);
   B.Count = 0;
   B.Votes = {};
   if (!Early)

@@ -10,6 +10,7 @@
 #include "platforms/ptx-cpu/IR/Program.h"
 
 #include <array>
+#include <functional>
 
 namespace streamexecutor::ptxcpu {
 
@@ -21,7 +22,8 @@ using WarpMasks = std::array<uint32_t, MaxWarpsPerBlock>;
 /// count whole warps, and a warp has come once all its live lanes have.
 class Barriers {
 public:
-  static constexpr unsigned NamedCount = 16, WarpsPerGroup = 4;
+  /// Is told a barrier's number as it completes, and the lanes that go on.
+  using Listener = std::function<void(unsigned, const WarpMasks &)>;
 
   struct Tally {
     uint32_t Ayes = 0, Voters = 0;
@@ -36,12 +38,14 @@ public:
     Tally Votes = {};
   };
 
-  /// \p Live has the lanes that have not exited, and outlives this.
-  explicit Barriers(llvm::ArrayRef<uint32_t> Live) : Live(Live) {}
+  /// \p Live has the lanes that have not exited, and outlives this. The
+  /// listener may be null.
+  Barriers(llvm::ArrayRef<uint32_t> Live, Listener OnCompletion)
+      : Live(Live), OnCompletion(std::move(OnCompletion)) {}
 
   void arrive(unsigned Number, const Arrival &Given);
   void meetWarpgroup(unsigned Warp, uint32_t Lanes) {
-    arrive(NamedCount + Warp / WarpsPerGroup, {Warp, Lanes});
+    arrive(getWarpgroupBarrier(Warp), {Warp, Lanes});
   }
 
   /// The lanes whose barriers have completed since the last call.
@@ -61,7 +65,8 @@ private:
   void settle(unsigned Number);
 
   llvm::ArrayRef<uint32_t> Live;
-  std::array<Barrier, NamedCount + MaxWarpsPerBlock / WarpsPerGroup> All;
+  Listener OnCompletion;
+  std::array<Barrier, NamedBarrierCount + MaxWarpsPerBlock / WarpsPerGroup> All;
   /// A bit for each barrier that any lane has come to.
   uint32_t InUse = 0;
   WarpMasks Released = {};

@@ -61,7 +61,7 @@ BlockRunner::BlockRunner(const GridState &Grid, ClusterState &Cluster,
     IsHeld.resize(State.WarpCount);
   }
   if (Grid.Source.getProgram().HasNamedBarriers)
-    Named = std::make_unique<Barriers>(Live);
+    Named = std::make_unique<Barriers>(Live, nullptr);
   State.Admitted = Admitted.data();
   State.Runner = this;
   State.Factors = &Factors;
@@ -75,8 +75,12 @@ void BlockRunner::start(const uint32_t (&ClusterIndex)[3]) {
   HasStarted = false;
   if (!Pauses.empty() || State.Steps)
     std::copy(Initial.begin(), Initial.end(), Live.begin());
+  auto TellChecker = [this](unsigned Number, const WarpMasks &Waiters) {
+    Checker->completeBarrier(State.ClusterRank, Number, Waiters);
+  };
   if (Named)
-    *Named = Barriers(Live);
+    *Named =
+        Barriers(Live, Checker ? Barriers::Listener(TellChecker) : nullptr);
   if (State.Steps)
     Factors.clear();
 }
@@ -149,9 +153,9 @@ uint32_t BlockRunner::Meeting::findComplete(const Program &P,
 
 void BlockRunner::checkIncomplete(size_t Warp, unsigned Lane) {
   if (const Meeting &M = Meetings[Warp]; M.AtBarrier >> Lane & 1)
-    fail(Grid.Source.getProgram().Spellings[M.Origins[Lane]],
-         Warp * WarpSize + Lane,
-         "it waits at a barrier that can never complete");
+    failAtBarrier(Grid.Source.getProgram().Spellings[M.Origins[Lane]],
+                  Warp * WarpSize + Lane,
+                  "it waits at a barrier that can never complete");
 }
 
 /// In a warp where no operation can ever have all its members, the lanes at the
@@ -224,9 +228,19 @@ BlockRunner::Progress BlockRunner::run() {
   return Progress::Done;
 }
 
+void BlockRunner::notePlainBarrier() {
+  llvm::SmallVector<unsigned, 4> Blocks;
+  forEachWaitingPoint(
+      [&](size_t Point, Pause) { Blocks.push_back(Pauses[Point - 1].first); });
+  if (!Blocks.empty())
+    Checker->passBarrier(State.ClusterRank, Blocks);
+}
+
 /// Where threads pause only for barrier 0 of the whole block, all go on at
 /// once.
 bool BlockRunner::passPlainBarriers() {
+  if (Checker)
+    notePlainBarrier();
   ReadyPoints.clear();
   for (size_t Point = 1; Point < HasWaiters.size(); ++Point)
     if (HasWaiters[Point]) {
@@ -272,6 +286,8 @@ BlockRunner::Progress BlockRunner::schedule() {
       return Progress::Asleep;
     if (Named)
       reportDeadlock(Pause::Barrier, "", "a barrier");
+    else if (Checker)
+      notePlainBarrier();
     if (Named || !resume(Pause::Barrier, AllLanes))
       break;
     if (CanSplit && Turn >= MaxTurns && !State.HasFailed)
@@ -282,7 +298,7 @@ BlockRunner::Progress BlockRunner::schedule() {
 
 void BlockRunner::arrive(Lanes &L) {
   const unsigned First = __builtin_ctz(L.Caller.Mask);
-  if (L.Values[0][First] >= Barriers::NamedCount)
+  if (L.Values[0][First] >= NamedBarrierCount)
     return fail(L.Caller, First,
                 "there is no barrier " + Twine(L.Values[0][First]));
   Barriers::Arrival Given = {L.Caller.Warp, L.Caller.Mask, L.Option != 0,
@@ -291,6 +307,8 @@ void BlockRunner::arrive(Lanes &L) {
     Given.Votes.Ayes += L.Values[2][I];
     ++Given.Votes.Voters;
   });
+  if (Checker && !Given.Waits)
+    Checker->arriveAtBarrier(L.Caller, L.Values[0][First]);
   Named->arrive(L.Values[0][First], Given);
 }
 

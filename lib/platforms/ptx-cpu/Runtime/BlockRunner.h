@@ -7,6 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_RUNTIME_BLOCKRUNNER_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_RUNTIME_BLOCKRUNNER_H
 
+#include "platforms/ptx-cpu/Checker/ClusterChecker.h"
 #include "platforms/ptx-cpu/CodeGen/State.h"
 #include "platforms/ptx-cpu/Matrices/KeptFactors.h"
 #include "platforms/ptx-cpu/Runtime/Barriers.h"
@@ -24,6 +25,8 @@ struct GridState {
   uint32_t ThreadCount;
   /// Loses the device.
   llvm::function_ref<void(const std::string &)> Fail;
+  /// Null unless SE_CHECK is on.
+  LaunchChecker *Checker = nullptr;
 };
 
 /// Holds a block's memory, and decides which of its threads run next.
@@ -39,6 +42,12 @@ public:
               char *Private, uint32_t Worker);
   BlockRunner(const BlockRunner &) = delete;
   BlockRunner &operator=(const BlockRunner &) = delete;
+
+  /// Returns false if there is too little memory.
+  bool attach(ClusterChecker &Watcher) {
+    Checker = &Watcher;
+    return Watcher.addBlock(State);
+  }
 
   void start(const uint32_t (&ClusterIndex)[3]);
 
@@ -73,11 +82,13 @@ public:
   /// The values of the lanes that were last admitted.
   void getOffers(Lanes &L) const;
   void testSpace(Lanes &L) const;
-  bool checkAccess(const WarpState &W, unsigned Lane, uint64_t Address,
-                   uint64_t Bytes, uint64_t Alignment, ptx::Space Wanted,
-                   bool MayBeInPeer);
+  AccessVerdict inspect(const WarpState &W, unsigned Lane,
+                        const AccessRequest &Wanted) const;
+  bool checkAccess(const WarpState &W, unsigned Lane,
+                   const AccessRequest &Wanted);
   unsigned getThread(const WarpState &W, unsigned Lane) const;
   void fail(const WarpState &W, unsigned Lane, const Twine &What);
+  void failAtBarrier(const WarpState &W, unsigned Lane, const Twine &What);
   /// @}
 
 private:
@@ -105,9 +116,12 @@ private:
   bool resumeConverging();
   bool resumeSleepers();
   bool passPlainBarriers();
+  /// Tells the checker that all waiters are about to pass barrier 0.
+  void notePlainBarrier();
   Progress schedule();
   void checkIncomplete(size_t Warp, unsigned Lane);
   void fail(llvm::StringRef Text, unsigned Thread, const Twine &What);
+  void failAtBarrier(llvm::StringRef Text, unsigned Thread, const Twine &What);
   /// The rank of the block in whose shared memory the bytes lie, if any.
   std::optional<unsigned> findOwner(uint64_t Address, uint64_t Bytes) const;
   ptx::Space classify(uint64_t Address, uint64_t Bytes) const;
@@ -128,6 +142,7 @@ private:
   /// Null unless Program::HasNamedBarriers.
   std::unique_ptr<Barriers> Named;
   KeptFactors Factors;
+  ClusterChecker *Checker = nullptr;
 };
 
 } // namespace streamexecutor::ptxcpu

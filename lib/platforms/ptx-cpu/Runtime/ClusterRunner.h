@@ -27,6 +27,13 @@ public:
   ClusterRunner(const ClusterRunner &) = delete;
   ClusterRunner &operator=(const ClusterRunner &) = delete;
 
+  /// Has \p Checker watch all blocks. Returns false if there is too little
+  /// memory.
+  bool attach(ClusterChecker &Checker) {
+    return llvm::all_of(
+        Blocks, [&](const auto &Member) { return Member->attach(Checker); });
+  }
+
   /// \p Index counts clusters.
   void start(const uint32_t (&Index)[3]);
 

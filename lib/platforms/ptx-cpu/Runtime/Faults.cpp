@@ -31,6 +31,20 @@ void BlockRunner::fail(const WarpState &W, unsigned Lane, const Twine &What) {
   fail(Grid.Source.getProgram().Spellings[W.Origin], getThread(W, Lane), What);
 }
 
+void BlockRunner::failAtBarrier(llvm::StringRef Text, unsigned Thread,
+                                const Twine &What) {
+  if (Checker && !State.HasFailed)
+    Checker->reportMisuse(State.ClusterRank * MaxThreadsPerBlock + Thread, Text,
+                          What);
+  fail(Text, Thread, What);
+}
+
+void BlockRunner::failAtBarrier(const WarpState &W, unsigned Lane,
+                                const Twine &What) {
+  failAtBarrier(Grid.Source.getProgram().Spellings[W.Origin],
+                getThread(W, Lane), What);
+}
+
 bool BlockRunner::reportDeadlock(Pause Why, llvm::StringRef Prefix,
                                  llvm::StringRef Barrier) {
   for (size_t At = State.WarpCount; At < Waiting.size(); ++At) {
@@ -39,8 +53,9 @@ bool BlockRunner::reportDeadlock(Pause Why, llvm::StringRef Prefix,
     if (!Waiting[At] || Reason != Why ||
         Text.take_front(Prefix.size()) != Prefix)
       continue;
-    fail(Text, At % State.WarpCount * WarpSize + __builtin_ctz(Waiting[At]),
-         "it waits at " + Barrier + " that can never complete");
+    failAtBarrier(Text,
+                  At % State.WarpCount * WarpSize + __builtin_ctz(Waiting[At]),
+                  "it waits at " + Barrier + " that can never complete");
     return true;
   }
   return false;
@@ -51,9 +66,7 @@ std::optional<unsigned> BlockRunner::findOwner(uint64_t Address,
   const Program &P = Grid.Source.getProgram();
   const uint64_t InWindow = Address - reinterpret_cast<uintptr_t>(State.Shared),
                  Rank = InWindow >> SharedOffsetBits,
-                 Size = State.DynamicSharedBytes
-                            ? P.DynamicSharedOffset + State.DynamicSharedBytes
-                            : P.StaticSharedBytes;
+                 Size = P.getSharedBytes(State.DynamicSharedBytes);
   if (Bytes > Size || (InWindow & SharedOffsetMask) > Size - Bytes)
     return std::nullopt;
   if (!P.KnowsOfClusters)
@@ -91,12 +104,11 @@ void BlockRunner::testSpace(Lanes &L) const {
   });
 }
 
-bool BlockRunner::checkAccess(const WarpState &W, unsigned Lane,
-                              uint64_t Address, uint64_t Bytes,
-                              uint64_t Alignment, ptx::Space Wanted,
-                              bool MayBeInPeer) {
+AccessVerdict BlockRunner::inspect(const WarpState &W, unsigned Lane,
+                                   const AccessRequest &Request) const {
+  const auto [Address, Bytes, Alignment, Wanted, MayBeInPeer] = Request;
   const uint64_t LocalBytes = Grid.Source.getProgram().LocalBytes;
-  const ptx::Space Found = classify(Address, Bytes);
+  ptx::Space Found = classify(Address, Bytes);
   // A function's parameters are local memory here, and constants are global.
   bool IsInside =
       Wanted == ptx::Space::Generic || Wanted == Found ||
@@ -104,33 +116,47 @@ bool BlockRunner::checkAccess(const WarpState &W, unsigned Lane,
       (Wanted == ptx::Space::Constant && Found == ptx::Space::Global) ||
       (Wanted == ptx::Space::Local && Found == ptx::Space::Parameter);
   if (const Symbols &Module = Grid.Source.getModule();
-      Found == ptx::Space::Global)
-    IsInside &= Module.isInConstantBank(Address)
-                    ? Module.isConstant(Address, Bytes)
-                    : isGlobalRange(Address, Bytes);
+      Found == ptx::Space::Global && Module.isInConstantBank(Address)) {
+    Found = ptx::Space::Constant;
+    IsInside &= Module.isConstant(Address, Bytes);
+  }
   if (Found == ptx::Space::Local)
     IsInside &=
         (Address - reinterpret_cast<uintptr_t>(State.Local)) / LocalBytes ==
-        W.Warp * Grid.Compiled.Form.Width + Lane;
+        getThread(W, Lane);
+
   const char *Flaw = !IsInside             ? "out of bounds"
                      : Address % Alignment ? "misaligned"
                                            : nullptr;
-  if (const std::optional<unsigned> Owner = findOwner(Address, Bytes);
-      !Flaw && Owner && *Owner != State.ClusterRank)
+  const unsigned Owner = findOwner(Address, Bytes).value_or(State.ClusterRank);
+  if (!Flaw && Owner != State.ClusterRank)
     Flaw = !MayBeInPeer && Wanted != ptx::Space::Generic
                ? "in another block, which needs .shared::cluster"
-           : Cluster.hasExited(*Owner) ? "in a block that has exited"
-                                       : nullptr;
-  if (!Flaw)
+           : Cluster.hasExited(Owner) ? "in a block that has exited"
+                                      : nullptr;
+  return {Found, Owner, Flaw};
+}
+
+bool BlockRunner::checkAccess(const WarpState &W, unsigned Lane,
+                              const AccessRequest &Wanted) {
+  if (Checker)
+    return Checker->admit(W, Lane, Wanted);
+  AccessVerdict Verdict = inspect(W, Lane, Wanted);
+  if (Verdict.Found == ptx::Space::Global &&
+      !isGlobalRange(Wanted.Address, Wanted.Bytes))
+    Verdict.Flaw = "out of bounds";
+  if (!Verdict.Flaw)
     return true;
-  const bool IsShared = Wanted == ptx::Space::Shared;
+
+  const bool IsShared = Wanted.Where == ptx::Space::Shared;
   fail(W, Lane,
        llvm::formatv("its access to {0} bytes at {1}address {2:x} is {3}",
-                     Bytes, IsShared ? "shared " : "",
-                     IsShared ? uint32_t(Address - reinterpret_cast<uintptr_t>(
-                                                       State.Shared))
-                              : Address,
-                     Flaw));
+                     Wanted.Bytes, IsShared ? "shared " : "",
+                     IsShared
+                         ? uint32_t(Wanted.Address -
+                                    reinterpret_cast<uintptr_t>(State.Shared))
+                         : Wanted.Address,
+                     Verdict.Flaw));
   return false;
 }
 

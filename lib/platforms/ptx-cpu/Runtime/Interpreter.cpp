@@ -5,6 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/Runtime/Interpreter.h"
+
+#include "platforms/ptx-cpu/Checker/ClusterChecker.h"
 #include "llvm/Support/MemAlloc.h"
 
 #include <cstring>
@@ -68,7 +70,8 @@ public:
   bool runFrom(unsigned Index) {
     for (const Ending *const Endings = Owner.Endings.data();;) {
       const Ending &End = Endings[Index];
-      if (End.HasSteps && !runSteps(Index))
+      if (LLVM_UNLIKELY(W.Undefined) ? !runChecked(Index, End.HasSteps)
+                                     : End.HasSteps && !runSteps(Index))
         return false;
       W.Guests = 0;
 
@@ -105,6 +108,14 @@ private:
     return Owner.Wanted == Tier::Strips && !Steps.isHot(Index, W)
                ? Steps.runSample(Index, W, StepTable::HotRuns)
                : Steps.run(Index, W);
+  }
+
+  bool runChecked(unsigned Index, bool HasSteps) {
+    auto &Checker = static_cast<ClusterChecker &>(*W.Block->Checker);
+    if (!Checker.needsTracking(W, Index) && (!HasSteps || runSteps(Index)))
+      return true;
+    return !W.Block->HasFailed &&
+           Checker.runTracking(W, Index, Owner.Steps.getSingles(Index));
   }
 
   /// Returns where the lanes that stay active go.
@@ -189,6 +200,9 @@ bool Interpreter::resume(BlockState *Block, uint32_t Point,
     W.Rows = Block->Saved + Warp * Self.Layout.SavedBytesPerWarp;
     W.Warp = Warp;
     W.Mask = Masks[Warp];
+    if (Block->Checker)
+      W.Undefined =
+          &static_cast<ClusterChecker *>(Block->Checker)->getUndefined(W);
     if (!From)
       Self.clearUnsetRegisters(W, 0);
     else if (From->Stop == Pause::Converge)
@@ -206,6 +220,8 @@ void Interpreter::callRoutine(const WarpState &Caller, unsigned Entry,
   WarpState W = Caller;
   W.Rows = static_cast<char *>(llvm::allocate_buffer(Bytes, 64));
   W.CallerFrame = Frame;
+  UndefinedValues Undefined;
+  W.Undefined = Caller.Undefined ? &Undefined : nullptr;
   clearUnsetRegisters(W, P.Entries[Entry]);
   if (*W.Block->IsLost ||
       !Walk(*this, W, Sampler::getForThread(), /*IsRoutine=*/true)

@@ -38,9 +38,9 @@ Kernel::Kernel(const Symbols &Module, const ptx::Function &Declaration,
                Program P, Settings Options)
     : Module(Module), Declaration(Declaration), Flat(std::move(P)),
       Options(Options), Length(Flat.countInstructions()), Steps(Flat, Options),
-      Interpreted({WarpSize, /*IsInRows=*/false, Options.IsChecked},
+      Interpreted({WarpSize, /*IsInRows=*/false, Options.isChecked()},
                   Steps.getLayout(), Interpreter::resume),
-      SuitsWhole(WholeKernel::isPossible(Flat) &&
+      SuitsWhole(!Options.FindsHazards && WholeKernel::isPossible(Flat) &&
                  (Options.Wanted == Tier::Whole ||
                   (Options.Wanted == Tier::Automatic &&
                    suitsWhole(Flat, Steps.getSteps().getLiveness())))) {
@@ -52,14 +52,15 @@ Kernel::create(const Symbols &Module, const ptx::Function &Declaration,
                Program Flat, Settings Options) {
   std::unique_ptr<Kernel> Made(
       new Kernel(Module, Declaration, std::move(Flat), Options));
-  if (Error E = Made->Steps.getSteps().decode())
+  if (Error E =
+          Made->Steps.getSteps().decode(Module.getListing(), Declaration.Name))
     return E;
   return Made;
 }
 
 Variant Kernel::chooseVariant(const uint32_t (&Block)[3]) const {
   Variant Form;
-  Form.IsChecked = Options.IsChecked;
+  Form.IsChecked = Options.isChecked();
   // Narrower vectors keep the lanes in one row, where their addresses are back
   // to back.
   const bool IsOneRow = Block[1] == 1 && Block[2] == 1;

@@ -40,6 +40,8 @@ public:
   const ptx::Function &getDeclaration() const { return Declaration; }
   const Program &getProgram() const { return Flat; }
   const Symbols &getModule() const { return Module; }
+  /// Null unless SE_CHECK is on.
+  const CheckPlan *getPlan() const { return Steps.getSteps().getPlan(); }
 
   /// The best code that there is for so many blocks of this shape, or that is
   /// worth making for them. It lives as long as the kernel.

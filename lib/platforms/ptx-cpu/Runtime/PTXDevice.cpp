@@ -11,6 +11,7 @@
 #include "Support/Errors.h"
 #include "Support/SimpleDriver.h"
 #include "Support/Structs.h"
+#include "platforms/ptx-cpu/Checker/DeviceChecker.h"
 #include "platforms/ptx-cpu/CodeGen/Host.h"
 #include "platforms/ptx-cpu/Instructions/TensorMap.h"
 #include "platforms/ptx-cpu/Runtime/Prepare.h"
@@ -33,11 +34,11 @@ struct LoadedModule {
   std::vector<std::unique_ptr<Kernel>> Kernels;
 };
 
-class PTXDevice final : public detail::CPUDevice {
+class PTXDevice : public detail::CPUDevice {
 public:
   explicit PTXDevice(Settings Options)
-      : CPUDevice(Options.IsChecked ? "PTX on the CPU, checked"
-                                    : "PTX on the CPU",
+      : CPUDevice(Options.isChecked() ? "PTX on the CPU, checked"
+                                      : "PTX on the CPU",
                   0),
         Options(Options) {
     Properties.ImageFormats = SE_IMAGE_PTX;
@@ -91,7 +92,7 @@ public:
   void destroy(SE_ObjectKind Kind, void *Handle) override {
     if (Kind == SE_OBJECT_MODULE)
       return delete static_cast<LoadedModule *>(Handle);
-    if (Options.IsChecked && Kind != SE_OBJECT_STREAM &&
+    if (Options.emitsChecks() && Kind != SE_OBJECT_STREAM &&
         Kind != SE_OBJECT_EVENT)
       removeGlobalRange(Handle);
     CPUDevice::destroy(Kind, Handle);
@@ -100,8 +101,12 @@ public:
   Error loadModule(const SE_Image &Image, SE_ModuleInfo &Info) override {
     auto M = std::make_unique<LoadedModule>();
     M->Image = Image;
-    if (Error E =
-            M->Names.load({static_cast<const char *>(Image.Data), Image.Bytes}))
+    llvm::StringRef Source(static_cast<const char *>(Image.Data), Image.Bytes);
+    if (Options.FindsHazards) {
+      M->Names.setListing(std::make_shared<Listing>(Source));
+      Source = M->Names.getListing()->getText();
+    }
+    if (Error E = M->Names.load(Source))
       return E;
     const ptx::Module &Parsed = M->Names.getModule();
     // Any target and version will do, since each instruction is checked when a
@@ -179,10 +184,12 @@ public:
     Expected<const CompiledKernel *> Compiled = getCode(Launch);
     if (!Compiled)
       return Compiled.takeError();
+    std::unique_ptr<CheckRequest> Check = prepareCheck(Stream, Launch);
     return static_cast<cpu::WorkQueue *>(Stream)->emplace(
         QueuedLaunch::getStorage(Source), [&](char *Storage) {
           return [this, Name = Source.getName(),
-                  Queued = QueuedLaunch(Source, **Compiled, Launch, Storage)] {
+                  Queued = QueuedLaunch(Source, **Compiled, Launch, Storage,
+                                        std::move(Check))] {
             const Watchdog::Watch Timed(Timer, Name);
             if (!isLost())
               Queued.run(getLostFlag(),
@@ -218,6 +225,11 @@ public:
   }
 
 private:
+  virtual std::unique_ptr<CheckRequest>
+  prepareCheck(void * /*Stream*/, const SE_Launch & /*Launch*/) {
+    return nullptr;
+  }
+
   /// The core has checked all that does not depend on these two directives.
   static Error checkCluster(const SE_Launch &Launch) {
     const Kernel &Source = *static_cast<Kernel *>(Launch.Kernel);
@@ -244,13 +256,106 @@ private:
   }
 
   Expected<void *> track(Expected<void *> Memory, size_t Bytes) const {
-    if (Memory && Options.IsChecked)
+    if (Memory && Options.emitsChecks())
       addGlobalRange(*Memory, Bytes);
     return Memory;
   }
 
   const Settings Options;
   Watchdog Timer;
+};
+
+/// The device with SE_CHECK, which shows all of its work to a DeviceChecker.
+class CheckingDevice final : public PTXDevice {
+public:
+  explicit CheckingDevice(Settings Options)
+      : PTXDevice(Options), Checker(Options.IsStrict) {
+    Properties.Capabilities |= SE_CAPABILITY_CHECKS;
+    if (Options.Major >= 9)
+      Properties.Capabilities |= SE_CAPABILITY_PROGRAMMATIC_LAUNCH;
+  }
+
+  void setCheck(const SE_Check *Check) override {
+    DeviceChecker::setCheck(Check);
+  }
+  void noteBuffer(const SE_BufferNote &Note) override {
+    Checker.getHeap().noteBuffer(Note);
+  }
+
+  Expected<void *> allocate(SE_ObjectKind Kind, size_t Bytes) override {
+    void *Made =
+        Bytes > Properties.TotalMemoryBytes
+            ? nullptr
+            : Checker.getHeap().allocate(Bytes, Kind == SE_OBJECT_DEVICE_MEMORY
+                                                    ? HeapBlock::OnDevice
+                                                    : HeapBlock::OnHost);
+    if (!Made)
+      return make_error(ErrorKind::OutOfMemory, "the system has too little");
+    return Made;
+  }
+
+  void destroy(SE_ObjectKind Kind, void *Handle) override {
+    if (Kind == SE_OBJECT_STREAM)
+      Checker.separate(Handle);
+    if (Kind == SE_OBJECT_DEVICE_MEMORY || Kind == SE_OBJECT_HOST_MEMORY ||
+        Kind == SE_OBJECT_MANAGED_MEMORY)
+      Checker.getHeap().free(Handle);
+    else
+      PTXDevice::destroy(Kind, Handle);
+  }
+
+  Error copy(void *Stream, const SE_Copy &Copy) override {
+    if (Error E = PTXDevice::copy(Stream, Copy))
+      return E;
+    return follow(Stream, [this, Copy, Sink = DeviceChecker::getSink()] {
+      Checker.finishCopy(Copy, Sink);
+    });
+  }
+
+  Error fill(void *Stream, const SE_Fill &Fill) override {
+    if (Error E = PTXDevice::fill(Stream, Fill))
+      return E;
+    return follow(Stream, [this, Filled = Fill.Destination] {
+      Checker.finishFill(Filled);
+    });
+  }
+
+  Error callback(void *Stream, const SE_Callback &Callback) override {
+    Checker.separate(Stream);
+    return PTXDevice::callback(Stream, Callback);
+  }
+
+  Error record(void *Stream, void *Event) override {
+    if (!isFence(Event))
+      Checker.separate(Stream);
+    return PTXDevice::record(Stream, Event);
+  }
+
+  Error synchronize(void *Stream) override {
+    Error Result = PTXDevice::synchronize(Stream);
+    Checker.separate(Stream);
+    return Result;
+  }
+
+private:
+  std::unique_ptr<CheckRequest> prepareCheck(void *Stream,
+                                             const SE_Launch &Launch) override {
+    return Checker.addLaunch(Stream, Launch,
+                             *static_cast<Kernel *>(Launch.Kernel)->getPlan());
+  }
+
+  /// Runs \p Finish after the command that has just been queued.
+  template <typename F> Error follow(void *Stream, F Finish) {
+    Checker.separate(Stream);
+    return static_cast<cpu::WorkQueue *>(Stream)->push(
+        [this, Finish] {
+          if (!isLost())
+            Finish();
+        },
+        cpu::WhenFull::Proceed);
+  }
+
+  DeviceChecker Checker;
 };
 
 } // namespace
@@ -264,7 +369,9 @@ Expected<std::unique_ptr<PlatformDriver>> createDriver() {
   return makeSimpleDriver(
       1,
       [Options = *Read](size_t) -> Expected<std::unique_ptr<PlatformDevice>> {
-        auto Device = std::make_unique<PTXDevice>(Options);
+        std::unique_ptr<PTXDevice> Device =
+            Options.FindsHazards ? std::make_unique<CheckingDevice>(Options)
+                                 : std::make_unique<PTXDevice>(Options);
         if (Options.Timeout.count() > 0)
           if (Error E = Device->limitLaunches(Options.Timeout))
             return E;

@@ -7,6 +7,7 @@
 #include "platforms/ptx-cpu/Runtime/QueuedLaunch.h"
 #include "CPU/Grid.h"
 #include "Support/ThreadPool.h"
+#include "platforms/ptx-cpu/Runtime/CheckedGrid.h"
 #include "platforms/ptx-cpu/Runtime/ClusterRunner.h"
 
 #include <algorithm>
@@ -27,10 +28,12 @@ const uint32_t *findClusterShape(const Kernel &Source,
 }
 
 QueuedLaunch::QueuedLaunch(Kernel &Source, const CompiledKernel &Compiled,
-                           const SE_Launch &Launch, char *Parameters)
+                           const SE_Launch &Launch, char *Parameters,
+                           std::unique_ptr<CheckRequest> Check)
     : Source(Source), Compiled(Compiled),
       IsCooperative(Launch.Attributes &&
-                    (Launch.Attributes->Flags & SE_LAUNCH_COOPERATIVE)) {
+                    (Launch.Attributes->Flags & SE_LAUNCH_COOPERATIVE)),
+      Check(std::move(Check)) {
   const Program &P = Source.getProgram();
   const SE_Arguments &Given = *Launch.Arguments;
   for (size_t I = 0, Next = 0; I < Given.Count; ++I)
@@ -117,19 +120,16 @@ static void runInOrder(Kernel &Source, const GridState &Grid) {
 
 /// All clusters are resident, and whichever threads the pool has take turns at
 /// them.
-static void runTogether(GridState &Grid) {
+static void runTogether(const GridState &Grid) {
   const ClusterGrid Clusters(Grid.Common);
   const size_t Count = getVolume(Clusters.Extents);
-  constexpr size_t WorkspaceBytes = 64;
-  const Allocation Workspace = allocateZeroed(WorkspaceBytes, 8);
-  Grid.Common.Workspace = Workspace.get();
   std::vector<Allocation> Memories;
   std::mutex Mutex;
   std::list<ClusterRunner> Turns;
   for (uint32_t I = 0, Index[3] = {}; I < Count;
        ++I, cpu::advanceBlockIndex(Index, Clusters.Extents)) {
     Memories.push_back(allocateZeroed(ClusterRunner::getBytes(Grid), 1024));
-    if (!Workspace || !Memories.back())
+    if (!Memories.back())
       return Grid.Fail("there is too little memory for a cooperative grid");
     Turns
         .emplace_back(Grid, Memories.back().get(),
@@ -171,7 +171,16 @@ void QueuedLaunch::run(
     for (int Axis = 0; Axis < 3; ++Axis)
       Threads[Axis][I] = Index[Axis];
   Grid.Common.ThreadIndices = Threads;
-  if (IsCooperative)
+  constexpr size_t WorkspaceBytes = 64;
+  const Allocation Workspace =
+      IsCooperative ? allocateZeroed(WorkspaceBytes, 8) : Allocation();
+  if (IsCooperative && !Workspace)
+    return Fail("there is too little memory for a cooperative grid");
+  Grid.Common.Workspace = Workspace.get();
+
+  if (Check)
+    runChecked(Grid, *Check, IsCooperative);
+  else if (IsCooperative)
     runTogether(Grid);
   else
     runInOrder(Source, Grid);

@@ -8,6 +8,7 @@
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_RUNTIME_QUEUEDLAUNCH_H
 
 #include "CPU/TaskList.h"
+#include "platforms/ptx-cpu/Checker/LaunchChecker.h"
 #include "platforms/ptx-cpu/Runtime/BlockRunner.h"
 #include "streamexecutor/PlatformTypes.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -27,8 +28,10 @@ public:
   }
 
   /// The arguments are copied to \p Parameters, which is as getStorage() says.
+  /// \p Check is null unless SE_CHECK is on.
   QueuedLaunch(Kernel &Source, const CompiledKernel &Compiled,
-               const SE_Launch &Launch, char *Parameters);
+               const SE_Launch &Launch, char *Parameters,
+               std::unique_ptr<CheckRequest> Check);
 
   /// Reports a fault through \p Fail, which must set \p IsLost. No
   /// block starts after that.
@@ -40,6 +43,7 @@ private:
   const CompiledKernel &Compiled;
   BlockState Common = {};
   bool IsCooperative;
+  std::unique_ptr<CheckRequest> Check;
 };
 
 } // namespace streamexecutor::ptxcpu

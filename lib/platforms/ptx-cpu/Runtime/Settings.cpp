@@ -54,7 +54,9 @@ static Error readTier(Settings &S) {
 Expected<Settings> Settings::read() {
   Settings S;
   if (Error E =
-          getNumberSetting("SE_PTX_CPU_CHECKED", 0, 0, 1).moveInto(S.IsChecked))
+          getNumberSetting("SE_PTX_CPU_CHECKED", 0, 0, 1).moveInto(S.IsStrict))
+    return E;
+  if (Error E = getNumberSetting("SE_CHECK", 0, 0, 1).moveInto(S.FindsHazards))
     return E;
   if (Error E = readTier(S))
     return E;

@@ -29,7 +29,13 @@ struct Settings {
   /// Fails with the name of a variable whose value is wrong.
   static Expected<Settings> read();
 
-  bool IsChecked = false;
+  /// Whether generated code checks its own accesses. The checker's watches do
+  /// that for it.
+  bool emitsChecks() const { return IsStrict && !FindsHazards; }
+  bool isChecked() const { return IsStrict || FindsHazards; }
+
+  /// SE_PTX_CPU_CHECKED, and SE_CHECK.
+  bool IsStrict = false, FindsHazards = false;
   Tier Wanted = Tier::Automatic;
   /// The compute capability that the device reports.
   uint32_t Major = 9, Minor = 0;

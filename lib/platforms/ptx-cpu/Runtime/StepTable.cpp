@@ -12,8 +12,8 @@ namespace streamexecutor::ptxcpu {
 
 StepTable::StepTable(const Program &P, Settings Options)
     : P(P), Options(Options), Live(P), Rows(P, Live),
-      Natives(P, Rows, Options.IsChecked), Forms(P, Rows, Options.IsChecked),
-      Blocks(P.Blocks.size()) {}
+      Natives(P, Rows, Options.isChecked()),
+      Forms(P, Rows, Options.emitsChecks()), Blocks(P.Blocks.size()) {}
 
 void StepTable::decodeInto(Step &Place, const Instruction &I) {
   Place = I.Meaning->Decode ? Natives.decode(I) : Step();
@@ -24,19 +24,37 @@ void StepTable::decodeInto(Step &Place, const Instruction &I) {
   Place.Data = llvm::ArrayRef<uint64_t>(Data).copy(Allocator).data();
 }
 
-Error StepTable::decode() {
+Error StepTable::decode(std::shared_ptr<const Listing> Module,
+                        llvm::StringRef KernelName) {
+  if (Options.FindsHazards)
+    Plan =
+        std::make_unique<CheckPlan>(P, Rows, Live, std::move(Module),
+                                    KernelName, Options.Wanted == Tier::Steps);
+  auto Compile = [&](const Instruction &I) {
+    Step *Made = new (Allocator) Step;
+    decodeInto(*Made, I);
+    return Made;
+  };
   for (size_t Index = 0; Index < Blocks.size(); ++Index) {
     const Block &Source = P.Blocks[Index];
-    Step *Next = Blocks[Index].Singles =
+    Step *Singles = Blocks[Index].Singles =
         Allocator.Allocate<Step>(Source.Instructions.size());
-    for (const Instruction &I : Source.Instructions)
-      decodeInto(*new (Next++) Step, I);
+    for (size_t At = 0; At < Source.Instructions.size(); ++At) {
+      Step &Place = *new (Singles + At) Step;
+      if (const auto Watched =
+              Plan ? Plan->watch(Index, At, Compile) : std::nullopt)
+        Place = *Watched;
+      else
+        decodeInto(Place, Source.Instructions[At]);
+    }
     if (Source.Offer)
       decodeInto(Blocks[Index].Offer, *Source.Offer);
   }
   if (Error E = Natives.takeError())
     return E;
-  return FormCode.emplace(Forms.makeUnit()).check();
+  if (Error E = FormCode.emplace(Forms.makeUnit()).check())
+    return E;
+  return Plan ? Plan->finish() : Error::success();
 }
 
 const Step *StepTable::makeList(llvm::ArrayRef<Step> Steps) {
@@ -66,7 +84,7 @@ Error StepTable::link() {
 
 AddressPattern StepTable::observe(const Instruction &I,
                                   const WarpState &W) const {
-  if (!I.Meaning->is(Opcode::Loads | Opcode::Stores))
+  if (Plan || !I.Meaning->is(Opcode::Loads | Opcode::Stores))
     return {};
   const Operand &Address = I.Operands[I.Meaning->is(Opcode::Loads)];
   if (Address.Width != 32 && Address.Width != 64)
@@ -125,19 +143,20 @@ Error StepTable::addStrips(unsigned Index, bool IsFull, Profile &Known) {
   Known.SlowRuns = 0;
   Blocks[Index].IsHot[IsFull] = true;
   Known.Assumed = Known.Seen;
-  const StripPlan Plan(P, Rows, Live, Index, IsFull, Options.IsChecked,
-                       Known.Assumed);
-  if (Plan.getStrips().empty())
+  const llvm::ArrayRef<Step> Singles(Blocks[Index].Singles,
+                                     P.Blocks[Index].Instructions.size());
+  const StripPlan Fused(
+      P, Rows, Live, Index, IsFull, Options.emitsChecks(), Known.Assumed,
+      [&](size_t At) { return CheckPlan::isWatch(Singles[At]); });
+  if (Fused.getStrips().empty())
     return Error::success();
-  Expected<LoadedCode> Loaded = Plan.makeUnit().load();
+  Expected<LoadedCode> Loaded = Fused.makeUnit().load();
   if (!Loaded)
     return Loaded.takeError();
 
-  const llvm::ArrayRef<Step> Singles(Blocks[Index].Singles,
-                                     P.Blocks[Index].Instructions.size());
   std::vector<Step> Steps = Singles;
   size_t Number = 0;
-  for (const StripPlan::Strip &S : Plan.getStrips()) {
+  for (const StripPlan::Strip &S : Fused.getStrips()) {
     std::fill_n(&Steps[S.Begin], S.End - S.Begin, Step());
     Steps[S.Begin] = {Loaded->getFunction<StepCode>(Number++),
                       makeList(Singles.slice(S.Begin, S.End - S.Begin))};

@@ -7,6 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_RUNTIME_STEPTABLE_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_RUNTIME_STEPTABLE_H
 
+#include "platforms/ptx-cpu/Checker/Plan.h"
 #include "platforms/ptx-cpu/CodeGen/Forms.h"
 #include "platforms/ptx-cpu/CodeGen/Native.h"
 #include "platforms/ptx-cpu/CodeGen/Strips.h"
@@ -27,15 +28,22 @@ public:
 
   StepTable(const Program &P, Settings Options);
 
-  /// Reads every instruction, and fails if one cannot run.
-  Error decode();
+  /// Reads every instruction, and fails if one cannot run. The checker's
+  /// findings quote \p Module and name the kernel.
+  Error decode(std::shared_ptr<const Listing> Module,
+               llvm::StringRef KernelName);
   /// Compiles what the steps need. It must come before any is run.
   Error link();
 
   const Liveness &getLiveness() const { return Live; }
   const RowLayout &getRows() const { return Rows; }
+  /// Null unless SE_CHECK is on.
+  const CheckPlan *getPlan() const { return Plan.get(); }
+  /// One for each instruction of block \p Index.
+  const Step *getSingles(unsigned Index) const { return Blocks[Index].Singles; }
 
-  /// Runs the instructions of block \p Index, and returns false if that fails.
+  /// Runs the instructions of block \p Index, and returns false if that fails
+  /// or a watch stops it.
   bool run(unsigned Index, WarpState &W) const {
     return runList(Blocks[Index].Lists[W.Mask == UINT32_MAX].load(
                        std::memory_order_acquire),
@@ -76,7 +84,7 @@ private:
     // The data of a strip are the steps to run if it declines.
     for (; Next->Code; ++Next)
       if (LLVM_UNLIKELY(!Next->Code(W, Next->Data)) &&
-          (W.Block->HasFailed ||
+          (W.Block->HasFailed || W.Position ||
            !runList(static_cast<const Step *>(Next->Data), W)))
         return false;
     return true;
@@ -93,6 +101,7 @@ private:
   const RowLayout Rows;
   NativeDecoder Natives;
   FormTable Forms;
+  std::unique_ptr<CheckPlan> Plan;
   std::optional<CodeUnit> FormCode;
   /// The steps that link() gives their code, and the number of each one's form.
   std::vector<std::pair<Step *, unsigned>> Unlinked;

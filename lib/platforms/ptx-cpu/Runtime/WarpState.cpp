@@ -26,8 +26,8 @@ char *WarpState::locate(const MemoryOperand &At, unsigned Lane, uint64_t Bytes,
     Address = reinterpret_cast<uintptr_t>(Block->Shared) + int32_t(Address);
   Address += At.Offset;
   if (isChecked() &&
-      !Block->Runner->checkAccess(*this, Lane, Address, Bytes, Alignment,
-                                  At.Where, At.IsCluster))
+      !Block->Runner->checkAccess(
+          *this, Lane, {Address, Bytes, Alignment, At.Where, At.IsCluster}))
     return nullptr;
   return reinterpret_cast<char *>(Address);
 }
@@ -35,8 +35,14 @@ char *WarpState::locate(const MemoryOperand &At, unsigned Lane, uint64_t Bytes,
 bool WarpState::check(const void *Address, ptx::Space Where, unsigned Lane,
                       uint64_t Bytes, uint64_t Alignment) const {
   return !isChecked() || Block->Runner->checkAccess(
-                             *this, Lane, reinterpret_cast<uintptr_t>(Address),
-                             Bytes, Alignment, Where, /*MayBeInPeer=*/true);
+                             *this, Lane,
+                             {reinterpret_cast<uintptr_t>(Address), Bytes,
+                              Alignment, Where, /*MayBeInPeer=*/true});
+}
+
+AccessVerdict WarpState::inspect(unsigned Lane,
+                                 const AccessRequest &Wanted) const {
+  return Block->Runner->inspect(*this, Lane, Wanted);
 }
 
 char *WarpState::findInPeer(const char *InShared, unsigned Rank) const {
@@ -58,8 +64,8 @@ void WarpState::arriveAtClusterBarrier() const {
   const uint32_t Again =
       Block->Runner->getCluster().arrive(Block->ClusterRank, Warp, Mask);
   if (Again && isChecked())
-    fail(__builtin_ctz(Again),
-         "it arrives twice in one phase of the cluster's barrier");
+    failAtBarrier(__builtin_ctz(Again),
+                  "it arrives twice in one phase of the cluster's barrier");
 }
 
 uint32_t WarpState::passClusterBarrier() const {
@@ -78,6 +84,10 @@ void WarpState::fail(unsigned Lane, const Twine &What) const {
   Block->Runner->fail(*this, Lane, What);
 }
 
+void WarpState::failAtBarrier(unsigned Lane, const Twine &What) const {
+  Block->Runner->failAtBarrier(*this, Lane, What);
+}
+
 void callouts::arrive(Lanes &L) { L.Caller.Block->Runner->arrive(L); }
 void callouts::getOffers(Lanes &L) { L.Caller.Block->Runner->getOffers(L); }
 void callouts::getTally(Lanes &L) { L.Caller.Block->Runner->getTally(L); }
@@ -90,8 +100,10 @@ void callouts::testSpace(Lanes &L) { L.Caller.Block->Runner->testSpace(L); }
 void callouts::checkAccesses(Lanes &L) {
   L.forEachActive([&](unsigned Lane) {
     L.Caller.Block->Runner->checkAccess(
-        L.Caller, Lane, L.Values[0][Lane], L.Option >> 8, L.Option >> 8,
-        ptx::Space(L.Option & (WholeCluster - 1)), L.Option & WholeCluster);
+        L.Caller, Lane,
+        {L.Values[0][Lane], L.Option >> 8, L.Option >> 8,
+         ptx::Space(L.Option & (WholeCluster - 1)),
+         (L.Option & WholeCluster) != 0});
   });
 }
 

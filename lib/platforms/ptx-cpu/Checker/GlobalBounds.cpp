@@ -1,0 +1,183 @@
+//===- GlobalBounds.cpp - What global memory a launch may use -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "platforms/ptx-cpu/Checker/GlobalBounds.h"
+
+#include "platforms/ptx-cpu/Frontend/Allocations.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Process.h"
+
+#include <sys/mman.h>
+
+namespace streamexecutor::ptxcpu {
+
+static Region makeRegion(std::shared_ptr<HeapBlock> Block) {
+  if (!Block)
+    return {};
+  return {Block->getBegin(), Block->getBytes(), std::move(Block)};
+}
+
+GlobalBounds::GlobalBounds(Heap &Memory, uint64_t QueuedAt, const Program &P,
+                           const Provenance &Pointers, const char *Parameters,
+                           llvm::ArrayRef<SE_CheckedArgument> Arguments)
+    : Memory(Memory), QueuedAt(QueuedAt), P(P),
+      RootOrigins(Pointers.getRoots()) {
+  uint64_t Known = 0;
+  for (const Provenance::Root &Root : RootOrigins) {
+    Region Made;
+    if (Root.IsVariable) {
+      // Constants share one range, and are checked as they are read.
+      if (Root.Value != P.ConstantBank)
+        Made.Bytes = measureGlobalRange(Root.Value);
+      Made.Begin = Made.Bytes ? Root.Value : 0;
+    } else if (const size_t Index = getParameter(Root.Value);
+               Index < Arguments.size() && Arguments[Index].Bounds.Handle) {
+      const SE_CheckedArgument &Given = Arguments[Index];
+      const auto Begin = reinterpret_cast<uintptr_t>(Given.Bounds.Handle);
+      Made = {Begin, Given.Bounds.Bytes, Memory.find(Begin), Given.Flags, true};
+      // Borrowed memory may claim more than the allocation that it lies in.
+      if (Made.Backing && !Made.Backing->contains(Begin, Made.Bytes))
+        Made = makeRegion(Made.Backing);
+    } else {
+      uint64_t Address = 0;
+      std::memcpy(&Address, Parameters + Root.Value, sizeof(Address));
+      Made = makeRegion(Memory.find(Address));
+    }
+    Known |= uint64_t(Made.Begin != 0) << Roots.size();
+    Roots.push_back(std::move(Made));
+  }
+  Sources = Pointers.trace(Known);
+}
+
+size_t GlobalBounds::getParameter(uint64_t Offset) const {
+  return llvm::upper_bound(P.ParameterOffsets, Offset) -
+         P.ParameterOffsets.begin() - 1;
+}
+
+const Region *GlobalBounds::find(unsigned Register, uint64_t Address,
+                                 uint64_t Bytes) {
+  const PointerSource Source = getSource(Register);
+  if (!Source.isKnown())
+    return findAnywhere(Address, Bytes);
+  // Of arguments that are the same memory, the least strict one counts.
+  const Region *Best = nullptr;
+  for (uint64_t Rest = Source.Roots; Rest; Rest &= Rest - 1)
+    if (const Region &R = Roots[__builtin_ctzll(Rest)];
+        R.contains(Address, Bytes) && !isGone(R) &&
+        (!Best || (Best->Flags & SE_CHECKED_READ_ONLY)))
+      Best = &R;
+  return Best;
+}
+
+const Region *GlobalBounds::findAnywhere(uint64_t Address, uint64_t Bytes) {
+  // A launch's own buffers live as long as it does, even if they are dropped.
+  for (const Region &Root : Roots)
+    if (Root.IsHeld && !Root.Flags && Root.contains(Address, Bytes))
+      return &Root;
+  auto Known = Found.lower_bound(Address);
+  if (Known == Found.end() || Known->second.Begin > Address) {
+    Region Made = makeRegion(Memory.find(Address));
+    if (!Made.Backing)
+      return isMapped(Address, Bytes) ? &Foreign : nullptr;
+    if (Found.size() == MaxFound)
+      Found.clear();
+    Made.IsHeld = llvm::any_of(Roots, [&](const Region &Root) {
+      return Root.IsHeld && Root.Backing == Made.Backing;
+    });
+    Known = Found.emplace(Made.Begin + Made.Bytes - 1, Made).first;
+  }
+  const Region &R = Known->second;
+  return R.contains(Address, Bytes) && !isGone(R) ? &R : nullptr;
+}
+
+bool GlobalBounds::isMapped(uint64_t Address, uint64_t Bytes) {
+  static const uint64_t PageBytes = llvm::sys::Process::getPageSizeEstimate();
+  // A run of lanes is asked about as a whole only if it is short.
+  constexpr uint64_t MaxBytes = 1 << 20;
+  if (Bytes > MaxBytes || Address + Bytes < Address)
+    return false;
+  for (uint64_t Page = Address / PageBytes;
+       Page <= (Address + Bytes - 1) / PageBytes; ++Page) {
+    unsigned char IsResident = 0;
+    if (!MappedPages.contains(Page) &&
+        mincore(reinterpret_cast<void *>(Page * PageBytes), 1, &IsResident))
+      return false;
+    MappedPages.insert(Page);
+  }
+  return true;
+}
+
+const Region &GlobalBounds::findNearestRoot(uint64_t Bits,
+                                            uint64_t Address) const {
+  auto GetDistance = [&](const Region &R) {
+    return Address < R.Begin ? R.Begin - Address
+                             : Address - std::min(Address, R.Begin + R.Bytes);
+  };
+  const Region *Nearest = &Roots[__builtin_ctzll(Bits)];
+  for (; Bits; Bits &= Bits - 1)
+    if (const Region &R = Roots[__builtin_ctzll(Bits)];
+        GetDistance(R) < GetDistance(*Nearest))
+      Nearest = &R;
+  return *Nearest;
+}
+
+bool GlobalBounds::leavesSlice(unsigned Register, uint64_t Address,
+                               uint64_t Bytes) const {
+  const PointerSource Source = getSource(Register);
+  if (!Source.isKnown())
+    return false;
+  const Region &R = findNearestRoot(Source.Roots, Address);
+  return (R.Flags & SE_CHECKED_SLICE) &&
+         (!R.Backing || R.Backing->contains(Address, Bytes));
+}
+
+GlobalBounds::Flaw GlobalBounds::explain(unsigned Register, uint64_t Address,
+                                         uint64_t Bytes) const {
+  const PointerSource Source = getSource(Register);
+  const Region Elsewhere = makeRegion(Memory.find(Address));
+  const Region &R =
+      Source.isKnown() ? findNearestRoot(Source.Roots, Address) : Elsewhere;
+  // Other addresses change from run to run.
+  constexpr uint64_t MaxNullOffset = 1 << 30;
+  if (!R.Begin)
+    return {Hazard::Bounds,
+            Address < MaxNullOffset
+                ? llvm::formatv("at address {0:x}, where there is no memory",
+                                Address)
+                      .str()
+                : "at an address where there is no memory"};
+  const std::string Where = describe(R, Address);
+  if (isGone(R))
+    return {Hazard::Freed, Where + ", which has been freed"};
+  if (leavesSlice(Register, Address, Bytes))
+    return {Hazard::Slice, Where + ", but the inferred schedule counts on its "
+                                   "keeping within that slice"};
+  return {Hazard::Bounds, Where + ", which is out of bounds"};
+}
+
+std::string GlobalBounds::describe(const Region &Within,
+                                   uint64_t Address) const {
+  if (&Within == &Foreign)
+    return "in memory that no buffer of the launch has";
+  std::string What = Within.Flags & SE_CHECKED_SLICE
+                         ? "a slice of " + countBytes(Within.Bytes)
+                         : "a buffer of " + countBytes(Within.Bytes);
+  if (const HeapBlock *Block = Within.Backing.get())
+    What = Block->getBytes() == Within.Bytes
+               ? Memory.describe(*Block)
+               : What + " in " + Memory.describe(*Block);
+  for (size_t I = 0; I < Roots.size(); ++I)
+    if (&Within == &Roots[I])
+      What = RootOrigins[I].IsVariable
+                 ? "a variable of " + countBytes(Within.Bytes)
+                 : llvm::formatv("parameter {0} ({1})",
+                                 getParameter(RootOrigins[I].Value), What)
+                       .str();
+  return llvm::formatv("at offset {0} of {1}", int64_t(Address - Within.Begin),
+                       What);
+}
+
+} // namespace streamexecutor::ptxcpu

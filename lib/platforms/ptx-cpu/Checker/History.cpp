@@ -1,0 +1,195 @@
+//===- History.cpp - The latest accesses to each byte ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "platforms/ptx-cpu/Checker/History.h"
+
+#include "CPU/HugePages.h"
+
+#include <cstdlib>
+
+namespace streamexecutor::ptxcpu {
+
+struct History::Span {
+  /// With \p IsDense, each lane has one cell.
+  template <bool IsDense> uint32_t getLane(uint32_t I) const {
+    return IsDense ? Lane + I : Run.getLane(getAddress(I));
+  }
+  uint64_t getAddress(uint32_t I) const {
+    return Address + (uint64_t{I} << CellShift);
+  }
+
+  const AccessRun &Run;
+  uint64_t Address;
+  /// Those of its first cell.
+  uint32_t Cell, Lane;
+  uint32_t Count;
+  unsigned CellShift;
+};
+
+History::Page &History::getPage(uint64_t Number) {
+  // Large arrays tend to lie a power of two apart.
+  auto &[Known, Found] = Recent[(Number ^ Number >> 8) % Recent.size()];
+  if (LLVM_UNLIKELY(Known != Number || !Found)) {
+    Page *&Listed = Pages[Number];
+    if (!Listed)
+      Listed = new (PageAllocator) Page;
+    Known = Number;
+    Found = Listed;
+  }
+  return *Found;
+}
+
+bool History::allocate(Plane &P, unsigned CellShift) {
+  constexpr size_t MinSlabBytes = 64 << 10, MaxSlabBytes = 64 << 20;
+  const size_t Cells = PageBytes >> CellShift,
+               Bytes = Cells * sizeof(PastAccess);
+  if (Slabs.empty() || Slabs.back().Bytes - Slabs.back().Used < Bytes) {
+    const size_t Size = Slabs.empty()
+                            ? MinSlabBytes
+                            : std::min(4 * Slabs.back().Bytes, MaxSlabBytes);
+    auto *Memory = static_cast<char *>(std::calloc(Size, 1));
+    if (!Memory) {
+      IsFull = true;
+      return false;
+    }
+    cpu::askForHugePages(Memory, Size);
+    Slabs.push_back({{Memory, std::free}, Size, 0});
+  }
+  Slab &Last = Slabs.back();
+  P.When = reinterpret_cast<Tick *>(Last.Memory.get() + Last.Used);
+  P.Who = P.When + Cells;
+  Last.Used += Bytes;
+  return true;
+}
+
+bool History::narrowCells(Page &P, unsigned CellShift) {
+  Page Narrow = P;
+  Narrow.CellShift = CellShift;
+  for (Plane *Planes : {Narrow.Latest, Narrow.Earlier})
+    for (Plane &New : llvm::MutableArrayRef<Plane>(Planes, AccessKindCount)) {
+      const Plane Old = New;
+      if (!Old.When)
+        continue;
+      if (!allocate(New, CellShift))
+        return false;
+      for (unsigned Cell = 0; Cell < PageBytes >> CellShift; ++Cell) {
+        New.When[Cell] = Old.When[Cell >> (P.CellShift - CellShift)];
+        New.Who[Cell] = Old.Who[Cell >> (P.CellShift - CellShift)];
+      }
+    }
+  P = Narrow;
+  return true;
+}
+
+/// How wide a group a Viewpoint's distance spans.
+static unsigned getSpan(uint32_t Distance) {
+  return unsigned(Distance >= WarpSize) + (Distance >= MaxThreadsPerBlock) +
+         (Distance >= 1 << PastAccess::SiteShift);
+}
+
+template <bool IsDense>
+void History::record(const Visitor &V, Page &P, const Span &S) {
+  Plane &Latest = P.Latest[V.Kind], &Earlier = P.Earlier[V.Kind];
+  const Viewpoint View = V.View;
+  const uint32_t First = V.First, Who = V.Who, Count = S.Count;
+  const bool IsFirst = !Latest.When;
+  if (IsFirst && !allocate(Latest, P.CellShift))
+    return;
+  P.Kinds |= 1U << V.Kind;
+  Tick *const Whens = Latest.When + S.Cell;
+  uint32_t *const Whos = Latest.Who + S.Cell;
+
+  // A weak write that is not over has just been reported.
+  unsigned AreOver = true;
+  for (uint32_t I = 0; V.Kind != WeakWrite && I < Count; ++I)
+    AreOver &=
+        View.isSurelyAfter({Whens[I], Whos[I]}, First + S.getLane<IsDense>(I));
+  if (!AreOver && (Earlier.When || allocate(Earlier, P.CellShift))) {
+    Tick *const OldWhens = Earlier.When + S.Cell;
+    uint32_t *const OldWhos = Earlier.Who + S.Cell;
+    for (uint32_t I = 0; I < Count; ++I) {
+      const uint32_t Thread = First + S.getLane<IsDense>(I);
+      auto GetWorth = [&](PastAccess Past) {
+        const unsigned Worth = 1 + getSpan(View.getDistance(Past, Thread));
+        return View.isSurelyAfter(Past, Thread) ? 0 : Worth;
+      };
+      const PastAccess New = {Whens[I], Whos[I]},
+                       Old = {OldWhens[I], OldWhos[I]};
+      const bool Replaces = GetWorth(New) >= GetWorth(Old);
+      OldWhens[I] = Replaces ? New.When : Old.When;
+      OldWhos[I] = Replaces ? New.Who : Old.Who;
+    }
+  }
+  for (uint32_t I = 0; I < Count; ++I) {
+    Whens[I] = View.Now;
+    Whos[I] = Who + S.getLane<IsDense>(I);
+  }
+}
+
+template <bool IsDense>
+void History::visit(const Visitor &V, Page &P, const Span &S) {
+  const Viewpoint View = V.View;
+  for (unsigned Kinds = V.Rivals & P.Kinds; Kinds; Kinds &= Kinds - 1) {
+    const unsigned Kind = __builtin_ctz(Kinds);
+    const bool IsWanted = V.Wanted >> Kind & 1;
+    for (const Plane &Past : {P.Latest[Kind], P.Earlier[Kind]}) {
+      if (!Past.When)
+        continue;
+      auto IsOver = [&, First = V.First, Cell = size_t{S.Cell}](uint32_t I) {
+        return View.isSurelyAfter(Past.get(Cell + I),
+                                  First + S.getLane<IsDense>(I));
+      };
+      unsigned AreOver = !IsWanted;
+      for (uint32_t I = 0, Count = S.Count; I < Count; ++I)
+        AreOver &= IsOver(I);
+      for (uint32_t I = 0; !AreOver && I < S.Count; ++I)
+        if (IsWanted ? Past.When[S.Cell + I] >= View.Oldest : !IsOver(I))
+          V.Report(Past.get(S.Cell + I), S.getLane<IsDense>(I), S.getAddress(I),
+                   1U << S.CellShift);
+    }
+  }
+  if (V.IsRecorded)
+    record<IsDense>(V, P, S);
+}
+
+void History::visit(const Visitor &V, AccessRun Run) {
+  const unsigned Shift = std::min<unsigned>(
+      __builtin_ctzll(Run.Address | Run.Bytes | 1 << MaxCellShift),
+      Run.LaneShift);
+  for (uint64_t At = Run.Address, End = At + Run.Bytes; At != End && !IsFull;) {
+    Page &P = getPage(At >> PageShift);
+    if (LLVM_UNLIKELY(P.CellShift > Shift) && !narrowCells(P, Shift))
+      return;
+    const uint32_t Offset = At % PageBytes,
+                   Bytes = std::min<uint64_t>(End - At, PageBytes - Offset);
+    const Span S = {Run,
+                    At,
+                    Offset >> P.CellShift,
+                    Run.getLane(At),
+                    Bytes >> P.CellShift,
+                    P.CellShift};
+    if (Run.LaneShift == P.CellShift || S.Count == 1)
+      visit<true>(V, P, S);
+    else
+      visit<false>(V, P, S);
+    At += Bytes;
+  }
+}
+
+void History::list(AccessRun Run, unsigned Kinds, Suspect Report) const {
+  for (uint64_t At = Run.Address; At < Run.Address + Run.Bytes;) {
+    const Page *P = Pages.lookup(At >> PageShift);
+    const unsigned Shift = P ? P->CellShift : PageShift;
+    for (unsigned Rest = P ? Kinds & P->Kinds : 0; Rest; Rest &= Rest - 1)
+      if (const PastAccess Past =
+              P->Latest[__builtin_ctz(Rest)].get(At % PageBytes >> Shift);
+          Past.When)
+        Report(Past, Run.getLane(At), At, 1U << Shift);
+    At = ((At >> Shift) + 1) << Shift;
+  }
+}
+
+} // namespace streamexecutor::ptxcpu
