@@ -39,7 +39,7 @@ public:
   /// PoCL aborts if a kernel's widest grid so far starts while a narrower one
   /// runs on another queue. So the widest goes first, with nothing to do.
   void launchWidestGrids() {
-    const Global<uint32_t> &Any = Arrays[0].Memory;
+    const auto Any = must(Common.allocate<uint32_t>(1));
     must(Common.thenLaunch(64, MaxCount / 64, StepKernel, Any, 0, 0)
              .thenLaunch(64, MaxCount / 64, BlendKernel, Any, Any, 0)
              .blockHostUntilDone());

@@ -202,6 +202,28 @@ def test_the_checked_mode_raises_past_a_tensors_end(cpu, tmp_path):
     assert output.startswith("12 ") and "out of bounds" in output
 
 
+def test_a_launch_raises_the_checkers_findings(cpu, tmp_path):
+    code = """
+        import streamexecutor.triton, triton, triton.language as tl
+        streamexecutor.triton.use("ptx-cpu")
+
+        @triton.jit
+        def clear(x):
+            tl.store(x, 0)
+
+        device = se.Device("ptx-cpu")
+        x, stream = device.allocate(1, "int32"), device.stream()
+        stream.fill(x, 1)
+        try:
+            clear[(1,)](x)
+        except se.Error as error:
+            print(error.kind, error.cause)
+    """
+    output = run_python(tmp_path, code, SE_CHECK="1")
+    assert output.startswith("ErrorKind.Hazard")
+    assert f"stream-race: launch of clear at {tmp_path}/program.py:14 " in output
+
+
 def test_descriptors_before_hopper(cpu, tmp_path):
     code = """
         import streamexecutor.triton, triton, triton.language as tl

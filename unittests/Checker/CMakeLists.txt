@@ -1,0 +1,10 @@
+# The checker is on for a whole process, so its tests are a program of their own.
+file(GLOB Sources CONFIGURE_DEPENDS *.cpp)
+se_add_program(se-checker-tests ${Sources} LINK SETesting)
+# GoogleTest's header is most of each file.
+set_target_properties(se-checker-tests PROPERTIES UNITY_BUILD ON)
+se_add_test(checker COMMAND se-checker-tests --gtest_brief=1)
+if(SE_HAS_CUDA)
+  se_add_test(checker.fake-cuda COMMAND se-checker-tests --gtest_filter=OnCUDA.*
+              ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/fake-cuda)
+endif()
