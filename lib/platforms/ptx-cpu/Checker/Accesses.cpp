@@ -65,10 +65,12 @@ void ClusterChecker::access(WarpState &W, const Watch &X) {
 
 void ClusterChecker::accessPlace(WarpState &W, const Watch &X,
                                  const MemoryPlace &Place) {
+  if (Place.isShared() && Place.Rank != W.Block->ClusterRank)
+    checkPeer(W, Place.Rank);
   if (Place.isGlobal() ||
       (Place.isShared() && !Blocks[W.Block->ClusterRank].OnlyReads)) {
     if (Launch.Plan.hasFences() && !X.LocateBarrier &&
-        Launch.Sites[std::min(X.Read, X.Write)].isStrong())
+        Launch.Sites[X.getSite()].isStrong())
       findSignalsAndRaces(W, X, Place);
     else
       findRaces(W, X, Place);
@@ -111,7 +113,7 @@ void ClusterChecker::findRaces(const WarpState &W, const Watch &X,
            keepsValue(W, *X.Watched, Lane, Address, Bytes);
   };
   const bool AreAlike = X.Action != Watch::Store && !Order.lanesDiffer(Lanes);
-  Races.check({Lanes, std::min(X.Read, X.Write), Place, KeepsValue, Delivery},
+  Races.check({Lanes, X.getSite(), Place, KeepsValue, Delivery},
               findRuns(Located,
                        AreAlike ? dropRepeats(Located, W.Mask) : W.Mask,
                        X.Bytes));
@@ -142,11 +144,13 @@ void ClusterChecker::followValues(WarpState &W, const Watch &X,
   const Instruction &I = *X.Watched;
   const bool WasDefined = W.Undefined->empty(),
              Updates = X.Action == Watch::Atomic && !I.has(Mod::Exch);
+  // Cooperative groups begin by clearing single bits of an unwritten word.
+  const bool Reads =
+      X.Action != Watch::Store && !I.has(Mod::And) && !I.has(Mod::Or);
   const RunList Runs = findRuns(Located, W.Mask, X.Bytes);
   W.Undefined->define(I.Defs, W.Mask);
   for (const AccessRun &Run : Runs)
-    if (X.Action != Watch::Store &&
-        Spaces.findUndefined(Place, Run.Address, Run.Bytes))
+    if (Reads && Spaces.findUndefined(Place, Run.Address, Run.Bytes))
       for (uint64_t At = Run.Address; At != Run.Address + Run.Bytes;
            At += X.Bytes) {
         if (Updates)
@@ -180,9 +184,9 @@ void ClusterChecker::useBarriers(WarpState &W, const Watch &X) {
   };
   ForEachBarrier(W.Mask, [&](LaneSet Lanes, uint64_t Barrier) {
     const unsigned Last = llvm::Log2_32(Lanes.Mask);
-    const MemoryPlace Place =
-        checkOne(W, Last, std::min(X.Write, X.BarrierUse),
-                 reinterpret_cast<char *>(Barrier), X.Bytes);
+    const MemoryPlace Place = checkOne(
+        W, Last, X.Action == Watch::InitializeBarrier ? X.Write : X.BarrierUse,
+        reinterpret_cast<char *>(Barrier), X.Bytes);
     if (X.Action == Watch::InitializeBarrier)
       Spaces.define(Place, Barrier, X.Bytes);
     else if (X.Action == Watch::Arrive)
@@ -223,6 +227,8 @@ MemoryPlace ClusterChecker::checkOne(const WarpState &W, unsigned Lane,
     return !Value || std::memcmp(At + (Part - Address),
                                  Value + (Part - Address), Count) == 0;
   };
+  if (Place.isShared() && Place.Rank != W.Block->ClusterRank)
+    checkPeer(W, Place.Rank);
   if (Place.isShared() || Place.isGlobal())
     Races.check({{W, 1U << Lane},
                  Site,

@@ -6,6 +6,8 @@
 
 #include "platforms/ptx-cpu/Checker/ClusterChecker.h"
 
+#include "llvm/ADT/Sequence.h"
+
 namespace streamexecutor::ptxcpu {
 
 bool ClusterChecker::addBlock(BlockState &Block) {
@@ -22,6 +24,7 @@ void ClusterChecker::start(uint64_t Number) {
   Signals.clear();
   for (CheckedBlock &B : Blocks) {
     B.OnlyReads = false;
+    B.Visits.clear();
     for (CheckedWarp &Warp : B.Warps) {
       Warp.Undefined.clear();
       Warp.AtBarrier = Warp.Synced = 0;
@@ -41,8 +44,9 @@ void ClusterChecker::passBarrier(unsigned Rank,
 }
 
 void ClusterChecker::completeBarrier(unsigned Rank, unsigned Number,
-                                     llvm::ArrayRef<uint32_t> Waiters) {
-  Order.completeBarrier(Rank, Number, Waiters);
+                                     llvm::ArrayRef<uint32_t> Waiters,
+                                     bool IsForAll) {
+  Order.completeBarrier(Rank, Number, Waiters, IsForAll);
   Spaces.noteBarrier(Rank);
   for (auto [Warp, Lanes] : llvm::zip(Blocks[Rank].Warps, Waiters))
     Warp.AtBarrier &= ~Lanes;
@@ -112,12 +116,11 @@ bool ClusterChecker::run(WarpState &W, const Watch &X) {
     access(W, X);
   } else if (X.Action == Watch::Matrix) {
     Values.transfer(W, I, *X.Plain);
-  } else if (X.Action == Watch::Shuffle) {
+  } else if (X.Action == Watch::Shuffle || X.Action == Watch::Collective) {
     checkMembers(W, I);
-    Values.shuffle(W, I, *X.Plain);
-  } else if (X.Action == Watch::Collective) {
-    checkMembers(W, I);
-    Values.compute(W, I, *X.Plain);
+    Order.shareAcquired({W, W.Mask | W.Guests});
+    X.Action == Watch::Shuffle ? Values.shuffle(W, I, *X.Plain)
+                               : Values.compute(W, I, *X.Plain);
   } else {
     X.Locate ? useBarriers(W, X) : synchronize(W, X);
     W.Undefined->define(I.Defs, W.Mask);
@@ -230,6 +233,40 @@ void ClusterChecker::checkAlignment(const WarpState &W, const Instruction &I) {
   Warp.AtBarrier |= W.Mask;
   if (!(W.Block->Live[W.Warp] & ~Warp.AtBarrier))
     Warp.AtBarrier = 0;
+}
+
+void ClusterChecker::checkPeer(const WarpState &W, unsigned Rank) {
+  const uint32_t Own = W.Block->ClusterRank,
+                 Thread = LaneSet(W, 0).First + W.getFirstLane();
+  // A flag in global memory could tell it too.
+  if (!Order.getClusterPass(Own) && !Launch.Plan.polls())
+    reportMisuse(Thread, Launch.Plan.getProgram().Spellings[W.Origin],
+                 "the block of rank " + Twine(Rank) +
+                     " may not have started, since no barrier of the cluster "
+                     "comes first");
+  if (Current->Action <= Watch::Atomic && !Current->LocateBarrier)
+    Blocks[Rank].Visits[Own] = {
+        Order.getNow(), Current->getSite() << PastAccess::SiteShift | Thread};
+}
+
+void ClusterChecker::noteExit(unsigned Rank) {
+  const uint32_t First = Rank * MaxThreadsPerBlock,
+                 Count = Blocks[Rank].Warps.size() * WarpSize;
+  for (unsigned Peer = 0; Peer < Blocks.size(); ++Peer) {
+    const PastAccess Visit = Blocks[Rank].Visits.lookup(Peer);
+    if (!Visit.When || Visit.When < Order.getClusterPass(Rank))
+      continue;
+    const AccessSite &Site = Launch.Sites[Visit.getSite()];
+    // What is strong may be a flag that the block waits for.
+    if (!Site.isStrong() &&
+        llvm::none_of(llvm::seq(First, First + Count), [&](uint32_t Thread) {
+          return Order.isAfter(Visit, Site, Thread);
+        }))
+      reportMisuse(
+          Visit.getThread(), Site.Spelling,
+          "the block of rank " + Twine(Rank) +
+              " may have exited, since it does not wait for the access");
+  }
 }
 
 void ClusterChecker::allocate(WarpState &W, const Instruction &I) {

@@ -36,7 +36,9 @@ public:
     Order.arriveAtBarrier({W, W.Mask}, Number);
   }
   void completeBarrier(unsigned Rank, unsigned Number,
-                       llvm::ArrayRef<uint32_t> Waiters);
+                       llvm::ArrayRef<uint32_t> Waiters, bool IsForAll);
+
+  void noteExit(unsigned Rank);
 
   /// Reports that a thread breaks the rules of a barrier, as \p What says.
   void reportMisuse(uint32_t Thread, llvm::StringRef Spelling,
@@ -90,6 +92,8 @@ private:
     std::vector<CheckedWarp> Warps;
     /// Whether shared memory is only read until the next barrier.
     bool OnlyReads = false;
+    /// The latest access to its shared memory from each other block.
+    llvm::SmallDenseMap<unsigned, PastAccess, 1> Visits;
   };
 
   CheckedWarp &getWarp(const WarpState &W) {
@@ -101,6 +105,8 @@ private:
   void checkMembers(const WarpState &W, const Instruction &I);
   void syncWarp(const WarpState &W, const Instruction &I);
   void checkAlignment(const WarpState &W, const Instruction &I);
+  /// The active lanes are about to touch the shared memory of another block.
+  void checkPeer(const WarpState &W, unsigned Rank);
   void allocate(WarpState &W, const Instruction &I);
   void free(WarpState &W, const Instruction &I);
 

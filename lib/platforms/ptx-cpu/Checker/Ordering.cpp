@@ -33,7 +33,7 @@ void Ordering::start(uint64_t Number) {
   Cluster = Number;
   Start = ProxyFence = tick();
   for (BlockOrder &B : Blocks) {
-    B.Floor = 0;
+    B.Floor = B.ClusterPass = 0;
     B.Common = {};
     B.Brought.clear();
     B.Learners = 0;
@@ -156,6 +156,17 @@ void Ordering::syncWarp(LaneSet Members) {
   gatherLanes(Warp);
 }
 
+void Ordering::shareAcquired(LaneSet Members) {
+  const WarpOrder &Warp = getWarp(Members);
+  if (!(Warp.HasOwn & Members.Mask))
+    return;
+  if (isWholeWarp(Members))
+    return gatherLanes(changeWarp(Members));
+  Knowledge All;
+  Members.forEach([&](unsigned Lane) { All.join(Warp.Own[Lane]); });
+  learn(Members, All);
+}
+
 void Ordering::syncBlock(unsigned Rank) {
   BlockOrder &B = Blocks[Rank];
   B.Floor = tick();
@@ -171,16 +182,15 @@ void Ordering::arriveAtBarrier(LaneSet Lanes, unsigned Number) {
 }
 
 void Ordering::completeBarrier(unsigned Rank, unsigned Number,
-                               llvm::ArrayRef<uint32_t> Waiters) {
+                               llvm::ArrayRef<uint32_t> Waiters,
+                               bool IsForAll) {
   const bool IsHidden = Number >= NamedBarrierCount;
   BlockOrder &B = Blocks[Rank];
   Knowledge All;
   if (const auto Found = B.Brought.find(Number); Found != B.Brought.end())
     All = std::exchange(Found->second, {});
-  if (!IsHidden && Waiters.take_front(B.Live.size()) == B.Live) {
-    B.Common.join(All);
+  if (IsForAll && !IsHidden && !All.Over)
     return syncBlock(Rank);
-  }
 
   auto ForEachWarp = [&](auto Visit) {
     for (uint32_t Warp = 0; Warp < B.Live.size(); ++Warp)
@@ -205,12 +215,26 @@ void Ordering::arriveAtCluster(LaneSet Lanes, bool Releases) {
                                          : releaseFenced(Some));
 }
 
+void Ordering::releaseExited(bool IsOdd) {
+  for (uint32_t Rank = 0; Rank < Blocks.size(); ++Rank)
+    for (uint32_t Warp = 0; Warp < Blocks[Rank].Warps.size(); ++Warp) {
+      const uint32_t Odd = Blocks[Rank].Warps[Warp].ClusterParity;
+      if (const LaneSet Exited(Rank * MaxThreadsPerBlock + Warp * WarpSize,
+                               ~Blocks[Rank].Live[Warp] & (IsOdd ? ~Odd : Odd));
+          Exited.Mask)
+        ClusterPhases[IsOdd].join(release(Exited, Now));
+    }
+}
+
 void Ordering::passCluster(LaneSet Lanes) {
   const uint32_t Odd = getWarp(Lanes).ClusterParity;
   for (const bool IsOdd : {false, true})
     if (const LaneSet Some(Lanes.First, Lanes.Mask & (IsOdd ? Odd : ~Odd));
-        Some.Mask)
+        Some.Mask) {
+      Blocks[Lanes.getRank()].ClusterPass = tick();
+      releaseExited(IsOdd);
       learn(Some, ClusterPhases[IsOdd]);
+    }
 }
 
 void Ordering::arrive(LaneSet Lanes, uint64_t Barrier, bool Releases) {

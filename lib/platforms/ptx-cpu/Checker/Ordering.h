@@ -74,8 +74,10 @@ struct Viewpoint {
 
 /// Follows the synchronization of a cluster's threads, by the PTX memory model.
 ///
-/// It is more lenient in one way. A fence and the flag that goes with it may be
-/// in different threads with a barrier between them, as is common and works.
+/// It also accepts three things that work on a GPU, and that NVIDIA's own code
+/// counts on. A fence and its flag may be in different threads, with a barrier
+/// between them. A shuffle or a vote passes on what one lane has acquired. And
+/// a thread that has exited has come to every barrier.
 class Ordering {
 public:
   explicit Ordering(Calendar &Ticks) : Ticks(Ticks) {}
@@ -105,15 +107,19 @@ public:
   /// \name Barriers
   /// @{
   void syncWarp(LaneSet Members);
+  /// It does not order the lanes' own accesses.
+  void shareAcquired(LaneSet Members);
   void syncBlock(unsigned Rank);
   /// For lanes that do not wait at the barrier.
   void arriveAtBarrier(LaneSet Lanes, unsigned Number);
   /// \p Waiters has a mask for each warp. A warpgroup's hidden barrier orders
   /// nothing but its products.
   void completeBarrier(unsigned Rank, unsigned Number,
-                       llvm::ArrayRef<uint32_t> Waiters);
+                       llvm::ArrayRef<uint32_t> Waiters, bool IsForAll);
   void arriveAtCluster(LaneSet Lanes, bool Releases);
   void passCluster(LaneSet Lanes);
+  /// When a thread of the block last passed the cluster's barrier, or zero.
+  Tick getClusterPass(unsigned Rank) const { return Blocks[Rank].ClusterPass; }
   /// @}
 
   /// \name Mbarriers, by their addresses
@@ -183,7 +189,7 @@ private:
 
   struct BlockOrder {
     llvm::ArrayRef<uint32_t> Live;
-    Tick Floor = 0;
+    Tick Floor = 0, ClusterPass = 0;
     Knowledge Common;
     std::vector<WarpOrder> Warps;
     /// The warps that may know more than Common, and those that ever did.
@@ -215,6 +221,8 @@ private:
   Knowledge releaseFenced(LaneSet Lanes) const;
   void learn(LaneSet Lanes, const Knowledge &News);
   void learn(LaneSet Lanes, const Clock &Over) { learn(Lanes, {Over, {}, {}}); }
+  /// Has the lanes that exited in place of arriving release to a phase.
+  void releaseExited(bool IsOdd);
   static void gatherLanes(WarpOrder &Warp);
 
   Calendar &Ticks;

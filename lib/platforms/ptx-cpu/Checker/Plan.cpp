@@ -9,6 +9,7 @@
 #include "Support/Errors.h"
 #include "platforms/ptx-cpu/CodeGen/Monitor.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Demangle/Demangle.h"
 
 namespace streamexecutor::ptxcpu {
 
@@ -17,7 +18,8 @@ CheckPlan::CheckPlan(const Program &P, const RowLayout &Rows,
                      std::shared_ptr<const Listing> Module,
                      llvm::StringRef KernelName, bool IsPlain)
     : P(P), Rows(Rows), Live(Live), IsPlain(IsPlain),
-      Sites(new SiteTable{std::move(Module), KernelName.str(), {}}),
+      Sites(new SiteTable{
+          std::move(Module), llvm::demangle(KernelName.str()), {}}),
       IsPolling(P.Blocks.size()), MayWriteShared(P.Blocks.size()) {
   // A loop's blocks lie between its header and its latch.
   for (unsigned Latch = 0; Latch < P.Blocks.size(); ++Latch)
@@ -163,6 +165,7 @@ void CheckPlan::planAccess(Watch &X, bool IsInPollingLoop, Compiler Compile) {
   X.MayWriteGlobal = X.Action != Watch::Load;
 
   AccessSite &Site = Sites->Sites.back();
+  Site.IsNonCoherent = I.has(Mod::Nc);
   Site.CountsOnLockstep = I.has(Mod::Volatile) &&
                           X.Where != ptx::Space::Global &&
                           (X.Action == Watch::Store || !IsInPollingLoop);

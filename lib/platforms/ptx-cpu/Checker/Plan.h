@@ -56,6 +56,9 @@ struct Watch {
 
   static constexpr uint32_t NoSite = UINT32_MAX;
 
+  /// That of a load, a store or an atomic.
+  uint32_t getSite() const { return Action == Load ? Read : Write; }
+
   ActionTy Action;
   const Instruction *Watched;
   /// That of the next instruction in its block.

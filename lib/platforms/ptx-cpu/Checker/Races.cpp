@@ -10,11 +10,12 @@
 
 namespace streamexecutor::ptxcpu {
 
+constexpr unsigned WriteKinds = 1 << WeakWrite | 1 << StrongWrite;
+
 /// The kinds of access that \p Site may race with, as bits.
 static unsigned getRivals(const AccessSite &Site, bool CountsStrongPairs) {
-  constexpr unsigned Writes = 1 << WeakWrite | 1 << StrongWrite,
-                     Weak = 1 << WeakRead | 1 << WeakWrite, All = UINT_MAX;
-  return (Site.isWrite() ? All : Writes) &
+  constexpr unsigned Weak = 1 << WeakRead | 1 << WeakWrite, All = UINT_MAX;
+  return (Site.isWrite() ? All : WriteKinds) &
          (Site.isStrong() && !CountsStrongPairs ? Weak : All);
 }
 
@@ -36,7 +37,9 @@ void RaceFinder::check(const Accesses &A, llvm::ArrayRef<AccessRun> Runs) {
           Maker,
       Site.Kind,
       getRivals(Site, Launch.Names.getTable().HasNarrowScopes),
-      Site.NeedsProxyFence && IsShared ? 1U << WeakWrite : 0,
+      Site.IsNonCoherent                 ? WriteKinds
+      : Site.NeedsProxyFence && IsShared ? 1U << WeakWrite
+                                         : 0,
       A.IsRecorded,
       Judge};
   History &Known = IsShared ? Launch.SharedAccesses : Launch.Record.Accesses;
@@ -74,7 +77,7 @@ bool RaceFinder::areBothStrong(const Accesses &A, unsigned Lane,
     return false;
   const uint32_t Distance = Maker.Thread ^ (A.Warp.First + Lane);
   if (A.Place.isShared() && Distance < WarpSize && Site.CountsOnLockstep &&
-      Earlier.CountsOnLockstep)
+      Earlier.CountsOnLockstep && !Launch.Plan.hasFences())
     return false;
   const Scope Needed = Maker.Cluster != Order.getCluster() ? DeviceScope
                        : Distance >= MaxThreadsPerBlock    ? ClusterScope
@@ -121,6 +124,9 @@ void RaceFinder::judge(const Accesses &A, PastAccess Past, unsigned Lane,
                    &Earlier = Launch.Sites[Past.getSite()];
   const uint32_t Thread = A.Warp.First + Lane;
   if (Order.isAfter(Past, Earlier, Thread)) {
+    if (Site.IsNonCoherent)
+      report(Hazard::Race, A, Lane, Address, Launch.Record, Past,
+             "A non-coherent load may miss any write of its own kernel");
     if (Site.NeedsProxyFence && A.Place.isShared() &&
         Earlier.By == Agent::Thread && Order.lacksProxyFence(Past))
       report(Hazard::Race, A, Lane, Address, Launch.Record, Past,

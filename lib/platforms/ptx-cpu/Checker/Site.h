@@ -55,11 +55,13 @@ struct AccessSite {
   Scope Reach = DeviceScope;
   /// Whether the warp makes it as one, so that it is over for all the lanes.
   bool IsCollective = false;
-  /// Whether it is volatile, and no loop polls with it. In shared memory, that
-  /// is the mark of code which counts on a warp's running in step.
+  /// Whether it is volatile, and no loop polls with it. In shared memory and
+  /// with no fences, that marks code which counts on a warp's running in step.
   bool CountsOnLockstep = false;
   /// Whether it sees ordinary stores only after a `fence.proxy.async`.
   bool NeedsProxyFence = false;
+  /// Whether it is an `ld.global.nc`, which may see no store of its own kernel.
+  bool IsNonCoherent = false;
 };
 
 /// An access that has been made.

@@ -49,7 +49,8 @@ void Barriers::settle(unsigned Number) {
       Tallies[Warp] = B.Votes;
     }
   if (OnCompletion)
-    OnCompletion(Number, Freed);
+    OnCompletion(Number, Freed,
+                 !B.Expected || B.Count == Live.size() * WarpSize);
   B.Count = 0;
   B.Votes = {};
   if (!Early)

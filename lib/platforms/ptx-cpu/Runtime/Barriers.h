@@ -22,8 +22,9 @@ using WarpMasks = std::array<uint32_t, MaxWarpsPerBlock>;
 /// count whole warps, and a warp has come once all its live lanes have.
 class Barriers {
 public:
-  /// Is told a barrier's number as it completes, and the lanes that go on.
-  using Listener = std::function<void(unsigned, const WarpMasks &)>;
+  /// Is told a barrier's number as it completes, the lanes that go on, and
+  /// whether it was for the whole block.
+  using Listener = std::function<void(unsigned, const WarpMasks &, bool)>;
 
   struct Tally {
     uint32_t Ayes = 0, Voters = 0;

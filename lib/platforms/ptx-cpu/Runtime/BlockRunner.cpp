@@ -75,8 +75,9 @@ void BlockRunner::start(const uint32_t (&ClusterIndex)[3]) {
   HasStarted = false;
   if (!Pauses.empty() || State.Steps)
     std::copy(Initial.begin(), Initial.end(), Live.begin());
-  auto TellChecker = [this](unsigned Number, const WarpMasks &Waiters) {
-    Checker->completeBarrier(State.ClusterRank, Number, Waiters);
+  auto TellChecker = [this](unsigned Number, const WarpMasks &Waiters,
+                            bool IsForAll) {
+    Checker->completeBarrier(State.ClusterRank, Number, Waiters, IsForAll);
   };
   if (Named)
     *Named =

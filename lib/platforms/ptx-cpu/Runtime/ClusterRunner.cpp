@@ -53,8 +53,11 @@ bool ClusterRunner::run() {
     if (State.hasExited(Rank))
       continue;
     const BlockRunner::Progress Made = Blocks[Rank]->run();
-    if (Made == BlockRunner::Progress::Done)
+    if (Made == BlockRunner::Progress::Done) {
       State.noteExit(Rank);
+      if (Checker && !*Grid.Common.IsLost)
+        Checker->noteExit(Rank);
+    }
     IsPolling |= Made == BlockRunner::Progress::Polling;
     if (State.haveAllExited() || *Grid.Common.IsLost)
       return true;

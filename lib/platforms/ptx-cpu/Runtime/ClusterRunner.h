@@ -27,11 +27,12 @@ public:
   ClusterRunner(const ClusterRunner &) = delete;
   ClusterRunner &operator=(const ClusterRunner &) = delete;
 
-  /// Has \p Checker watch all blocks. Returns false if there is too little
+  /// Has \p Watcher watch all blocks. Returns false if there is too little
   /// memory.
-  bool attach(ClusterChecker &Checker) {
+  bool attach(ClusterChecker &Watcher) {
+    Checker = &Watcher;
     return llvm::all_of(
-        Blocks, [&](const auto &Member) { return Member->attach(Checker); });
+        Blocks, [&](const auto &Member) { return Member->attach(Watcher); });
   }
 
   /// \p Index counts clusters.
@@ -46,6 +47,7 @@ private:
 
   const GridState &Grid;
   ClusterState State;
+  ClusterChecker *Checker = nullptr;
   llvm::SmallVector<std::unique_ptr<BlockRunner>, 2> Blocks;
 };
 

@@ -1,0 +1,150 @@
+//===- KernelTest.cpp - Finer points of checking kernels ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0
+//
+//===----------------------------------------------------------------------===//
+
+#include "Checker/KernelFixture.h"
+
+namespace streamexecutor::conformance {
+namespace {
+
+#define EXPECT_HAS(Text, Phrase)                                               \
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, Phrase, Text)
+
+constexpr const char *StoreOwn =
+    "mad.wide.u32 %d0, %g, 4, %b; st.global.u32 [%d0], %r1;";
+
+TEST_F(InKernels, AFindingHasTheSourceLinesOfInlinedCode) {
+  const std::string Text =
+      find(".loc 1 7 1\n st.shared.u32 [tile], %t;\n"
+           ".loc 1 9 1\n .loc 2 30 1, function_name f, inlined_at 1 9 1\n"
+           ".loc 2 40 1, function_name g, inlined_at 2 30 1\n ld.shared.u32 "
+           "%r1, [tile];",
+           2, 1, ".file 1 \"scan.cu\"\n.file 2 \"load.h\"");
+  EXPECT_HAS(Text, "'st.shared.u32' at PTX line 7 (scan.cu:7)");
+  EXPECT_HAS(Text, "at PTX line 11 (load.h:40, inlined at scan.cu:9)");
+}
+
+TEST_F(InKernels, AnUnrolledLoopIsOnePlace) {
+  std::string Body = ".loc 1 3 1\n";
+  for (int Word = 0; Word < 8; ++Word)
+    Body += "st.shared.u32 [tile+" + std::to_string(4 * Word) + "], %t;\n";
+  const std::string Text = find(Body, 64, 4, ".file 1 \"unrolled.cu\"");
+  EXPECT_EQ(llvm::StringRef(Text).count("race: "), 1U) << Text;
+}
+
+TEST_F(InKernels, ABlockMayWaitForALaterOne) {
+  EXPECT_EQ(find("setp.eq.u32 %q, %g, 39; @%q st.global.u32 [%a+4], %g;"
+                 "@%q st.release.gpu.u32 [%a], %g;"
+                 "wait: ld.acquire.gpu.u32 %r1, [%a]; setp.eq.u32 %q, %r1, 0;"
+                 "@%q bra wait; ld.global.u32 %r1, [%a+4];" +
+                     std::string(StoreOwn),
+                 1, 40),
+            "");
+}
+
+TEST_F(InKernels, AChainOfManyBlocksPassesOnAllThatItKnows) {
+  auto Chain = [](const std::string &Order) {
+    return find("mad.wide.u32 %d0, %g, 4, %b; st.global.u32 [%d0], %g;"
+                "atom." +
+                    Order +
+                    ".gpu.add.u32 %r1, [%a], 1; setp.ne.u32 %q, %r1, 999;"
+                    "@%q ret; sum: mad.wide.u32 %d0, %r1, 4, %b; ld.global.u32 "
+                    "%r2, [%d0];"
+                    "sub.u32 %r1, %r1, 1; setp.ge.s32 %q, %r1, 0; @%q bra sum;",
+                1, 1000);
+  };
+  EXPECT_EQ(Chain("acq_rel"), "");
+  EXPECT_HAS(Chain("release"), "race: ");
+  EXPECT_HAS(Chain("acquire"), "race: ");
+}
+
+TEST_F(InKernels, OnlyTheUnwrittenBitsOfARegisterAreUndefined) {
+  auto Take = [](const std::string &Part) {
+    return find("st.shared.u8 [tile], %t; ld.shared.u32 %r1, [tile];" + Part +
+                    "add.u32 %r1, %r1, 1;" + StoreOwn,
+                1);
+  };
+  for (const char *Sound :
+       {"and.b32 %r1, %r1, 255;", "shl.b32 %r1, %r1, 24;",
+        "cvt.s32.s8 %r1, %r1;", "prmt.b32 %r1, %r1, 0, 0x4440;",
+        "cvt.rn.f32.u8 %r1, %r1;", "xor.b32 %r1, %r1, %r1;"})
+    EXPECT_EQ(Take(Sound), "") << Sound;
+  for (const char *Faulty :
+       {"and.b32 %r1, %r1, 256;", "shr.u32 %r1, %r1, 8;",
+        "ld.shared.u32 %r2, [tile+8]; ld.shared.u32 %r3, [tile+12];"
+        "xor.b32 %r1, %r2, %r3;"})
+    EXPECT_HAS(Take(Faulty), "unwritten: ") << Faulty;
+}
+
+TEST_F(InKernels, AnUnwrittenRowSpoilsOnlyItsRowOfAProduct) {
+  // Rows 8 to 15 of A are never written, and give the last two sums.
+  auto Keep = [](const std::string &Sum) {
+    return find(
+        "mov.u32 %r0, tile; mad.lo.u32 %r1, %t, 4, %r0; st.shared.u32 [%r1], 0;"
+        "bar.warp.sync -1; and.b32 %r1, %t, 15; mad.lo.u32 %r1, %r1, 16, %r0;"
+        "ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%r2, %r3}, [%r1];"
+        "mov.u32 %r0, 0x3C003C00; mov.u32 %r1, 0;"
+        "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%r4, %r5, %r6, %r7},"
+        "{%r2, %r3}, {%r0}, {%r1, %r1, %r1, %r1}; mov.u32 %r1, " +
+            Sum + ";" + StoreOwn,
+        32);
+  };
+  EXPECT_EQ(Keep("%r5"), "");
+  EXPECT_HAS(Keep("%r6"), "which 'ldmatrix.sync.aligned.m8n8.x2.shared.b16'");
+}
+
+TEST_F(InKernels, AnUnwrittenValueIsFollowedThroughCodeThatHasProvedHot) {
+  // The last of many rounds reads a word that no round wrote.
+  auto Sum = [](const std::string &Rounds) {
+    return find("st.shared.u32 [tile], %t; mov.u32 %r1, 0; mov.u32 %r2, 0;"
+                "again: shr.u32 %r3, %r2, 17; mov.u32 %r0, tile; mad.lo.u32 "
+                "%r3, %r3, 4, %r0;"
+                "ld.shared.u32 %r3, [%r3]; mul.lo.u32 %r3, %r3, 3; add.u32 "
+                "%r1, %r1, %r3;"
+                "add.u32 %r2, %r2, 1; setp.lt.u32 %q, %r2, " +
+                    Rounds + "; @%q bra again;" + StoreOwn,
+                1);
+  };
+  EXPECT_EQ(Sum("131072"), "");
+  EXPECT_HAS(Sum("131073"), "unwritten: ");
+}
+
+TEST_F(InKernels, WhatTheHostWritesThroughAPointerIsWritten) {
+  const Device Dev = open();
+  const Ints In = must(Dev.allocateDeviceMemory<int>(64)),
+             Out = must(Dev.allocateDeviceMemory<int>(64));
+  std::fill_n(In.getAddress(), 32, 0);
+  const DynamicKernel K =
+      load("mad.wide.u32 %d0, %g, 4, %a; ld.global.u32 %r1, [%d0];"
+           "add.u32 %r1, %r1, 1;" +
+           std::string(StoreOwn));
+  Stream S = must(Dev.createStream());
+  EXPECT_EQ(takeFindings(S.thenLaunch(32, 1, K, In, Out)), "");
+  EXPECT_HAS(takeFindings(S.thenLaunch(33, 1, K, In, Out)),
+             "at offset 128 of parameter 0");
+}
+
+TEST_F(InKernels, OneBufferMayBeReachedFromAnothersPointer) {
+  EXPECT_EQ(
+      find("sub.u64 %d1, %b, %a; shr.s64 %d1, %d1, 2; shl.b64 %d1, %d1, 2;"
+           "add.u64 %d1, %a, %d1; ld.global.u32 %r1, [%d1];"),
+      "");
+}
+
+TEST_F(InKernels, AStoreOutOfBoundsIsSkippedAndTheRestRuns) {
+  const Device Dev = open();
+  std::vector<int> Both(8, -1);
+  const Ints Front = must(Dev.borrowMemory(Both.data(), 4)),
+             Back = must(Dev.borrowMemory(Both.data() + 4, 4));
+  Stream S = must(Dev.createStream());
+  EXPECT_HAS(
+      takeFindings(S.thenLaunch(
+          6, 1, load("mov.u32 %r1, %t;" + std::string(StoreOwn)), Back, Front)),
+      "thread (4, 0, 0) of block (0, 0, 0)");
+  EXPECT_EQ(Both, (std::vector{0, 1, 2, 3, -1, -1, -1, -1}));
+}
+
+} // namespace
+} // namespace streamexecutor::conformance
