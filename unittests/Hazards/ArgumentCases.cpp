@@ -32,19 +32,20 @@ void pastDynamicShared(Rig &R) {
 }
 
 /// The fault runs one thread more than \p Out has words.
-void fillToTheEnd(Rig &R, const Words &Out) {
+void fillToTheEnd(Rig &R, const char *Name, const Words &Out) {
   const Words In = R.uploadInput();
-  R.S.thenLaunch(Out.getElementCount() + R.Fault, 1, R.loadAddOne(), In, Out);
+  R.S.thenLaunch(Out.getElementCount() + R.Fault, 1,
+                 R.load<AddOne>("Programs", Name), In, Out);
   R.expect(Out, inputPlusOne);
 }
 
 void pastCachedBuffer(Rig &R) {
-  fillToTheEnd(R, must(R.S.allocate<unsigned>(50)));
+  fillToTheEnd(R, "addOne", must(R.S.allocate<unsigned>(50)));
 }
 
 void pastBorrowedPart(Rig &R) {
   const Words Pool = R.uploadZeros();
-  fillToTheEnd(R, must(R.Dev.borrowMemory(Pool.getAddress(), 50)));
+  fillToTheEnd(R, __func__, must(R.Dev.borrowMemory(Pool.getAddress(), 50)));
 }
 
 void pastBorrowedArray(Rig &R) {
@@ -52,7 +53,7 @@ void pastBorrowedArray(Rig &R) {
   RegisteredHostMemory<unsigned> Pinned;
   if (R.isOn("cuda"))
     Pinned = must(R.Dev.registerHostMemory<unsigned>(Array));
-  fillToTheEnd(R, must(R.Dev.borrowMemory(Array.data(), 50)));
+  fillToTheEnd(R, __func__, must(R.Dev.borrowMemory(Array.data(), 50)));
 }
 
 void intoAnotherBuffer(Rig &R) {
@@ -66,9 +67,9 @@ void intoAnotherBuffer(Rig &R) {
 }
 
 /// The fault drops \p Out, and a kernel then finds its address in memory.
-void writeThroughTable(Rig &R, Words Out) {
+void writeThroughTable(Rig &R, const char *Name, Words Out) {
   const auto K = R.load<Kernel<ConstWords, GlobalDeviceMemory<unsigned *>>>(
-      "Programs", "copyThrough");
+      "Programs", Name);
   const Words In = R.uploadInput();
   const auto Table = must(R.Dev.allocateDeviceMemory<unsigned *>(1));
   R.wait(R.S.thenFill(Table, Out.getAddress()));
@@ -78,9 +79,9 @@ void writeThroughTable(Rig &R, Words Out) {
   R.expect(Out, input);
 }
 
-void droppedInTable(Rig &R) { writeThroughTable(R, R.allocate(64)); }
+void droppedInTable(Rig &R) { writeThroughTable(R, __func__, R.allocate(64)); }
 void cachedInTable(Rig &R) {
-  writeThroughTable(R, must(R.S.allocate<unsigned>(64)));
+  writeThroughTable(R, __func__, must(R.S.allocate<unsigned>(64)));
 }
 
 void droppedAddress(Rig &R) {
@@ -107,8 +108,8 @@ void declaredAsRead(Rig &R) {
 }
 
 /// The twin leaves its slice too, under a schedule that does not count on it.
-void leaveSlice(Rig &R, size_t InWords, size_t OutWords) {
-  const AddOne K = R.loadAddOne();
+void leaveSlice(Rig &R, const char *Name, size_t InWords, size_t OutWords) {
+  const auto K = R.load<AddOne>("Programs", Name);
   const Words In = R.uploadInput(), Out = R.uploadZeros();
   Graph G(R.Fault ? Schedule::Inferred : Schedule::InOrder);
   R.S.thenReplay(G, [&](Stream &Body) {
@@ -118,8 +119,8 @@ void leaveSlice(Rig &R, size_t InWords, size_t OutWords) {
   R.expect(Out, inputPlusOne);
 }
 
-void writesPastSlice(Rig &R) { leaveSlice(R, 64, 63); }
-void readsPastSlice(Rig &R) { leaveSlice(R, 63, 64); }
+void writesPastSlice(Rig &R) { leaveSlice(R, "addOne", 64, 63); }
+void readsPastSlice(Rig &R) { leaveSlice(R, __func__, 63, 64); }
 
 /// Before its wait, the twin reads only what its predecessor reads too.
 void overlapKernels(Rig &R, bool ReadsEarly, bool WritesEarly) {
@@ -153,7 +154,7 @@ void recycledBuffer(Rig &R) {
   const Words Again = must(R.S.allocate<unsigned>(64));
   if (!R.Fault)
     R.S.thenFill(Again, 4);
-  R.S.thenLaunch(64, 1, R.loadAddOne(), Again, Out);
+  R.S.thenLaunch(64, 1, R.load<AddOne>("Programs", __func__), Again, Out);
   R.expect(Out, [](unsigned) { return 5U; });
 }
 

@@ -153,7 +153,7 @@ def print_tables(cases: dict[str, str], faults: Verdicts, twins: Verdicts) -> No
 
     print_header("Twin", *COLUMNS)
     for name in cases:
-        if any(twins[column, name] for column in COLUMNS):
+        if any(twins[column, name] not in ([], ["not-run"]) for column in COLUMNS):
             print_row(
                 f"`{name}`", *(", ".join(twins[column, name]) for column in COLUMNS)
             )

@@ -6,9 +6,18 @@
 
 #include "Common.h"
 
-__global__ void addOne(const unsigned *In, unsigned *Out) {
-  Out[GLOBAL] = In[GLOBAL] + 1;
-}
+// Findings at the same instruction are one, so cases that would give the same
+// finding each have their own kernel.
+#define ADD_ONE(Name)                                                          \
+  __global__ void Name(const unsigned *In, unsigned *Out) {                    \
+    Out[GLOBAL] = In[GLOBAL] + 1;                                              \
+  }
+
+ADD_ONE(addOne)
+ADD_ONE(pastBorrowedPart)
+ADD_ONE(pastBorrowedArray)
+ADD_ONE(readsPastSlice)
+ADD_ONE(recycledBuffer)
 
 __global__ void copyBytes(const unsigned char *In, unsigned char *Out) {
   Out[GLOBAL] = In[GLOBAL];
@@ -18,9 +27,13 @@ __global__ void copyAt(const unsigned *In, unsigned *Out, long long Offset) {
   Out[Offset + GLOBAL] = In[GLOBAL];
 }
 
-__global__ void copyThrough(const unsigned *In, unsigned *const *Table) {
-  Table[0][GLOBAL] = In[GLOBAL];
-}
+#define COPY_THROUGH_TABLE(Name)                                               \
+  __global__ void Name(const unsigned *In, unsigned *const *Table) {           \
+    Table[0][GLOBAL] = In[GLOBAL];                                             \
+  }
+
+COPY_THROUGH_TABLE(droppedInTable)
+COPY_THROUGH_TABLE(cachedInTable)
 
 __global__ void copyThroughShared(const unsigned *In, unsigned *Out) {
   extern __shared__ unsigned Tile[];
