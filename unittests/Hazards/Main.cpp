@@ -39,18 +39,20 @@ std::string findLine(const std::string &File, const std::string &Code) {
 /// What the finding must say, besides its kind.
 std::vector<std::string> getPhrases(const std::string &Name) {
   if (Name == "onePairOfThreads")
-    return {Name, "thread 5 ", "thread 41 ",
+    return {Name, "thread (5, 0, 0)", "thread (41, 0, 0)",
             findLine("SharedRaces.cu", "Mailbox = In[5]"),
             findLine("SharedRaces.cu", "Out[41] = Mailbox")};
   if (Name == "blocksShareOutput")
-    return {Name, "of block 0", "of block 1", findLine("GlobalRaces.cu", Name)};
+    return {Name, "block (0, 0, 0)", "block (1, 0, 0)",
+            findLine("GlobalRaces.cu", Name)};
   if (Name == "copyNotCommitted")
     return {Name, findLine("Copies.cu", "Out[THREAD] = Tile[THREAD]")};
   if (Name == "unwrittenSummand")
-    return {Name, "thread 41 ",
+    return {Name, "thread (41, 0, 0)",
             findLine("Unwritten.cu", "In[THREAD] + Fresh[THREAD]")};
   if (Name == "oneBytePastEnd")
-    return {Name, "thread 41 ", findLine("Addresses.cu", "<char *>(Fresh)")};
+    return {Name, "thread (41, 0, 0)",
+            findLine("Addresses.cu", "<char *>(Fresh)")};
   if (Name == "consumerDoesNotWait")
     return {"addOne", "CommandCases.cpp:"};
   return {};
