@@ -39,9 +39,10 @@ public:
         if (Error E = addMemory(On, I, Type, NeedsSize))
           return E;
       // A raw pointer to another device's memory is the user's own affair.
-      if (MemoryRange Target = AddressMap::find(getRawPointer(Given, I));
-          Target.Base && &Target.Base->getDevice() == &On.getDevice())
-        Needed.push_back(Found.emplace_back(std::move(Target)).Base.get());
+      if (const void *Pointer = getRawPointer(Given, I))
+        if (MemoryRange Target = AddressMap::find(Pointer);
+            Target.Base && &Target.Base->getDevice() == &On.getDevice())
+          Needed.push_back(Found.emplace_back(std::move(Target)).Base.get());
       Parameters.push_back(Addresses[I]);
     }
     Packed.Addresses = Addresses.data();

@@ -14,7 +14,7 @@ namespace streamexecutor::conformance {
 namespace {
 
 /// Notes what it is told, and finds whatever the test has planted.
-struct CheckingDevice final : host::HostPlatformDevice {
+struct CheckingDevice final : streamexecutor::host::HostPlatformDevice {
   CheckingDevice() { Properties.Capabilities |= SE_CAPABILITY_CHECKS; }
 
   void setCheck(const SE_Check *New) override { Check = New; }

@@ -177,6 +177,20 @@ TEST_F(MLIR, AProgramMayExitWithWorkInFlightAndUnloadLater) {
   EXPECT_EXIT(Run(), testing::ExitedWithCode(0), "^$");
 }
 
+TEST(MLIRPlatform, AWaitReportsWhatTheCheckerFinds) {
+  testing::FLAGS_gtest_death_test_style = "threadsafe";
+  auto Run = [] {
+    setenv("SE_CHECK", "1", 1);
+    void *Streams[] = {mgpuStreamCreate(), mgpuStreamCreate()};
+    void *Data = mgpuMemAlloc(4, nullptr, false);
+    for (void *Each : Streams)
+      mgpuMemset32(Data, 1, 1, Each);
+    mgpuStreamSynchronize(Streams[1]);
+  };
+  EXPECT_EXIT(Run(), testing::ExitedWithCode(1),
+              "mgpuStreamSynchronize.*hazard.*stream-race");
+}
+
 TEST(MLIRPlatform, IsTheOneThatTheEnvironmentNames) {
   testing::FLAGS_gtest_death_test_style = "threadsafe";
   auto Run = [](const char *Platform) {

@@ -25,13 +25,22 @@ public:
       return observeOnHost(Device, C, Submit);
     if (C.Tag == Command::Kind::Replay) {
       examineGraph(*On, C.Replay);
-      return Submit();
+      Error Result = Submit();
+      if (Result)
+        noteFailure(*On);
+      return Result;
     }
     Examination Exam(Device, C, /*IsSure=*/true);
     Exam.run([&]() -> StreamShadow & { return StreamShadow::of(*On); });
     Error Result = submit(Device, C, Exam, Submit);
-    if (LLVM_UNLIKELY(!!Result) && !hasKind(Result, ErrorKind::DeviceLost))
-      retract(*On, Exam.getStep());
+    if (LLVM_LIKELY(!Result))
+      return Result;
+    noteFailure(*On);
+    // What has lost the device may be this very command.
+    if (!hasKind(Result, ErrorKind::DeviceLost)) {
+      std::lock_guard Lock(CheckerMutex);
+      Findings::get().retract(Exam.getStep());
+    }
     return Result;
   }
 
@@ -91,13 +100,11 @@ private:
     return Result;
   }
 
-  /// A command that was refused races with nothing.
-  static void retract(Timeline &On, Step Refused) {
+  /// A command that was refused races with nothing, and needs no wait.
+  static void noteFailure(Timeline &On) {
     HostWait Unknown;
     Unknown.cover(On);
     Unknown.settle();
-    std::lock_guard Lock(CheckerMutex);
-    Findings::get().retract(Refused);
   }
 };
 
