@@ -154,7 +154,8 @@ void checkElements(KernelImpl &Kernel,
     if (Signature[I].kind == SE_KIND_SHARED_MEMORY && !HasSharedInPlace)
       continue;
     const SE_ElementType Stated = Roles[Next++].elements;
-    if (isValid(Elements[I]) && !canBeViewOf(Elements[I], Stated)) {
+    if (streamexecutor::isValid(Elements[I]) &&
+        !canBeViewOf(Elements[I], Stated)) {
       const std::string Text = llvm::formatv(
           "argument {0} holds {1}, but the code takes {2}", I,
           describeElements(Elements[I]), describeElements(Stated));
