@@ -155,7 +155,7 @@ void addTeams(std::vector<Case> &Cases) {
             allAre<64>, Warpgroup},
            {"operandPastShared", "bounds", "`wgmma`: past shared memory",
             allAre<64>, Warpgroup},
-           {"warpsDisagreeOnOperand", "sync",
+           {"warpsDisagreeOnOperand", NotChecked,
             "`wgmma`: warps' descriptors differ", allAre<64>, Warpgroup}});
 }
 

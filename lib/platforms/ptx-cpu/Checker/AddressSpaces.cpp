@@ -57,10 +57,13 @@ std::optional<MemoryPlace> AddressSpaces::placeAll(const WarpState &W,
   const uint64_t Shared = Blocks[Rank].Shared, End = L.Most + X.Bytes;
   const bool IsGeneric = X.Where == ptx::Space::Generic;
   if ((IsGeneric || X.Where == ptx::Space::Shared) && L.Least >= Shared &&
-      End <= Shared + SharedBytes)
+      End <= Shared + SharedBytes &&
+      !Launch.Bounds.findVariableLeft(X.Pointer, L.Least - Shared,
+                                      End - L.Least))
     return MemoryPlace{ptx::Space::Shared, Rank};
   if (X.Where != ptx::Space::Global && X.Where != ptx::Space::Shared &&
-      X.Where != ptx::Space::Constant && X.Bytes <= LocalBytes) {
+      X.Where != ptx::Space::Constant && X.Action != Watch::Atomic &&
+      X.Bytes <= LocalBytes) {
     const uint64_t Frames =
         Blocks[Rank].Local + uint64_t{W.Warp} * WarpSize * LocalBytes;
     bool AreOwn = true;
@@ -103,7 +106,11 @@ void AddressSpaces::report(Hazard Kind, const WarpState &W, unsigned Lane,
 std::optional<MemoryPlace> AddressSpaces::place(const WarpState &W,
                                                 const Watch &X, unsigned Lane,
                                                 const AccessRequest &Wanted) {
-  const AccessVerdict Verdict = W.inspect(Lane, Wanted);
+  AccessVerdict Verdict = W.inspect(Lane, Wanted);
+  if (!Verdict.Flaw && X.Action == Watch::Atomic &&
+      Verdict.Found != ptx::Space::Global &&
+      Verdict.Found != ptx::Space::Shared)
+    Verdict.Flaw = "neither global nor shared, as an atomic's must be";
   const uint64_t Address = Wanted.Address;
   const bool IsOwn =
       Address - reinterpret_cast<uintptr_t>(Own.data()) < Own.size();
@@ -116,6 +123,17 @@ std::optional<MemoryPlace> AddressSpaces::place(const WarpState &W,
       Verdict.Found == ptx::Space::Shared || Verdict.Found == ptx::Space::Local;
   const MemoryPlace Place = {HasStates ? Verdict.Found : ptx::Space::Constant,
                              Verdict.Rank};
+  if (const uint64_t Offset = Address - Blocks[Place.Rank].Shared;
+      Place.isShared() && !Verdict.Flaw && X.Action <= Watch::Atomic)
+    if (const auto Left =
+            Launch.Bounds.findVariableLeft(X.Pointer, Offset, Wanted.Bytes))
+      report(Hazard::Bounds, W, Lane, Wanted.Bytes, [&] {
+        return llvm::formatv("at offset {0} of a shared variable of {1}, which "
+                             "is out of bounds",
+                             int64_t(Offset - Left->Offset),
+                             countBytes(Left->Bytes))
+            .str();
+      });
   // `ld.const` may follow a pointer to global memory.
   if (!Verdict.Flaw &&
       (Verdict.Found != ptx::Space::Global ||
@@ -143,15 +161,15 @@ std::optional<MemoryPlace> AddressSpaces::place(const WarpState &W,
 std::optional<MemoryPlace>
 AddressSpaces::placeInGlobal(const WarpState &W, const Watch &X, unsigned Lane,
                              const AccessRequest &Wanted) {
-  GlobalBounds &Bounds = Launch.Bounds;
+  PointerBounds &Bounds = Launch.Bounds;
   const uint64_t Address = Wanted.Address, Bytes = Wanted.Bytes;
   const Region *Within = Bounds.find(X.Pointer, Address, Bytes);
   if (!Within) {
     const bool LeavesSlice = Bounds.leavesSlice(X.Pointer, Address, Bytes);
-    const GlobalBounds::Flaw Flaw = Bounds.explain(X.Pointer, Address, Bytes);
+    const PointerBounds::Flaw Flaw = Bounds.explain(X.Pointer, Address, Bytes);
     report(Flaw.Kind, W, Lane, Bytes, [&] { return Flaw.Text; });
     if (LeavesSlice)
-      Within = Bounds.find(GlobalBounds::NoRegister, Address, Bytes);
+      Within = Bounds.find(PointerBounds::NoRegister, Address, Bytes);
   }
   if (!Within)
     return !X.MayWriteGlobal && Address % Wanted.Alignment == 0 &&

@@ -28,6 +28,7 @@ void ClusterChecker::start(uint64_t Number) {
     for (CheckedWarp &Warp : B.Warps) {
       Warp.Undefined.clear();
       Warp.AtBarrier = Warp.Synced = 0;
+      Warp.Beyond = nullptr;
     }
   }
 }
@@ -113,6 +114,8 @@ bool ClusterChecker::run(WarpState &W, const Watch &X) {
     useOperands(W, X);
 
   if (X.Action <= Watch::Atomic) {
+    if (X.Action != Watch::Load)
+      checkSkipping(W, X);
     access(W, X);
   } else if (X.Action == Watch::Matrix) {
     Values.transfer(W, I, *X.Plain);
@@ -229,10 +232,28 @@ void ClusterChecker::checkAlignment(const WarpState &W, const Instruction &I) {
                  "lane " + Twine(__builtin_ctz(Warp.AtBarrier)) +
                      " of its warp waits at " +
                      Launch.Names.describe(Warp.Barrier));
+  if (W.Mask >> Warp.Skipper & 1)
+    Warp.Beyond = nullptr;
   Warp.Barrier = Spelling;
   Warp.AtBarrier |= W.Mask;
   if (!(W.Block->Live[W.Warp] & ~Warp.AtBarrier))
     Warp.AtBarrier = 0;
+}
+
+/// Threads may exit ahead of a barrier. They have skipped it if they first run
+/// what the rest of their warp runs after it.
+void ClusterChecker::checkSkipping(const WarpState &W, const Watch &Store) {
+  CheckedWarp &Warp = getWarp(W);
+  if (Warp.AtBarrier) {
+    Warp.Beyond = &Store;
+    Warp.Skipper = W.getFirstLane();
+  } else if (Warp.Beyond == &Store &&
+             !(W.Block->Live[W.Warp] >> Warp.Skipper & 1)) {
+    reportMisuse(LaneSet(W, 0).First + W.getFirstLane(), Warp.Barrier,
+                 "lane " + Twine(Warp.Skipper) +
+                     " of its warp goes past it, to " +
+                     Launch.Names.describe(Launch.Sites[Store.Write].Spelling));
+  }
 }
 
 void ClusterChecker::checkPeer(const WarpState &W, unsigned Rank) {

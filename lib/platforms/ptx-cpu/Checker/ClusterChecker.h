@@ -84,6 +84,10 @@ private:
     /// The lanes that wait at an aligned barrier, and its spelling.
     uint32_t AtBarrier = 0;
     llvm::StringRef Barrier;
+    /// The latest store that other lanes made meanwhile, if those have not come
+    /// since, and one of those lanes.
+    const Watch *Beyond = nullptr;
+    unsigned Skipper = 0;
     /// Lanes whose `bar.warp.sync` took effect when other members ran theirs.
     uint32_t Synced = 0;
   };
@@ -105,6 +109,7 @@ private:
   void checkMembers(const WarpState &W, const Instruction &I);
   void syncWarp(const WarpState &W, const Instruction &I);
   void checkAlignment(const WarpState &W, const Instruction &I);
+  void checkSkipping(const WarpState &W, const Watch &Store);
   /// The active lanes are about to touch the shared memory of another block.
   void checkPeer(const WarpState &W, unsigned Rank);
   void allocate(WarpState &W, const Instruction &I);

@@ -62,7 +62,7 @@ struct LaunchChecker {
   const llvm::ArrayRef<AccessSite> Sites;
   const LaunchNames &Names;
   Findings Found;
-  GlobalBounds Bounds;
+  PointerBounds Bounds;
   History SharedAccesses;
   /// Those in global memory, by their addresses.
   llvm::DenseMap<uint64_t, Signal> Signals;

@@ -120,7 +120,7 @@ static Operand getOperand(const Instruction &I, size_t Index) {
 
 static unsigned getPointer(const Operand &Address) {
   return Address.Kind == Operand::Register ? Address.Index
-                                           : GlobalBounds::NoRegister;
+                                           : PointerBounds::NoRegister;
 }
 
 static const Step *compileLocate(const Instruction &I, const Operand &Address,

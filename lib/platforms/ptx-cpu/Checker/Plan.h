@@ -8,7 +8,7 @@
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_CHECKER_PLAN_H
 
 #include "platforms/ptx-cpu/Analysis/RowLayout.h"
-#include "platforms/ptx-cpu/Checker/GlobalBounds.h"
+#include "platforms/ptx-cpu/Checker/PointerBounds.h"
 #include "llvm/ADT/BitVector.h"
 
 #include <deque>
@@ -76,7 +76,7 @@ struct Watch {
   ptx::Space Where = ptx::Space::Generic;
   bool IsCluster = false;
   /// The register that has its global address.
-  unsigned Pointer = GlobalBounds::NoRegister;
+  unsigned Pointer = PointerBounds::NoRegister;
   bool MayWriteGlobal = false;
 
   Scope Reach = DeviceScope;

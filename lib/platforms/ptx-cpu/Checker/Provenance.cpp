@@ -16,8 +16,7 @@ Provenance::Provenance(const Program &P) : P(P) {
       for (size_t Index = 0; Index < I.Defs.size(); ++Index)
         if (const std::optional<Root> Found = findRoot(I, Index);
             Found && Roots.size() < MaxRoots &&
-            RootNumbers
-                .try_emplace({Found->IsVariable, Found->Value}, Roots.size())
+            RootNumbers.try_emplace({Found->Kind, Found->Value}, Roots.size())
                 .second)
           Roots.push_back(*Found);
 }
@@ -25,7 +24,12 @@ Provenance::Provenance(const Program &P) : P(P) {
 std::optional<Provenance::Root> Provenance::findRoot(const Instruction &I,
                                                      size_t Index) const {
   if (llvm::StringRef(I.Meaning->Name) == "%address")
-    return Root{true, P.Addresses[I.Operands[1].Bits]};
+    return Root{Root::GlobalVariable, P.Addresses[I.Operands[1].Bits]};
+  if (I.Meaning->Kind == Opcode::Move && I.Defs.size() == 1 &&
+      I.Operands[1].Source &&
+      llvm::StringRef(I.Operands[1].Source->Name) == "%se_shared" &&
+      P.SharedVariables.count(I.Operands[1].Bits))
+    return Root{Root::SharedVariable, I.Operands[1].Bits};
   if (!I.Meaning->is(Opcode::Loads) || I.Operands.size() < 2 ||
       I.Types[0].getBits() != 64 ||
       I.Defs.size() != I.Operands[0].getElements().size())
@@ -36,7 +40,7 @@ std::optional<Provenance::Root> Provenance::findRoot(const Instruction &I,
       Address.Home != ptx::Space::Parameter || Offset >= P.ParameterBytes ||
       P.ParameterBytes - Offset < sizeof(uint64_t))
     return std::nullopt;
-  return Root{false, Offset};
+  return Root{Root::Parameter, Offset};
 }
 
 static PointerSource getEither(PointerSource A, PointerSource B) {
@@ -51,7 +55,7 @@ Provenance::evaluate(const Instruction &I, size_t Index, uint64_t Pointers,
                      llvm::ArrayRef<PointerSource> Sources) const {
   constexpr PointerSource Other = {0, true};
   if (const std::optional<Root> Found = findRoot(I, Index)) {
-    const auto Known = RootNumbers.find({Found->IsVariable, Found->Value});
+    const auto Known = RootNumbers.find({Found->Kind, Found->Value});
     const uint64_t Bit =
         Known == RootNumbers.end() ? 0 : uint64_t(1) << Known->second;
     return Pointers & Bit ? PointerSource{Bit, false} : Other;
@@ -63,7 +67,7 @@ Provenance::evaluate(const Instruction &I, size_t Index, uint64_t Pointers,
   PointerSource Mixed = Other;
   for (const unsigned R : I.Uses)
     Mixed = getEither(Mixed, Sources[R]);
-  if (Bits != 64 || I.Defs.size() != 1 || I.Types.empty() ||
+  if (Bits < 32 || I.Defs.size() != 1 || I.Types.empty() ||
       !llvm::all_of(I.Types, std::mem_fn(&ptx::Type::isInteger)))
     return Mixed;
 
@@ -89,9 +93,10 @@ Provenance::evaluate(const Instruction &I, size_t Index, uint64_t Pointers,
   const llvm::StringRef Name = I.Meaning->Name;
   switch (I.Meaning->Kind) {
   case Opcode::Move:
-  case Opcode::Convert:
   case Opcode::ConvertAddress:
     return Get(1);
+  case Opcode::Convert:
+    return I.Types.back().getBits() < 32 ? Mixed : Get(1);
   case Opcode::Select:
     return getEither(Get(1), Get(2));
   case Opcode::Add:
@@ -102,7 +107,7 @@ Provenance::evaluate(const Instruction &I, size_t Index, uint64_t Pointers,
       return Advance(3, /*Commutes=*/false);
     // This aligns a pointer.
     if (Name == "and" && I.Operands[2].Kind == Operand::Integer &&
-        int64_t(I.Operands[2].Bits) < 0)
+        llvm::SignExtend64(I.Operands[2].Bits, Bits) < 0)
       return Get(1);
     return Mixed;
   }

@@ -29,10 +29,10 @@ struct PointerSource {
 /// must keep to that pointer's buffer, whatever lies next to it.
 class Provenance {
 public:
-  /// A word of the parameters, or the address of a module's variable.
   struct Root {
-    bool IsVariable;
-    /// The offset among the parameters, or the address.
+    enum KindTy : unsigned { Parameter, GlobalVariable, SharedVariable } Kind;
+    /// An offset among the parameters, an address, or an offset in shared
+    /// memory.
     uint64_t Value;
   };
 

@@ -104,8 +104,10 @@ Operand Flattener::placeInMemory(const ptx::Variable &V) {
     SharedAlignment = std::max(SharedAlignment, V.Alignment);
     Address = ProgramBuilder::getSpecial("%se_dynamic_shared");
   } else {
-    if (!SharedOffsets.count(&V))
+    if (!SharedOffsets.count(&V)) {
       SharedOffsets[&V] = append(P.StaticSharedBytes, V);
+      P.SharedVariables[SharedOffsets[&V]] = V.getTotalBytes();
+    }
     Address = ProgramBuilder::getSpecial("%se_shared").plus(SharedOffsets[&V]);
   }
   Address.Home = V.Where;

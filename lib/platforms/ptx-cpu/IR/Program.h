@@ -26,6 +26,7 @@
 #include "llvm/Support/LEB128.h"
 
 #include <climits>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -252,6 +253,8 @@ struct Program {
   std::vector<uint64_t> Addresses;
   /// Where the module's constants lie, if it has any.
   uint64_t ConstantBank = 0;
+  /// The size of each static shared variable, by its offset.
+  std::map<uint64_t, uint64_t> SharedVariables;
   uint64_t StaticSharedBytes = 0;
   uint64_t DynamicSharedOffset = 0;
   /// Each thread's local memory. The kernel's own frame is at its top.

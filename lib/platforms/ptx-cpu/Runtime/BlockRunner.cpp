@@ -308,6 +308,12 @@ void BlockRunner::arrive(Lanes &L) {
     Given.Votes.Ayes += L.Values[2][I];
     ++Given.Votes.Voters;
   });
+  if (Checker && Given.Expected % WarpSize)
+    Checker->reportMisuse(State.ClusterRank * MaxThreadsPerBlock +
+                              getThread(L.Caller, First),
+                          Grid.Source.getProgram().Spellings[L.Caller.Origin],
+                          "its count of " + Twine(Given.Expected) +
+                              " is no whole number of warps");
   if (Checker && !Given.Waits)
     Checker->arriveAtBarrier(L.Caller, L.Values[0][First]);
   Named->arrive(L.Values[0][First], Given);

@@ -9,6 +9,7 @@
 #include "CPU/Grid.h"
 #include "Support/Structs.h"
 #include "platforms/ptx-cpu/Runtime/ClusterRunner.h"
+#include "llvm/Support/Memory.h"
 
 #include <list>
 #include <thread>
@@ -22,12 +23,21 @@ struct ResidentCluster {
   /// on either side.
   static constexpr size_t Margin = 64 << 10;
 
-  ResidentCluster(const GridState &Grid, Allocation Own, size_t Bytes,
-                  uint32_t Worker)
-      : Memory(std::move(Own)), Checker(*Grid.Checker, {Memory.get(), Bytes}),
-        Runner(Grid, Memory.get() + Margin, Worker) {}
+  /// It takes in the addresses of the ranks that the cluster lacks, too.
+  static size_t getBytes(const GridState &Grid) {
+    const size_t Window = Grid.Source.getProgram().KnowsOfClusters
+                              ? size_t{MaxBlocksPerCluster} << SharedOffsetBits
+                              : 0;
+    return std::max(ClusterRunner::getBytes(Grid), Window) + 2 * Margin;
+  }
 
-  Allocation Memory;
+  ResidentCluster(const GridState &Grid, llvm::sys::MemoryBlock Own,
+                  uint32_t Worker)
+      : Memory(Own), Checker(*Grid.Checker, {static_cast<char *>(Own.base()),
+                                             Own.allocatedSize()}),
+        Runner(Grid, static_cast<char *>(Own.base()) + Margin, Worker) {}
+
+  llvm::sys::OwningMemoryBlock Memory;
   ClusterChecker Checker;
   ClusterRunner Runner;
 };
@@ -65,14 +75,15 @@ public:
 private:
   bool startNext() {
     if (Idle.empty()) {
-      const size_t Bytes =
-          ClusterRunner::getBytes(Grid) + 2 * ResidentCluster::Margin;
-      Allocation Memory = allocateZeroed(Bytes, 1024);
-      if (!Memory)
+      using llvm::sys::Memory;
+      std::error_code Failure;
+      const llvm::sys::MemoryBlock Own = Memory::allocateMappedMemory(
+          ResidentCluster::getBytes(Grid), nullptr,
+          Memory::MF_READ | Memory::MF_WRITE, Failure);
+      if (Failure)
         return false;
-      ResidentCluster &Made =
-          Idle.emplace_back(Grid, std::move(Memory), Bytes,
-                            Running.size() % Grid.Common.WorkerCount);
+      ResidentCluster &Made = Idle.emplace_back(
+          Grid, Own, Running.size() % Grid.Common.WorkerCount);
       if (!Made.Runner.attach(Made.Checker))
         return false;
     }

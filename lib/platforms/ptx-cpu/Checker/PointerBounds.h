@@ -1,11 +1,11 @@
-//===- GlobalBounds.h - What global memory a launch may use -----*- C++ -*-===//
+//===- PointerBounds.h - The memory that a launch may use -------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_CHECKER_GLOBALBOUNDS_H
-#define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_CHECKER_GLOBALBOUNDS_H
+#ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_CHECKER_POINTERBOUNDS_H
+#define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_CHECKER_POINTERBOUNDS_H
 
 #include "platforms/ptx-cpu/Checker/Findings.h"
 #include "platforms/ptx-cpu/Checker/Heap.h"
@@ -31,13 +31,13 @@ struct Region {
 /// Holds an access to the bounds of the pointer that it comes from. If that is
 /// not known, any allocation will do, and so will memory of the host's, whose
 /// bounds nobody knows.
-class GlobalBounds {
+class PointerBounds {
 public:
   /// \p Arguments has one for each parameter, or is empty. \p QueuedAt is from
   /// Heap::getNow().
-  GlobalBounds(Heap &Memory, uint64_t QueuedAt, const Program &P,
-               const Provenance &Pointers, const char *Parameters,
-               llvm::ArrayRef<SE_CheckedArgument> Arguments);
+  PointerBounds(Heap &Memory, uint64_t QueuedAt, const Program &P,
+                const Provenance &Pointers, const char *Parameters,
+                llvm::ArrayRef<SE_CheckedArgument> Arguments);
 
   /// The region that has the bytes, or null. \p Register holds their address,
   /// and is NoRegister if none does.
@@ -54,6 +54,15 @@ public:
 
   /// Whether the bytes only lie outside a slice, and not outside its buffer.
   bool leavesSlice(unsigned Register, uint64_t Address, uint64_t Bytes) const;
+  /// A static variable in shared memory.
+  struct Variable {
+    uint64_t Offset, Bytes;
+  };
+  /// The variable that \p Register is known to point into, if some bytes at an
+  /// offset in shared memory lie outside it.
+  std::optional<Variable> findVariableLeft(unsigned Register, uint64_t Offset,
+                                           uint64_t Bytes) const;
+
   /// Whether the process can read the bytes without ending.
   bool isMapped(uint64_t Address, uint64_t Bytes);
 
@@ -75,7 +84,9 @@ private:
   const uint64_t QueuedAt;
   const Program &P;
   llvm::ArrayRef<Provenance::Root> RootOrigins;
+  /// One that stands for no global memory begins at zero.
   std::vector<Region> Roots;
+  uint64_t SharedRoots = 0;
   llvm::ArrayRef<PointerSource> Sources;
 
   /// The allocations that were found by address, each under its last byte.
@@ -88,4 +99,4 @@ private:
 
 } // namespace streamexecutor::ptxcpu
 
-#endif // STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_CHECKER_GLOBALBOUNDS_H
+#endif // STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_CHECKER_POINTERBOUNDS_H

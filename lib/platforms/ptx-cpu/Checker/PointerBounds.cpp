@@ -1,16 +1,18 @@
-//===- GlobalBounds.cpp - What global memory a launch may use -------------===//
+//===- PointerBounds.cpp - The memory that a launch may use ---------------===//
 //
 // SPDX-License-Identifier: Apache-2.0
 //
 //===----------------------------------------------------------------------===//
 
-#include "platforms/ptx-cpu/Checker/GlobalBounds.h"
+#include "platforms/ptx-cpu/Checker/PointerBounds.h"
 
 #include "platforms/ptx-cpu/Frontend/Allocations.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Process.h"
 
-#include <sys/mman.h>
+#include <cerrno>
+#include <sys/uio.h>
+#include <unistd.h>
 
 namespace streamexecutor::ptxcpu {
 
@@ -20,15 +22,18 @@ static Region makeRegion(std::shared_ptr<HeapBlock> Block) {
   return {Block->getBegin(), Block->getBytes(), std::move(Block)};
 }
 
-GlobalBounds::GlobalBounds(Heap &Memory, uint64_t QueuedAt, const Program &P,
-                           const Provenance &Pointers, const char *Parameters,
-                           llvm::ArrayRef<SE_CheckedArgument> Arguments)
+PointerBounds::PointerBounds(Heap &Memory, uint64_t QueuedAt, const Program &P,
+                             const Provenance &Pointers, const char *Parameters,
+                             llvm::ArrayRef<SE_CheckedArgument> Arguments)
     : Memory(Memory), QueuedAt(QueuedAt), P(P),
       RootOrigins(Pointers.getRoots()) {
   uint64_t Known = 0;
   for (const Provenance::Root &Root : RootOrigins) {
     Region Made;
-    if (Root.IsVariable) {
+    if (Root.Kind == Provenance::Root::SharedVariable) {
+      SharedRoots |= uint64_t(1) << Roots.size();
+      Made.Bytes = P.SharedVariables.at(Root.Value);
+    } else if (Root.Kind == Provenance::Root::GlobalVariable) {
       // Constants share one range, and are checked as they are read.
       if (Root.Value != P.ConstantBank)
         Made.Bytes = measureGlobalRange(Root.Value);
@@ -49,16 +54,16 @@ GlobalBounds::GlobalBounds(Heap &Memory, uint64_t QueuedAt, const Program &P,
     Known |= uint64_t(Made.Begin != 0) << Roots.size();
     Roots.push_back(std::move(Made));
   }
-  Sources = Pointers.trace(Known);
+  Sources = Pointers.trace(Known | SharedRoots);
 }
 
-size_t GlobalBounds::getParameter(uint64_t Offset) const {
+size_t PointerBounds::getParameter(uint64_t Offset) const {
   return llvm::upper_bound(P.ParameterOffsets, Offset) -
          P.ParameterOffsets.begin() - 1;
 }
 
-const Region *GlobalBounds::find(unsigned Register, uint64_t Address,
-                                 uint64_t Bytes) {
+const Region *PointerBounds::find(unsigned Register, uint64_t Address,
+                                  uint64_t Bytes) {
   const PointerSource Source = getSource(Register);
   if (!Source.isKnown())
     return findAnywhere(Address, Bytes);
@@ -66,13 +71,29 @@ const Region *GlobalBounds::find(unsigned Register, uint64_t Address,
   const Region *Best = nullptr;
   for (uint64_t Rest = Source.Roots; Rest; Rest &= Rest - 1)
     if (const Region &R = Roots[__builtin_ctzll(Rest)];
-        R.contains(Address, Bytes) && !isGone(R) &&
+        R.Begin && R.contains(Address, Bytes) && !isGone(R) &&
         (!Best || (Best->Flags & SE_CHECKED_READ_ONLY)))
       Best = &R;
   return Best;
 }
 
-const Region *GlobalBounds::findAnywhere(uint64_t Address, uint64_t Bytes) {
+std::optional<PointerBounds::Variable>
+PointerBounds::findVariableLeft(unsigned Register, uint64_t Offset,
+                                uint64_t Bytes) const {
+  const PointerSource Source = getSource(Register);
+  if (!Source.isKnown() || (Source.Roots & ~SharedRoots))
+    return std::nullopt;
+  Variable Left = {};
+  for (uint64_t Rest = Source.Roots; Rest; Rest &= Rest - 1) {
+    const unsigned Index = __builtin_ctzll(Rest);
+    Left = {RootOrigins[Index].Value, Roots[Index].Bytes};
+    if (Bytes <= Left.Bytes && Offset - Left.Offset <= Left.Bytes - Bytes)
+      return std::nullopt;
+  }
+  return Left;
+}
+
+const Region *PointerBounds::findAnywhere(uint64_t Address, uint64_t Bytes) {
   // A launch's own buffers live as long as it does, even if they are dropped.
   for (const Region &Root : Roots)
     if (Root.IsHeld && !Root.Flags && Root.contains(Address, Bytes))
@@ -93,7 +114,14 @@ const Region *GlobalBounds::findAnywhere(uint64_t Address, uint64_t Bytes) {
   return R.contains(Address, Bytes) && !isGone(R) ? &R : nullptr;
 }
 
-bool GlobalBounds::isMapped(uint64_t Address, uint64_t Bytes) {
+static bool isReadable(uint64_t Address) {
+  char Byte = 0;
+  const iovec To = {&Byte, 1}, From = {reinterpret_cast<void *>(Address), 1};
+  return process_vm_readv(getpid(), &To, 1, &From, 1, 0) == 1 ||
+         errno != EFAULT;
+}
+
+bool PointerBounds::isMapped(uint64_t Address, uint64_t Bytes) {
   static const uint64_t PageBytes = llvm::sys::Process::getPageSizeEstimate();
   // A run of lanes is asked about as a whole only if it is short.
   constexpr uint64_t MaxBytes = 1 << 20;
@@ -101,17 +129,15 @@ bool GlobalBounds::isMapped(uint64_t Address, uint64_t Bytes) {
     return false;
   for (uint64_t Page = Address / PageBytes;
        Page <= (Address + Bytes - 1) / PageBytes; ++Page) {
-    unsigned char IsResident = 0;
-    if (!MappedPages.contains(Page) &&
-        mincore(reinterpret_cast<void *>(Page * PageBytes), 1, &IsResident))
+    if (!MappedPages.contains(Page) && !isReadable(Page * PageBytes))
       return false;
     MappedPages.insert(Page);
   }
   return true;
 }
 
-const Region &GlobalBounds::findNearestRoot(uint64_t Bits,
-                                            uint64_t Address) const {
+const Region &PointerBounds::findNearestRoot(uint64_t Bits,
+                                             uint64_t Address) const {
   auto GetDistance = [&](const Region &R) {
     return Address < R.Begin ? R.Begin - Address
                              : Address - std::min(Address, R.Begin + R.Bytes);
@@ -124,8 +150,8 @@ const Region &GlobalBounds::findNearestRoot(uint64_t Bits,
   return *Nearest;
 }
 
-bool GlobalBounds::leavesSlice(unsigned Register, uint64_t Address,
-                               uint64_t Bytes) const {
+bool PointerBounds::leavesSlice(unsigned Register, uint64_t Address,
+                                uint64_t Bytes) const {
   const PointerSource Source = getSource(Register);
   if (!Source.isKnown())
     return false;
@@ -134,8 +160,8 @@ bool GlobalBounds::leavesSlice(unsigned Register, uint64_t Address,
          (!R.Backing || R.Backing->contains(Address, Bytes));
 }
 
-GlobalBounds::Flaw GlobalBounds::explain(unsigned Register, uint64_t Address,
-                                         uint64_t Bytes) const {
+PointerBounds::Flaw PointerBounds::explain(unsigned Register, uint64_t Address,
+                                           uint64_t Bytes) const {
   const PointerSource Source = getSource(Register);
   const Region Elsewhere = makeRegion(Memory.find(Address));
   const Region &R =
@@ -158,8 +184,8 @@ GlobalBounds::Flaw GlobalBounds::explain(unsigned Register, uint64_t Address,
   return {Hazard::Bounds, Where + ", which is out of bounds"};
 }
 
-std::string GlobalBounds::describe(const Region &Within,
-                                   uint64_t Address) const {
+std::string PointerBounds::describe(const Region &Within,
+                                    uint64_t Address) const {
   if (&Within == &Foreign)
     return "in memory that no buffer of the launch has";
   std::string What = Within.Flags & SE_CHECKED_SLICE
@@ -171,7 +197,7 @@ std::string GlobalBounds::describe(const Region &Within,
                : What + " in " + Memory.describe(*Block);
   for (size_t I = 0; I < Roots.size(); ++I)
     if (&Within == &Roots[I])
-      What = RootOrigins[I].IsVariable
+      What = RootOrigins[I].Kind == Provenance::Root::GlobalVariable
                  ? "a variable of " + countBytes(Within.Bytes)
                  : llvm::formatv("parameter {0} ({1})",
                                  getParameter(RootOrigins[I].Value), What)
