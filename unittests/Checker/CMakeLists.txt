@@ -8,3 +8,9 @@ if(SE_HAS_CUDA)
   se_add_test(checker.fake-cuda COMMAND se-checker-tests --gtest_filter=OnCUDA.*
               ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/fake-cuda)
 endif()
+if(SE_HAS_PTX_CPU AND NOT SE_SANITIZE)
+  # With steps alone the checker takes no short cuts, and with strips it takes all.
+  set(Command COMMAND se-checker-tests --gtest_filter=InKernels.*)
+  se_add_test(checker.ptx-cpu-steps ${Command} ENVIRONMENT SE_PTX_CPU_TIER=steps)
+  se_add_test(checker.ptx-cpu-strips ${Command}-*BruteForce ENVIRONMENT SE_PTX_CPU_TIER=strips)
+endif()

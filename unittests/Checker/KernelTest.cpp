@@ -126,6 +126,63 @@ TEST_F(InKernels, WhatTheHostWritesThroughAPointerIsWritten) {
              "at offset 128 of parameter 0");
 }
 
+TEST_F(InKernels, ALoadThatRacesCountsOnlyIfItsThreadUsesIt) {
+  // All threads load one of four words, and the first few store it again.
+  auto Square = [](const std::string &Writers) {
+    return find("and.b32 %r0, %t, 3; mad.wide.u32 %d0, %r0, 4, %a; "
+                "ld.global.u32 %r1, [%d0];"
+                "mul.lo.u32 %r1, %r1, %r1; setp.lt.u32 %q, %t, " +
+                Writers +
+                "; @%q st.global.u32 [%d0], %r1; mov.u32 %r2, 1; mad.wide.u32 "
+                "%d1, %g, 4, %b;"
+                "st.global.u32 [%d1], %r2;");
+  };
+  EXPECT_EQ(Square("4"), "");
+  EXPECT_HAS(Square("33"), "race: ");
+}
+
+TEST_F(InKernels, StripsKeepToTheBoundsOfWhatIsOnlyRead) {
+  // Each round reads the next 32 words. The buffer has them for 32 rounds.
+  auto Sum = [](const std::string &Address, const std::string &Last) {
+    return find(
+        "mad.wide.u32 %d0, %t, 4, %a; mov.u64 %d1, tile; mad.wide.u32 %d1, %t, "
+        "4, %d1;"
+        "mov.u32 %r2, 0; fill: mad.wide.u32 %d2, %r2, 128, %d1; st.shared.u32 "
+        "[%d2], 0;"
+        "add.u32 %r2, %r2, 1; setp.lt.u32 %q, %r2, 8; @%q bra fill; bar.sync 0;"
+        "mov.u32 %r1, 0; mov.u32 %r2, 0; again: setp.eq.u32 %q, %r2, 99999;"
+        "selp.u32 %r3, " +
+            Last + ", 0, %q; cvt.s64.s32 %d2, %r3;" + Address +
+            "add.u32 %r1, %r1, %r3; add.u32 %r2, %r2, 1; setp.lt.u32 %q, %r2, "
+            "100000;"
+            "@%q bra again;" +
+            StoreOwn,
+        32);
+  };
+  const std::string Global = "add.u64 %d2, %d0, %d2; ld.global.u32 %r3, [%d2];",
+                    Shared = "add.u64 %d2, %d1, %d2; ld.shared.u32 %r3, [%d2];";
+  EXPECT_EQ(Sum(Global, "3968"), "");
+  EXPECT_HAS(Sum(Global, "3972"), "at offset 4096 of parameter 0");
+  EXPECT_HAS(Sum(Global, "-4"), "at offset -4 of parameter 0");
+  EXPECT_HAS(Sum(Global, "2"), "misaligned: ");
+  EXPECT_EQ(Sum(Shared, "896"), "");
+  EXPECT_HAS(Sum(Shared, "900"), "bounds: ");
+}
+
+TEST_F(InKernels, ABufferThatIsGivenTwiceIsNotOnlyRead) {
+  const Device Dev = open();
+  const Ints Both = upload(Dev, std::vector<int>(128));
+  Stream S = must(Dev.createStream());
+  const DynamicKernel Shift =
+      load("mad.wide.u32 %d0, %g, 4, %a; ld.global.u32 %r1, [%d0+4];" +
+           std::string(StoreOwn));
+  EXPECT_EQ(
+      takeFindings(S.thenLaunch(63, 1, Shift, Both.asSlice().slice(64, 64),
+                                Both.asSlice().slice(0, 64))),
+      "");
+  EXPECT_HAS(takeFindings(S.thenLaunch(63, 1, Shift, Both, Both)), "race: ");
+}
+
 TEST_F(InKernels, OneBufferMayBeReachedFromAnothersPointer) {
   EXPECT_EQ(
       find("sub.u64 %d1, %b, %a; shr.s64 %d1, %d1, 2; shl.b64 %d1, %d1, 2;"

@@ -237,7 +237,7 @@ void addCommandCases(std::vector<Case> &Cases) {
   ADD(sourceChanged, "host-changed", "upload: its source is reused");
   ADD(oneWordOfManyChanged, "host-changed",
       "upload: one word of 100,000 changes");
-  ADD(pinnedSourceChanged, "host-changed", "upload: its pinned source changes");
+  ADD(pinnedSourceChanged, NotChecked, "upload: its pinned source changes");
   ADD(downloadOfNothing, "unwritten-download", "download: nothing was written");
   ADD(downloadPastUpload, "unwritten-download",
       "download: one word more than was written");

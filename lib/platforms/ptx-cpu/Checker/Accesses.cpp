@@ -35,6 +35,13 @@ static uint32_t dropRepeats(const LocatedAccess &L, uint32_t Lanes) {
 
 void ClusterChecker::access(WarpState &W, const Watch &X) {
   X.Locate->Code(W, X.Locate->Data);
+  if (const AccessWindow Open = W.Block->Windows[X.getSite()];
+      Located.Least >= Open.Begin && Located.Most < Open.End &&
+      Located.Most + X.Bytes <= Open.End && !(Located.Bits & (X.Bytes - 1)) &&
+      W.Undefined->empty()) {
+    X.Plain->Code(W, X.Plain->Data);
+    return;
+  }
   if (const std::optional<MemoryPlace> Place =
           X.LocateBarrier ? std::nullopt : Spaces.placeAll(W, X, Located))
     return accessPlace(W, X, *Place);
@@ -67,8 +74,8 @@ void ClusterChecker::accessPlace(WarpState &W, const Watch &X,
                                  const MemoryPlace &Place) {
   if (Place.isShared() && Place.Rank != W.Block->ClusterRank)
     checkPeer(W, Place.Rank);
-  if (Place.isGlobal() ||
-      (Place.isShared() && !Blocks[W.Block->ClusterRank].OnlyReads)) {
+  if (Place.isGlobal() ? !Place.Within->IsOnlyRead
+                       : Place.isShared() && !Spaces.isQuiet(Place.Rank)) {
     if (Launch.Plan.hasFences() && !X.LocateBarrier &&
         Launch.Sites[X.getSite()].isStrong())
       findSignalsAndRaces(W, X, Place);

@@ -12,22 +12,56 @@
 
 namespace streamexecutor::ptxcpu {
 
-bool AddressSpaces::addBlock(const BlockState &Block) {
+bool AddressSpaces::addBlock(BlockState &Block) {
   const Program &P = Launch.Plan.getProgram();
   SharedBytes = P.getSharedBytes(Block.DynamicSharedBytes);
   LocalBytes = P.LocalBytes;
   ThreadCount = uint64_t{Block.WarpCount} * WarpSize;
   void *States = std::calloc(SharedBytes + LocalBytes * ThreadCount + 1, 1);
-  Blocks.push_back({reinterpret_cast<uintptr_t>(Block.OwnShared),
+  Blocks.push_back({&Block,
+                    reinterpret_cast<uintptr_t>(Block.OwnShared),
                     reinterpret_cast<uintptr_t>(Block.Local),
                     {static_cast<ByteState *>(States), std::free}});
+  if (Blocks.size() == 1)
+    openWindows(Blocks[0]);
   return States;
+}
+
+void AddressSpaces::openWindows(const BlockMemory &First) {
+  Windows.resize(Launch.Sites.size());
+  QuietWindows = Windows;
+  for (const Watch &X : Launch.Plan.getWatches()) {
+    if (X.Action > Watch::Atomic || Launch.Plan.isPlain())
+      continue;
+    const uint32_t Site = X.getSite();
+    // Strips know no other way to an address.
+    if (X.Pointer != PointerBounds::NoRegister &&
+        X.Watched->Operands[!X.Watched->Meaning->is(Opcode::NoResult)].Home !=
+            ptx::Space::Generic)
+      continue;
+    if (X.Where == ptx::Space::Shared) {
+      const PointerBounds::Variable Within =
+          Launch.Bounds.findReach(X.Pointer, SharedBytes);
+      QuietWindows[Site] = {First.Shared + Within.Offset,
+                            First.Shared + Within.Offset + Within.Bytes};
+    } else if (const Region *R = Launch.Bounds.findSole(X.Pointer);
+               R && R->IsOnlyRead &&
+               (X.Where == ptx::Space::Global ||
+                X.Where == ptx::Space::Generic) &&
+               (!R->Backing ||
+                (R->Backing->getKind() != HeapBlock::FromKernel &&
+                 R->Backing->isAllDefined()))) {
+      QuietWindows[Site] = Windows[Site] = {R->Begin, R->Begin + R->Bytes};
+    }
+  }
 }
 
 void AddressSpaces::start() {
   for (BlockMemory &B : Blocks) {
     ptxcpu::setStates(B.States.get(), SharedBytes, ByteState::Unwritten);
     B.DefinedEnd = B.Shared;
+    B.IsQuiet = false;
+    B.State->Windows = Windows.data();
     for (uint64_t T = 0; B.DirtyEnd && T < ThreadCount; ++T)
       ptxcpu::setStates(B.States.get() + SharedBytes + T * LocalBytes +
                             B.DirtyBegin,
@@ -37,21 +71,26 @@ void AddressSpaces::start() {
   }
 }
 
-void AddressSpaces::noteBarrier(unsigned Rank) {
+void AddressSpaces::noteBarrier(unsigned Rank, bool IsQuiet) {
   BlockMemory &B = Blocks[Rank];
-  for (uint64_t Done = B.DefinedEnd - B.Shared;
-       Done < SharedBytes && !Launch.Plan.isPlain();) {
+  uint64_t Done = B.DefinedEnd - B.Shared;
+  while (Done < SharedBytes && !Launch.Plan.isPlain()) {
     const uint64_t Step = std::min<uint64_t>(SharedBytes - Done, 64);
     if (!areDefined(B.States.get() + Done, Step))
-      return;
-    B.DefinedEnd = B.Shared + (Done += Step);
+      break;
+    Done += Step;
   }
+  B.DefinedEnd = B.Shared + Done;
+  B.IsQuiet = IsQuiet;
+  B.State->Windows = IsQuiet && Done == SharedBytes && Rank == 0
+                         ? QuietWindows.data()
+                         : Windows.data();
 }
 
 std::optional<MemoryPlace> AddressSpaces::placeAll(const WarpState &W,
                                                    const Watch &X,
                                                    const LocatedAccess &L) {
-  if (Launch.Plan.isPlain() || L.Bits % X.Bytes || L.Most > INT64_MAX)
+  if (Launch.Plan.isPlain() || (L.Bits & (X.Bytes - 1)) || L.Most > INT64_MAX)
     return std::nullopt;
   const uint32_t Rank = W.Block->ClusterRank;
   const uint64_t Shared = Blocks[Rank].Shared, End = L.Most + X.Bytes;
@@ -245,6 +284,7 @@ void AddressSpaces::setStates(const MemoryPlace &Place, uint64_t Address,
   if (Place.isShared()) {
     uint64_t &End = Blocks[Place.Rank].DefinedEnd;
     End = std::min(End, Address);
+    Blocks[Place.Rank].State->Windows = Windows.data();
   }
   if (Place.isShared() || Place.Where == ptx::Space::Local)
     std::memmove(changeStates(Place, Address, New.size()), New.data(),

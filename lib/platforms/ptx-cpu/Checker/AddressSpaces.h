@@ -35,11 +35,13 @@ public:
       : Launch(Launch), Order(Order), Own(Own) {}
 
   /// Returns false if there is too little memory.
-  bool addBlock(const BlockState &Block);
+  bool addBlock(BlockState &Block);
   /// Makes all shared and local memory unwritten.
   void start();
-  /// Makes later accesses cheaper, if much of shared memory has been written.
-  void noteBarrier(unsigned Rank);
+  /// Makes later accesses cheaper, if shared memory has been written.
+  void noteBarrier(unsigned Rank, bool IsQuiet);
+  /// See CheckPlan::isQuietAfter().
+  bool isQuiet(unsigned Rank) const { return Blocks[Rank].IsQuiet; }
 
   /// The place of all the lanes' bytes, if it is plain to see that there is one
   /// and that they may be accessed.
@@ -75,6 +77,7 @@ public:
 
 private:
   struct BlockMemory {
+    BlockState *State;
     uint64_t Shared, Local;
     /// Those of shared memory, and then those of local memory.
     std::unique_ptr<ByteState, void (*)(void *)> States;
@@ -82,8 +85,10 @@ private:
     uint64_t DefinedEnd = 0;
     /// The part of each thread's local memory that any has written.
     uint64_t DirtyBegin = UINT64_MAX, DirtyEnd = 0;
+    bool IsQuiet = false;
   };
 
+  void openWindows(const BlockMemory &First);
   ByteState *locateStates(const MemoryPlace &Place, uint64_t Address);
   ByteState *changeStates(const MemoryPlace &Place, uint64_t Address,
                           uint64_t Bytes);
@@ -97,6 +102,8 @@ private:
   const Ordering &Order;
   const llvm::ArrayRef<char> Own;
   llvm::SmallVector<BlockMemory, 1> Blocks;
+  /// For any time, and for when the first block is quiet and all defined.
+  std::vector<AccessWindow> Windows, QuietWindows;
   /// Of each block, and of each thread.
   uint64_t SharedBytes = 0, LocalBytes = 0, ThreadCount = 0;
 };

@@ -21,9 +21,9 @@ bool ClusterChecker::addBlock(BlockState &Block) {
 void ClusterChecker::start(uint64_t Number) {
   Order.start(Number);
   Spaces.start();
+  Races.start(Blocks.size(), Blocks[0].Warps.size());
   Signals.clear();
   for (CheckedBlock &B : Blocks) {
-    B.OnlyReads = false;
     B.Visits.clear();
     for (CheckedWarp &Warp : B.Warps) {
       Warp.Undefined.clear();
@@ -36,10 +36,7 @@ void ClusterChecker::start(uint64_t Number) {
 void ClusterChecker::passBarrier(unsigned Rank,
                                  llvm::ArrayRef<unsigned> Pauses) {
   Order.syncBlock(Rank);
-  Spaces.noteBarrier(Rank);
-  Blocks[Rank].OnlyReads = llvm::all_of(Pauses, [&](unsigned Index) {
-    return Launch.Plan.onlyReadsAfter(Index);
-  });
+  Spaces.noteBarrier(Rank, Launch.Plan.isQuietAfter(Pauses));
   for (CheckedWarp &Warp : Blocks[Rank].Warps)
     Warp.AtBarrier = 0;
 }
@@ -48,7 +45,7 @@ void ClusterChecker::completeBarrier(unsigned Rank, unsigned Number,
                                      llvm::ArrayRef<uint32_t> Waiters,
                                      bool IsForAll) {
   Order.completeBarrier(Rank, Number, Waiters, IsForAll);
-  Spaces.noteBarrier(Rank);
+  Spaces.noteBarrier(Rank, /*IsQuiet=*/false);
   for (auto [Warp, Lanes] : llvm::zip(Blocks[Rank].Warps, Waiters))
     Warp.AtBarrier &= ~Lanes;
 }
@@ -66,7 +63,7 @@ bool ClusterChecker::runTracking(WarpState &W, unsigned Index,
                                  const Step *Steps) {
   const Block &B = Launch.Plan.getProgram().Blocks[Index];
   for (size_t At = W.Position; At < B.Instructions.size(); ++At) {
-    if (const Step &S = Steps[At]; CheckPlan::isWatch(S))
+    if (const Step &S = Steps[At]; CheckPlan::getWatch(S))
       S.Code(W, S.Data);
     else if (S.Code)
       Values.compute(W, B.Instructions[At], S);
@@ -114,8 +111,10 @@ bool ClusterChecker::run(WarpState &W, const Watch &X) {
     useOperands(W, X);
 
   if (X.Action <= Watch::Atomic) {
-    if (X.Action != Watch::Load)
+    if (X.Action != Watch::Load) {
       checkSkipping(W, X);
+      Races.noteWrite({W, W.Mask}, X.Write);
+    }
     access(W, X);
   } else if (X.Action == Watch::Matrix) {
     Values.transfer(W, I, *X.Plain);

@@ -28,6 +28,7 @@ public:
   bool addBlock(BlockState &Block);
   /// \p Number counts the grid's clusters.
   void start(uint64_t Number);
+  void finish() { Races.finish(); }
 
   /// All of the block's threads go on from barrier 0. \p Pauses are the blocks
   /// of the program in which they wait.
@@ -94,8 +95,6 @@ private:
 
   struct CheckedBlock {
     std::vector<CheckedWarp> Warps;
-    /// Whether shared memory is only read until the next barrier.
-    bool OnlyReads = false;
     /// The latest access to its shared memory from each other block.
     llvm::SmallDenseMap<unsigned, PastAccess, 1> Visits;
   };

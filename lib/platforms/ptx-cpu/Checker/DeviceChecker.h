@@ -20,6 +20,11 @@ public:
 
   Heap &getHeap() { return Memory; }
 
+  void noteModule(llvm::StringRef Source) {
+    if (Source.contains("griddepcontrol"))
+      HasWaits = true;
+  }
+
   /// As PlatformDevice::setCheck(), which is for the calling thread.
   static void setCheck(const SE_Check *Check);
   static FindingSink getSink();
@@ -45,6 +50,8 @@ private:
 
   const bool IsStrict;
   Heap Memory;
+  /// Whether any kernel that has been loaded may wait for the one before it.
+  std::atomic<bool> HasWaits{false};
 
   std::mutex Mutex;
   /// Guarded by Mutex.

@@ -91,36 +91,43 @@ static unsigned getSpan(uint32_t Distance) {
 }
 
 template <bool IsDense>
-void History::record(const Visitor &V, Page &P, const Span &S) {
+bool History::areOver(const Visitor &V, const Plane &Past, const Span &S) {
+  const Tick *Whens = Past.When + S.Cell;
+  const uint32_t *Whos = Past.Who + S.Cell;
+  uint32_t All = 1;
+  for (uint32_t I = 0; I < S.Count; ++I)
+    All &= V.View.isSurelyAfter({Whens[I], Whos[I]},
+                                V.First + S.getLane<IsDense>(I));
+  return All;
+}
+
+template <bool IsDense>
+void History::record(const Visitor &V, Page &P, Span S) {
   Plane &Latest = P.Latest[V.Kind], &Earlier = P.Earlier[V.Kind];
   const Viewpoint View = V.View;
   const uint32_t First = V.First, Who = V.Who, Count = S.Count;
-  const bool IsFirst = !Latest.When;
-  if (IsFirst && !allocate(Latest, P.CellShift))
+  if (!Latest.When && !allocate(Latest, P.CellShift))
     return;
   P.Kinds |= 1U << V.Kind;
   Tick *const Whens = Latest.When + S.Cell;
   uint32_t *const Whos = Latest.Who + S.Cell;
 
   // A weak write that is not over has just been reported.
-  unsigned AreOver = true;
-  for (uint32_t I = 0; V.Kind != WeakWrite && I < Count; ++I)
-    AreOver &=
-        View.isSurelyAfter({Whens[I], Whos[I]}, First + S.getLane<IsDense>(I));
-  if (!AreOver && (Earlier.When || allocate(Earlier, P.CellShift))) {
+  if (V.Kind != WeakWrite && !areOver<IsDense>(V, Latest, S) &&
+      (Earlier.When || allocate(Earlier, P.CellShift))) {
     Tick *const OldWhens = Earlier.When + S.Cell;
     uint32_t *const OldWhos = Earlier.Who + S.Cell;
     for (uint32_t I = 0; I < Count; ++I) {
       const uint32_t Thread = First + S.getLane<IsDense>(I);
       auto GetWorth = [&](PastAccess Past) {
         const unsigned Worth = 1 + getSpan(View.getDistance(Past, Thread));
-        return View.isSurelyAfter(Past, Thread) ? 0 : Worth;
+        return Worth & (View.isSurelyAfter(Past, Thread) - 1);
       };
       const PastAccess New = {Whens[I], Whos[I]},
                        Old = {OldWhens[I], OldWhos[I]};
-      const bool Replaces = GetWorth(New) >= GetWorth(Old);
-      OldWhens[I] = Replaces ? New.When : Old.When;
-      OldWhos[I] = Replaces ? New.Who : Old.Who;
+      const uint32_t Replaces = -uint32_t(GetWorth(New) >= GetWorth(Old));
+      OldWhens[I] = Old.When ^ ((New.When ^ Old.When) & Replaces);
+      OldWhos[I] = Old.Who ^ ((New.Who ^ Old.Who) & Replaces);
     }
   }
   for (uint32_t I = 0; I < Count; ++I) {
@@ -131,24 +138,19 @@ void History::record(const Visitor &V, Page &P, const Span &S) {
 
 template <bool IsDense>
 void History::visit(const Visitor &V, Page &P, const Span &S) {
-  const Viewpoint View = V.View;
   for (unsigned Kinds = V.Rivals & P.Kinds; Kinds; Kinds &= Kinds - 1) {
     const unsigned Kind = __builtin_ctz(Kinds);
     const bool IsWanted = V.Wanted >> Kind & 1;
-    for (const Plane &Past : {P.Latest[Kind], P.Earlier[Kind]}) {
-      if (!Past.When)
+    for (const Plane *Past : {&P.Latest[Kind], &P.Earlier[Kind]}) {
+      if (!Past->When || (!IsWanted && areOver<IsDense>(V, *Past, S)))
         continue;
-      auto IsOver = [&, First = V.First, Cell = size_t{S.Cell}](uint32_t I) {
-        return View.isSurelyAfter(Past.get(Cell + I),
-                                  First + S.getLane<IsDense>(I));
-      };
-      unsigned AreOver = !IsWanted;
-      for (uint32_t I = 0, Count = S.Count; I < Count; ++I)
-        AreOver &= IsOver(I);
-      for (uint32_t I = 0; !AreOver && I < S.Count; ++I)
-        if (IsWanted ? Past.When[S.Cell + I] >= View.Oldest : !IsOver(I))
-          V.Report(Past.get(S.Cell + I), S.getLane<IsDense>(I), S.getAddress(I),
-                   1U << S.CellShift);
+      for (uint32_t I = 0; I < S.Count; ++I) {
+        const PastAccess Found = Past->get(S.Cell + I);
+        const uint32_t Lane = S.getLane<IsDense>(I);
+        if (IsWanted ? Found.When >= V.View.Oldest
+                     : !V.View.isSurelyAfter(Found, V.First + Lane))
+          V.Report(Found, Lane, S.getAddress(I), 1U << S.CellShift);
+      }
     }
   }
   if (V.IsRecorded)

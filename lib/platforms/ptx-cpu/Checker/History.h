@@ -93,7 +93,10 @@ private:
   bool allocate(Plane &P, unsigned CellShift);
   bool narrowCells(Page &P, unsigned CellShift);
   template <bool IsDense> void visit(const Visitor &V, Page &P, const Span &S);
-  template <bool IsDense> void record(const Visitor &V, Page &P, const Span &S);
+  template <bool IsDense> void record(const Visitor &V, Page &P, Span S);
+  /// Whether all the span's accesses in \p Past are surely over.
+  template <bool IsDense>
+  static bool areOver(const Visitor &V, const Plane &Past, const Span &S);
 
   llvm::DenseMap<uint64_t, Page *> Pages;
   std::array<std::pair<uint64_t, Page *>, 256> Recent = {};

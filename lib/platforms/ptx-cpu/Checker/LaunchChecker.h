@@ -8,7 +8,7 @@
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_CHECKER_LAUNCHCHECKER_H
 
 #include "platforms/ptx-cpu/Checker/History.h"
-#include "platforms/ptx-cpu/Checker/Plan.h"
+#include "platforms/ptx-cpu/Checker/LoadUses.h"
 
 namespace streamexecutor::ptxcpu {
 
@@ -34,6 +34,8 @@ struct CheckRequest {
   std::shared_ptr<const LaunchRecord> Predecessor;
   /// Whether an access out of bounds loses the device, as in the checked mode.
   bool IsStrict;
+  /// Whether a later launch may overlap this one, and need all that it reads.
+  bool MayBeOverlapped;
 };
 
 /// One thread of the host runs all of a checked launch, so that it finds the
@@ -47,7 +49,17 @@ struct LaunchChecker {
                     std::make_unique<LaunchNames>(Plan.getSites(), Common))),
         Found(Names, Request.Sink),
         Bounds(Request.Memory, Request.QueuedAt, Plan.getProgram(),
-               Plan.getProvenance(), Common.Parameters, Request.Arguments) {}
+               Plan.getProvenance(), Common.Parameters, Request.Arguments),
+        Uses(Plan) {
+    if (Plan.isPlain() || Request.MayBeOverlapped)
+      return;
+    llvm::SmallVector<unsigned> Written;
+    for (const Watch &X : Plan.getWatches())
+      if (X.MayWriteGlobal &&
+          (X.Where == ptx::Space::Generic || X.Where == ptx::Space::Global))
+        Written.push_back(X.Pointer);
+    Bounds.findOnlyRead(Written);
+  }
 
   void finish() {
     if (Record.Ticks.isExhausted())
@@ -63,6 +75,7 @@ struct LaunchChecker {
   const LaunchNames &Names;
   Findings Found;
   PointerBounds Bounds;
+  LoadUses Uses;
   History SharedAccesses;
   /// Those in global memory, by their addresses.
   llvm::DenseMap<uint64_t, Signal> Signals;

@@ -47,13 +47,13 @@ struct Signal {
 struct Viewpoint {
   /// Whether \p Past is no access, or was made by \p Thread itself or before a
   /// barrier that it was at. There are no branches, so that loops vectorize.
-  bool isSurelyAfter(PastAccess Past, uint32_t Thread) const {
-    const uint32_t Distance = getDistance(Past, Thread);
-    const Tick Floor = Distance == 0                   ? UINT32_MAX
-                       : Distance < WarpSize           ? WarpFloor
-                       : Distance < MaxThreadsPerBlock ? BlockFloor
-                                                       : 0;
-    return Past.When < Floor || Past.When < Oldest;
+  uint32_t isSurelyAfter(PastAccess Past, uint32_t Thread) const {
+    const auto Distance = static_cast<int32_t>(getDistance(Past, Thread));
+    return uint32_t(Distance == 0) | uint32_t(Past.When < Oldest) |
+           (uint32_t(Distance < int32_t{WarpSize}) &
+            uint32_t(Past.When < WarpFloor)) |
+           (uint32_t(Distance < int32_t{MaxThreadsPerBlock}) &
+            uint32_t(Past.When < BlockFloor));
   }
 
   /// It has a higher bit for each wider group that parts the two: the lane, the
@@ -61,7 +61,7 @@ struct Viewpoint {
   uint32_t getDistance(PastAccess Past, uint32_t Thread) const {
     constexpr uint32_t Far = 1 << PastAccess::SiteShift;
     return ((Past.Who ^ Thread) & (Far - 1)) |
-           (Past.When - StartOfTurn > Now - StartOfTurn ? Far : 0);
+           uint32_t(Past.When - StartOfTurn > Now - StartOfTurn) * Far;
   }
 
   /// What is older than this does not count.

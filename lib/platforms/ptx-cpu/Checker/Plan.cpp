@@ -11,6 +11,8 @@
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Demangle/Demangle.h"
 
+#include <numeric>
+
 namespace streamexecutor::ptxcpu {
 
 CheckPlan::CheckPlan(const Program &P, const RowLayout &Rows,
@@ -20,7 +22,7 @@ CheckPlan::CheckPlan(const Program &P, const RowLayout &Rows,
     : P(P), Rows(Rows), Live(Live), IsPlain(IsPlain),
       Sites(new SiteTable{
           std::move(Module), llvm::demangle(KernelName.str()), {}}),
-      IsPolling(P.Blocks.size()), MayWriteShared(P.Blocks.size()) {
+      IsPolling(P.Blocks.size()), SharedKinds(P.Blocks.size()) {
   // A loop's blocks lie between its header and its latch.
   for (unsigned Latch = 0; Latch < P.Blocks.size(); ++Latch)
     if (const Block &B = P.Blocks[Latch]; B.Stop != Pause::None &&
@@ -220,7 +222,9 @@ static bool runWatch(WarpState &W, const void *Data) {
   return W.Block->Checker->run(W, *static_cast<const Watch *>(Data));
 }
 
-bool CheckPlan::isWatch(const Step &S) { return S.Code == runWatch; }
+const Watch *CheckPlan::getWatch(const Step &S) {
+  return S.Code == runWatch ? static_cast<const Watch *>(S.Data) : nullptr;
+}
 
 std::optional<Step> CheckPlan::watch(unsigned BlockIndex, size_t Position,
                                      Compiler Compile) {
@@ -253,35 +257,49 @@ std::optional<Step> CheckPlan::watch(unsigned BlockIndex, size_t Position,
     planBarrier(X, Compile);
   HasFences |= X.Action == Watch::Fence;
   WaitsForPredecessor |= X.Action == Watch::WaitForPredecessor;
-  if (X.Write != Watch::NoSite &&
-      (X.Where == ptx::Space::Shared || X.Where == ptx::Space::Generic))
-    MayWriteShared.set(BlockIndex);
+  if (X.Where == ptx::Space::Shared || X.Where == ptx::Space::Generic)
+    for (const uint32_t Site : {X.Read, X.Write, X.BarrierUse})
+      if (Site != Watch::NoSite)
+        SharedKinds[BlockIndex] |= 1 << Sites->Sites[Site].Kind;
   return Step{runWatch, &X};
 }
 
 void CheckPlan::findQuietBlocks() {
-  // With any of these, the graph does not show all that writes between two
+  // With any of these, the graph does not show all that may happen between two
   // barriers.
   if (P.HasNamedBarriers || P.KnowsOfClusters || P.Entries.size() > 1 ||
       llvm::any_of(Sites->Sites, [](const AccessSite &Site) {
         return Site.By != Agent::Thread;
       })) {
-    MayWriteShared.set();
+    SharedKinds.assign(P.Blocks.size(), UINT8_MAX);
     return;
   }
   std::vector<llvm::SmallVector<unsigned, 2>> Sources(P.Blocks.size());
   for (unsigned Index = 0; Index < P.Blocks.size(); ++Index)
     for (const unsigned Successor : P.Blocks[Index].Successors)
       Sources[Successor].push_back(Index);
-  llvm::SmallVector<unsigned> Pending;
-  for (const unsigned Index : MayWriteShared.set_bits())
-    Pending.push_back(Index);
-  while (!Pending.empty())
-    for (const unsigned Source : Sources[Pending.pop_back_val()]) {
-      if (!MayWriteShared[Source] && P.Blocks[Source].Stop != Pause::Barrier)
+  std::vector<unsigned> Pending(P.Blocks.size());
+  std::iota(Pending.begin(), Pending.end(), 0);
+  while (!Pending.empty()) {
+    const unsigned Index = Pending.back();
+    Pending.pop_back();
+    for (const unsigned Source : Sources[Index])
+      if (P.Blocks[Index].Stop != Pause::Barrier &&
+          (SharedKinds[Index] & ~SharedKinds[Source])) {
+        SharedKinds[Source] |= SharedKinds[Index];
         Pending.push_back(Source);
-      MayWriteShared.set(Source);
-    }
+      }
+  }
+}
+
+bool CheckPlan::isQuietAfter(llvm::ArrayRef<unsigned> Pauses) const {
+  constexpr unsigned Reads = 1 << WeakRead | 1 << StrongRead,
+                     Strong = 1 << StrongRead | 1 << StrongWrite;
+  unsigned Kinds = 0;
+  for (const unsigned Index : Pauses)
+    Kinds |= SharedKinds[Index];
+  return !IsPlain && (!(Kinds & ~Reads) || (!(Kinds & ~Strong) && !HasFences &&
+                                            !Sites->HasNarrowScopes));
 }
 
 Error CheckPlan::finish() {

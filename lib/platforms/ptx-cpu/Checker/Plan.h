@@ -9,6 +9,7 @@
 
 #include "platforms/ptx-cpu/Analysis/RowLayout.h"
 #include "platforms/ptx-cpu/Checker/PointerBounds.h"
+#include "platforms/ptx-cpu/CodeGen/Monitor.h"
 #include "llvm/ADT/BitVector.h"
 
 #include <deque>
@@ -59,6 +60,10 @@ struct Watch {
   /// That of a load, a store or an atomic.
   uint32_t getSite() const { return Action == Load ? Read : Write; }
 
+  bool hasOpenWindow(const BlockState &Block) const {
+    return Action == Load && Block.Windows[Read].End;
+  }
+
   ActionTy Action;
   const Instruction *Watched;
   /// That of the next instruction in its block.
@@ -102,8 +107,9 @@ public:
   /// Follows the last call of watch().
   Error finish();
 
-  /// Whether \p S is from watch().
-  static bool isWatch(const Step &S);
+  /// Null unless \p S is from watch().
+  static const Watch *getWatch(const Step &S);
+  const std::deque<Watch> &getWatches() const { return Watches; }
 
   const Program &getProgram() const { return P; }
   const RowLayout &getRows() const { return Rows; }
@@ -118,11 +124,10 @@ public:
   /// Whether a thread may wait for another by polling memory.
   bool polls() const { return IsPolling.any(); }
 
-  /// Whether nothing writes shared memory from the barrier that this block
-  /// pauses for until the next. Reads there cannot race.
-  bool onlyReadsAfter(unsigned BlockIndex) const {
-    return !IsPlain && !MayWriteShared[BlockIndex];
-  }
+  /// Whether no two accesses to shared memory can race, from the barrier for
+  /// which the blocks \p Pauses pause until the next. The block is *quiet*
+  /// then.
+  bool isQuietAfter(llvm::ArrayRef<unsigned> Pauses) const;
 
 private:
   void planAccess(Watch &X, bool IsInPollingLoop, Compiler Compile);
@@ -139,7 +144,10 @@ private:
   std::unique_ptr<Provenance> Pointers;
   std::deque<Watch> Watches;
   /// One bit for each block.
-  llvm::BitVector IsPolling, MayWriteShared;
+  llvm::BitVector IsPolling;
+  /// For each block, a bit for each kind of access to shared memory that may
+  /// come from its start until the next barrier.
+  std::vector<uint8_t> SharedKinds;
   bool HasFences = false, WaitsForPredecessor = false;
 };
 

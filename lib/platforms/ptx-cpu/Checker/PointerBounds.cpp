@@ -25,10 +25,9 @@ static Region makeRegion(std::shared_ptr<HeapBlock> Block) {
 PointerBounds::PointerBounds(Heap &Memory, uint64_t QueuedAt, const Program &P,
                              const Provenance &Pointers, const char *Parameters,
                              llvm::ArrayRef<SE_CheckedArgument> Arguments)
-    : Memory(Memory), QueuedAt(QueuedAt), P(P),
-      RootOrigins(Pointers.getRoots()) {
+    : Memory(Memory), QueuedAt(QueuedAt), P(P) {
   uint64_t Known = 0;
-  for (const Provenance::Root &Root : RootOrigins) {
+  for (const Provenance::Root &Root : Pointers.getRoots()) {
     Region Made;
     if (Root.Kind == Provenance::Root::SharedVariable) {
       SharedRoots |= uint64_t(1) << Roots.size();
@@ -51,6 +50,7 @@ PointerBounds::PointerBounds(Heap &Memory, uint64_t QueuedAt, const Program &P,
       std::memcpy(&Address, Parameters + Root.Value, sizeof(Address));
       Made = makeRegion(Memory.find(Address));
     }
+    Made.Source = &Root;
     Known |= uint64_t(Made.Begin != 0) << Roots.size();
     Roots.push_back(std::move(Made));
   }
@@ -86,11 +86,43 @@ PointerBounds::findVariableLeft(unsigned Register, uint64_t Offset,
   Variable Left = {};
   for (uint64_t Rest = Source.Roots; Rest; Rest &= Rest - 1) {
     const unsigned Index = __builtin_ctzll(Rest);
-    Left = {RootOrigins[Index].Value, Roots[Index].Bytes};
+    Left = {Roots[Index].Source->Value, Roots[Index].Bytes};
     if (Bytes <= Left.Bytes && Offset - Left.Offset <= Left.Bytes - Bytes)
       return std::nullopt;
   }
   return Left;
+}
+
+PointerBounds::Variable PointerBounds::findReach(unsigned Register,
+                                                 uint64_t SharedBytes) const {
+  // No variable has that many bytes.
+  return findVariableLeft(Register, 0, UINT64_MAX)
+      .value_or(Variable{0, SharedBytes});
+}
+
+void PointerBounds::findOnlyRead(llvm::ArrayRef<unsigned> Registers) {
+  uint64_t Written = 0;
+  for (const unsigned Register : Registers) {
+    if (!getSource(Register).isKnown())
+      return;
+    Written |= getSource(Register).Roots;
+  }
+  for (Region &R : Roots) {
+    R.IsOnlyRead = R.Begin;
+    for (uint64_t Rest = Written; Rest; Rest &= Rest - 1) {
+      const Region &Other = Roots[__builtin_ctzll(Rest)];
+      R.IsOnlyRead &= R.Begin + R.Bytes <= Other.Begin ||
+                      Other.Begin + Other.Bytes <= R.Begin;
+    }
+  }
+}
+
+const Region *PointerBounds::findSole(unsigned Register) const {
+  const PointerSource Source = getSource(Register);
+  if (!Source.isKnown() || !llvm::isPowerOf2_64(Source.Roots))
+    return nullptr;
+  const Region &R = Roots[__builtin_ctzll(Source.Roots)];
+  return R.Begin && !isGone(R) ? &R : nullptr;
 }
 
 const Region *PointerBounds::findAnywhere(uint64_t Address, uint64_t Bytes) {
@@ -186,7 +218,7 @@ PointerBounds::Flaw PointerBounds::explain(unsigned Register, uint64_t Address,
 
 std::string PointerBounds::describe(const Region &Within,
                                     uint64_t Address) const {
-  if (&Within == &Foreign)
+  if (!Within.Begin)
     return "in memory that no buffer of the launch has";
   std::string What = Within.Flags & SE_CHECKED_SLICE
                          ? "a slice of " + countBytes(Within.Bytes)
@@ -195,13 +227,12 @@ std::string PointerBounds::describe(const Region &Within,
     What = Block->getBytes() == Within.Bytes
                ? Memory.describe(*Block)
                : What + " in " + Memory.describe(*Block);
-  for (size_t I = 0; I < Roots.size(); ++I)
-    if (&Within == &Roots[I])
-      What = RootOrigins[I].Kind == Provenance::Root::GlobalVariable
-                 ? "a variable of " + countBytes(Within.Bytes)
-                 : llvm::formatv("parameter {0} ({1})",
-                                 getParameter(RootOrigins[I].Value), What)
-                       .str();
+  if (const Provenance::Root *Root = Within.Source)
+    What = Root->Kind == Provenance::Root::GlobalVariable
+               ? "a variable of " + countBytes(Within.Bytes)
+               : llvm::formatv("parameter {0} ({1})", getParameter(Root->Value),
+                               What)
+                     .str();
   return llvm::formatv("at offset {0} of {1}", int64_t(Address - Within.Begin),
                        What);
 }

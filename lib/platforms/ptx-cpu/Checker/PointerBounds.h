@@ -26,6 +26,10 @@ struct Region {
   uint32_t Flags = 0;
   /// Whether the launch keeps it alive, as a buffer among its arguments.
   bool IsHeld = false;
+  /// Whether nothing can race with a read of it, so that none is remembered.
+  bool IsOnlyRead = false;
+  /// Null unless it is what a parameter or a variable's name points to.
+  const Provenance::Root *Source = nullptr;
 };
 
 /// Holds an access to the bounds of the pointer that it comes from. If that is
@@ -43,6 +47,11 @@ public:
   /// and is NoRegister if none does.
   const Region *find(unsigned Register, uint64_t Address, uint64_t Bytes);
   static constexpr unsigned NoRegister = UINT_MAX;
+
+  /// Marks the regions that no write through one of \p Registers can reach.
+  void findOnlyRead(llvm::ArrayRef<unsigned> Registers);
+  /// The one region that \p Register may point into, if it is known and alive.
+  const Region *findSole(unsigned Register) const;
 
   struct Flaw {
     Hazard Kind;
@@ -62,6 +71,9 @@ public:
   /// offset in shared memory lie outside it.
   std::optional<Variable> findVariableLeft(unsigned Register, uint64_t Offset,
                                            uint64_t Bytes) const;
+
+  /// A part of \p SharedBytes into which \p Register is allowed to point.
+  Variable findReach(unsigned Register, uint64_t SharedBytes) const;
 
   /// Whether the process can read the bytes without ending.
   bool isMapped(uint64_t Address, uint64_t Bytes);
@@ -83,7 +95,6 @@ private:
   Heap &Memory;
   const uint64_t QueuedAt;
   const Program &P;
-  llvm::ArrayRef<Provenance::Root> RootOrigins;
   /// One that stands for no global memory begins at zero.
   std::vector<Region> Roots;
   uint64_t SharedRoots = 0;

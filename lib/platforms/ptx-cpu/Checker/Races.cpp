@@ -141,9 +141,51 @@ void RaceFinder::judge(const Accesses &A, PastAccess Past, unsigned Lane,
        (!A.KeepsValue || A.KeepsValue(Lane, Address, Bytes))))
     return;
   const bool IsInCluster = Maker.Cluster == Order.getCluster();
-  report(Hazard::Race, A, Lane, Address, Launch.Record, Past,
-         advise(Earlier, Site, IsInCluster,
-                IsInCluster ? Maker.Thread ^ Thread : UINT32_MAX));
+  const llvm::StringRef Advice =
+      advise(Earlier, Site, IsInCluster,
+             IsInCluster ? Maker.Thread ^ Thread : UINT32_MAX);
+  const PastAccess Now = {Order.getNow(),
+                          A.Site << PastAccess::SiteShift | Thread},
+                   Read = Site.isWrite() ? Past : Now,
+                   Write = Site.isWrite() ? Now : Past;
+  if (IsInCluster && A.Place.isGlobal() &&
+      !Launch.Uses.find(Read.getSite()).Writes.empty())
+    Held.insert(
+        {{Read.Who, Write.getSite()},
+         {A.Warp, A.Site, Lane, *A.Place.Within, Address, Past, Advice}});
+  else
+    report(Hazard::Race, A, Lane, Address, Launch.Record, Past, Advice);
+}
+
+void RaceFinder::start(size_t BlockCount, size_t WarpCount) {
+  WarpsPerBlock = WarpCount;
+  Writers.assign(BlockCount * WarpCount * Launch.Sites.size(), 0);
+}
+
+bool RaceFinder::mayBeUsed(PastAccess Load, bool IsWriteLaterInWarp) {
+  const LoadUses::Ends &Ends = Launch.Uses.find(Load.getSite());
+  const uint32_t Thread = Load.getThread();
+  // A value that reaches a write of its own warp by a shuffle was read first.
+  const LaneSet Users(Thread & ~(WarpSize - 1),
+                      Ends.CrossesLanes && !IsWriteLaterInWarp
+                          ? UINT32_MAX
+                          : 1U << Thread % WarpSize);
+  return llvm::any_of(Ends.Writes, [&](uint32_t Site) {
+    return getWriters(Users, Site) & Users.Mask;
+  });
+}
+
+void RaceFinder::finish() {
+  for (const auto &[Key, Race] : Held) {
+    const bool IsWriteLaterInWarp =
+        Launch.Sites[Race.Site].isWrite() &&
+        (Race.Past.getThread() ^ Race.Warp.First) < WarpSize;
+    const MemoryPlace Place = {ptx::Space::Global, 0, &Race.Within};
+    if (mayBeUsed({Order.getNow(), Key.first}, IsWriteLaterInWarp))
+      report(Hazard::Race, {Race.Warp, Race.Site, Place}, Race.Lane,
+             Race.Address, Launch.Record, Race.Past, Race.Advice);
+  }
+  Held.clear();
 }
 
 void RaceFinder::report(Hazard Kind, const Accesses &A, unsigned Lane,

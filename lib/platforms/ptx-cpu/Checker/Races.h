@@ -8,10 +8,16 @@
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_CHECKER_RACES_H
 
 #include "platforms/ptx-cpu/Checker/AddressSpaces.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace streamexecutor::ptxcpu {
 
 /// Compares each of a cluster's accesses with those before it.
+///
+/// For a tensor that is smaller than its block, Triton has all threads load,
+/// and only some store. The loads of the rest may race, to no effect. So within
+/// a cluster, a race of a load from global memory is *held* until the cluster
+/// ends, and dropped if the thread has run nothing that could use the value.
 class RaceFinder {
 public:
   RaceFinder(LaunchChecker &Launch, const Ordering &Order,
@@ -33,9 +39,33 @@ public:
     bool IsRecorded = true;
   };
 
+  void start(size_t BlockCount, size_t WarpCount);
   void check(const Accesses &A, llvm::ArrayRef<AccessRun> Runs);
+  /// The lanes run a store or an atomic, to any memory.
+  void noteWrite(LaneSet Lanes, uint32_t Site) {
+    getWriters(Lanes, Site) |= Lanes.Mask;
+  }
+  /// Reports the races that were held, and count.
+  void finish();
 
 private:
+  struct HeldRace {
+    /// The two accesses, as for report(). Either may be the load.
+    LaneSet Warp;
+    uint32_t Site, Lane;
+    Region Within;
+    uint64_t Address;
+    PastAccess Past;
+    llvm::StringRef Advice;
+  };
+
+  uint32_t &getWriters(LaneSet Lanes, uint32_t Site) {
+    return Writers[(Lanes.getRank() * WarpsPerBlock + Lanes.getWarp()) *
+                       Launch.Sites.size() +
+                   Site];
+  }
+  /// Whether the thread that made \p Load may have used what it read.
+  bool mayBeUsed(PastAccess Load, bool IsWriteLaterInWarp);
   void judge(const Accesses &A, PastAccess Past, unsigned Lane,
              uint64_t Address, unsigned Bytes);
   bool areBothStrong(const Accesses &A, unsigned Lane,
@@ -48,6 +78,12 @@ private:
   LaunchChecker &Launch;
   const Ordering &Order;
   const AddressSpaces &Spaces;
+
+  size_t WarpsPerBlock = 0;
+  /// For each warp and site, the lanes that have written there.
+  std::vector<uint32_t> Writers;
+  /// By the PastAccess::Who of the load, and the site of the write.
+  llvm::MapVector<std::pair<uint32_t, uint32_t>, HeldRace> Held;
 };
 
 } // namespace streamexecutor::ptxcpu

@@ -24,6 +24,13 @@ struct LocatedAccess {
   uint32_t Follows, Repeats;
 };
 
+/// The host's addresses at which an aligned access needs no other check: they
+/// are in bounds, have been written, and cannot be raced for. Generated code
+/// reads this by offset.
+struct AccessWindow {
+  uint64_t Begin = 0, End = 0;
+};
+
 struct Watch;
 
 /// The checker, as steps see it.

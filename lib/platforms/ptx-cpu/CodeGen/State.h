@@ -19,6 +19,7 @@ class Interpreter;
 class KeptFactors;
 class Monitor;
 class UndefinedValues;
+struct AccessWindow;
 struct LocatedAccess;
 
 /// A polling loop pauses once in many rounds. If lanes have left it since the
@@ -79,9 +80,11 @@ struct BlockState {
   KeptFactors *Factors;
   /// Null if the kernel is compiled whole.
   Interpreter *Steps;
-  /// Both are null unless SE_CHECK is on.
+  /// These are null unless SE_CHECK is on.
   Monitor *Checker;
   LocatedAccess *Located;
+  /// One for each site of an access. They change at barriers.
+  const AccessWindow *Windows;
 };
 
 /// Resumes, in each warp, the lanes of \p Masks from pause number \p Point, and

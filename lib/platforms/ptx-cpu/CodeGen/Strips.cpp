@@ -5,9 +5,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/ptx-cpu/CodeGen/Strips.h"
+#include "platforms/ptx-cpu/CodeGen/Monitor.h"
 #include "platforms/ptx-cpu/CodeGen/RowEmitter.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
+
+#include <numeric>
 
 namespace streamexecutor::ptxcpu {
 
@@ -38,18 +41,31 @@ static bool mayPrecede(const Instruction &I, const Instruction &Last) {
 StripPlan::StripPlan(const Program &P, const RowLayout &Rows,
                      const Liveness &Live, unsigned BlockIndex, bool IsFull,
                      bool IsChecked, llvm::ArrayRef<AddressPattern> Patterns,
-                     llvm::function_ref<bool(size_t)> MustStay)
+                     llvm::ArrayRef<uint32_t> Guards)
     : P(P), Rows(Rows), Instructions(P.Blocks[BlockIndex].Instructions),
-      IsFull(IsFull), IsChecked(IsChecked), Patterns(Patterns) {
+      IsFull(IsFull), IsChecked(IsChecked), Patterns(Patterns), Guards(Guards) {
   IndexSet Needed = Live.getLiveOut(P.Blocks[BlockIndex]);
   for (size_t End = Instructions.size(), Begin = End; End; End = Begin) {
     const Instruction &Last = Instructions[--Begin];
-    const bool Stays = MustStay(Begin),
+    const bool Stays = getGuard(Begin) == InNoStrip,
                IsSliced = !Stays && isFusible(Last, IsChecked);
+    // Guards come before all loads, so what they look at cannot come from one.
+    IndexSet Guarded;
+    auto MayJoin = [&](size_t Index) {
+      const Instruction &I = Instructions[Index];
+      const bool IsNeeded =
+          llvm::any_of(I.Defs, [&](unsigned R) { return Guarded.test(R); });
+      if (getGuard(Index) == InNoStrip ||
+          (IsNeeded && I.Meaning->is(Opcode::Loads)))
+        return false;
+      if (IsNeeded || getGuard(Index) != Unguarded)
+        Liveness::stepBack(I, Guarded);
+      return true;
+    };
+    MayJoin(Begin);
     while (IsSliced && Begin && End - Begin < MaxStripLength &&
-           !MustStay(Begin - 1) &&
            isFusible(Instructions[Begin - 1], IsChecked) &&
-           mayPrecede(Instructions[Begin - 1], Last))
+           mayPrecede(Instructions[Begin - 1], Last) && MayJoin(Begin - 1))
       --Begin;
     // Even alone, an access gains from its pattern, and a shuffle from knowing
     // its constants.
@@ -84,7 +100,7 @@ public:
       : RowEmitter(Plan.P, M, Number,
                    isFusible(Plan.Instructions[S.Begin], Plan.IsChecked),
                    Plan.IsFull, Plan.IsChecked),
-        Rows(Plan.Rows),
+        Plan(Plan), Rows(Plan.Rows),
         Graph(Plan.Instructions.slice(S.Begin, S.End - S.Begin),
               Plan.Patterns.drop_front(Plan.Patterns.empty() ? 0 : S.Begin),
               S.Results) {
@@ -161,7 +177,36 @@ private:
     return toBits(Base - spread(First) != Distances.resize(Base.getBits()));
   }
 
-  /// Declines unless each address that has a pattern fits it.
+  /// Whether a load that fits its pattern is misaligned or leaves its window.
+  Value leavesWindow(const Node &Load, uint32_t Number) {
+    assert(!Load.Pattern.empty() && "only a pattern tells where all lanes are");
+    const Instruction &I = *Load.Source;
+    const uint64_t Bytes =
+        I.Types[0].getBytes() * I.Operands[0].getElements().size();
+    const Value Base = wrap(B.CreateExtractElement(getValue(Load.Uses[0]),
+                                                   uint64_t(0))),
+                First = (findSpace(I) == ptx::Space::Shared
+                             ? SE_FIELD(*this, Shared) +
+                                   Base.resize(32).resize(64, /*IsSigned=*/true)
+                             : Base.resize(64)) +
+                        I.Operands[1].Bits,
+                Window =
+                    SE_FIELD(*this, Windows) + Number * sizeof(AccessWindow),
+                Begin = load(B.getInt64Ty(),
+                             Window + offsetof(AccessWindow, Begin)),
+                End =
+                    load(B.getInt64Ty(), Window + offsetof(AccessWindow, End));
+    const auto [Least, Most] =
+        std::minmax_element(Load.Pattern.begin(), Load.Pattern.end());
+    const int64_t AllBits = std::accumulate(
+        Load.Pattern.begin(), Load.Pattern.end(), int64_t(0), std::bit_or<>());
+    // The first test rules out a sum that wraps.
+    return (First >= End) | (First + *Least).slt(Begin) |
+           (First + (*Most + Bytes) > End) |
+           (((First | AllBits) & (Bytes - 1)) != 0);
+  }
+
+  /// Declines unless each address that has a pattern fits it, and its window.
   void emitGuard() {
     llvm::AllocaInst *Misfits = allocate(B.getIntNTy(Width));
     auto GetMisfits = [&] {
@@ -176,6 +221,13 @@ private:
             Checked.insert({N.Uses[0], N.Pattern}).second) {
           const Value Found = findMisfits(N);
           B.CreateStore(GetMisfits() | Found, Misfits);
+        }
+      for (const Node &N : Graph.Nodes)
+        if (const uint32_t Guard =
+                Plan.getGuard(N.Source - Plan.Instructions.data());
+            Guard != StripPlan::Unguarded) {
+          const Value Leaves = leavesWindow(N, Guard);
+          B.CreateStore(GetMisfits() | Leaves.resize(Width), Misfits);
         }
     });
     returnUnless(GetMisfits() == 0);
@@ -248,6 +300,7 @@ private:
     return Address - Last;
   }
 
+  const StripPlan &Plan;
   const RowLayout &Rows;
   const ValueGraph Graph;
   /// For each node.
@@ -271,7 +324,7 @@ CodeUnit StripPlan::makeUnit() const {
         appendNumbers(Key, Rows.getOffset(R));
       const llvm::ArrayRef<int64_t> Pattern =
           Patterns.empty() ? llvm::ArrayRef<int64_t>() : Patterns[Index];
-      appendNumbers(Key, I.Origin, Pattern.size());
+      appendNumbers(Key, I.Origin, getGuard(Index), Pattern.size());
       for (const int64_t Distance : Pattern)
         appendNumbers(Key, Distance);
     }

@@ -28,13 +28,16 @@ namespace streamexecutor::ptxcpu {
 /// The strips of one block.
 class StripPlan {
 public:
+  /// An instruction's *guard* is one of these, or for a load with a pattern the
+  /// number of an AccessWindow. Its strip declines if it leaves that.
+  static constexpr uint32_t Unguarded = UINT32_MAX, InNoStrip = UINT32_MAX - 1;
+
   /// With \p IsFull, the code is for when all lanes are active. \p Patterns is
-  /// then empty, or has one for each instruction. No strip has one for whose
-  /// position \p MustStay holds.
+  /// then empty, or has one for each instruction. So is \p Guards, always.
   StripPlan(const Program &P, const RowLayout &Rows, const Liveness &Live,
             unsigned BlockIndex, bool IsFull, bool IsChecked,
             llvm::ArrayRef<AddressPattern> Patterns,
-            llvm::function_ref<bool(size_t)> MustStay);
+            llvm::ArrayRef<uint32_t> Guards);
 
   struct Strip {
     /// Among the block's instructions.
@@ -50,6 +53,10 @@ public:
   CodeUnit makeUnit() const;
 
 private:
+  uint32_t getGuard(size_t Index) const {
+    return Guards.empty() ? Unguarded : Guards[Index];
+  }
+
   friend class StripEmitter;
 
   const Program &P;
@@ -57,6 +64,7 @@ private:
   const llvm::ArrayRef<Instruction> Instructions;
   const bool IsFull, IsChecked;
   const llvm::ArrayRef<AddressPattern> Patterns;
+  const llvm::ArrayRef<uint32_t> Guards;
   std::vector<Strip> Strips;
 };
 

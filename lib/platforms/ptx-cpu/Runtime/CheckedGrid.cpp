@@ -99,8 +99,10 @@ private:
     const size_t Before = Running.size();
     for (auto At = Running.begin();
          At != Running.end() && !*Grid.Common.IsLost;)
-      if (const auto Turn = At++; Turn->Runner.run())
+      if (const auto Turn = At++; Turn->Runner.run()) {
+        Turn->Checker.finish();
         Idle.splice(Idle.begin(), Running, Turn);
+      }
     return Running.size() != Before;
   }
 

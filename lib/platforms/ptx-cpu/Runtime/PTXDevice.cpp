@@ -304,6 +304,11 @@ public:
       PTXDevice::destroy(Kind, Handle);
   }
 
+  Error loadModule(const SE_Image &Image, SE_ModuleInfo &Info) override {
+    Checker.noteModule({static_cast<const char *>(Image.Data), Image.Bytes});
+    return PTXDevice::loadModule(Image, Info);
+  }
+
   Error copy(void *Stream, const SE_Copy &Copy) override {
     if (Error E = PTXDevice::copy(Stream, Copy))
       return E;

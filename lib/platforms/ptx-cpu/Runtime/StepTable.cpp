@@ -84,7 +84,7 @@ Error StepTable::link() {
 
 AddressPattern StepTable::observe(const Instruction &I,
                                   const WarpState &W) const {
-  if (Plan || !I.Meaning->is(Opcode::Loads | Opcode::Stores))
+  if (!I.Meaning->is(Opcode::Loads | Opcode::Stores))
     return {};
   const Operand &Address = I.Operands[I.Meaning->is(Opcode::Loads)];
   if (Address.Width != 32 && Address.Width != 64)
@@ -109,10 +109,12 @@ bool StepTable::runSample(unsigned Index, WarpState &W, uint64_t Weight) {
   Work.fetch_add(Weight * (Instructions.size() + 1), std::memory_order_relaxed);
   std::vector<AddressPattern> Patterns(IsFull ? Instructions.size() : 0);
   for (size_t I = 0; I < Instructions.size(); ++I) {
-    if (IsFull)
+    const Step &Single = Blocks[Index].Singles[I];
+    // A watched access with no pattern stays out of the strips.
+    if (const Watch *X = CheckPlan::getWatch(Single);
+        IsFull && (!X || X->hasOpenWindow(*W.Block)))
       Patterns[I] = observe(Instructions[I], W);
-    if (const Step &Single = Blocks[Index].Singles[I];
-        Single.Code && !Single.Code(W, Single.Data))
+    if (Single.Code && !Single.Code(W, Single.Data))
       return false;
   }
 
@@ -145,9 +147,15 @@ Error StepTable::addStrips(unsigned Index, bool IsFull, Profile &Known) {
   Known.Assumed = Known.Seen;
   const llvm::ArrayRef<Step> Singles(Blocks[Index].Singles,
                                      P.Blocks[Index].Instructions.size());
-  const StripPlan Fused(
-      P, Rows, Live, Index, IsFull, Options.emitsChecks(), Known.Assumed,
-      [&](size_t At) { return CheckPlan::isWatch(Singles[At]); });
+  std::vector<uint32_t> Guards(Singles.size(), StripPlan::Unguarded);
+  for (size_t At = 0; At < Singles.size(); ++At)
+    if (const Watch *X = CheckPlan::getWatch(Singles[At]))
+      Guards[At] =
+          IsFull && X->Action == Watch::Load && !Known.Assumed[At].empty()
+              ? X->Read
+              : StripPlan::InNoStrip;
+  const StripPlan Fused(P, Rows, Live, Index, IsFull, Options.emitsChecks(),
+                        Known.Assumed, Guards);
   if (Fused.getStrips().empty())
     return Error::success();
   Expected<LoadedCode> Loaded = Fused.makeUnit().load();
