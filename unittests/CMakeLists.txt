@@ -3,6 +3,10 @@ find_package(GTest 1.11 REQUIRED)
 # Tests gain nothing from more, and it halves the time to build them.
 add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
 include_directories(.)
+# Compiling each file alone is there to check the product's includes.
+if(SE_SANITIZE)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
 
 add_library(SETesting STATIC Conformance/Kernels.cpp Conformance/RandomBodies.cpp
             Conformance/RandomKernels.cpp Conformance/Testing.cpp)

@@ -52,6 +52,8 @@ if(NOT SE_SANITIZE)
   # One run covers the checked mode and processors with no masks.
   se_add_test(oracle.ptx-cpu-checked ${Command} ptx-cpu
               ENVIRONMENT SE_PTX_CPU_CHECKED=1 SE_PTX_CPU_FEATURES=-avx512f)
+  # No case may give a finding.
+  se_add_test(oracle.ptx-cpu-hazards ${Command} ptx-cpu ENVIRONMENT SE_CHECK=1)
   foreach(Tier steps strips whole)
     se_add_test(oracle.ptx-cpu-${Tier} ${Command} ptx-cpu
                 ENVIRONMENT SE_PTX_CPU_TIER=${Tier} SE_PTX_CPU_FEATURES=-avx512f)

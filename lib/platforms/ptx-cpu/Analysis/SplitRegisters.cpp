@@ -112,9 +112,10 @@ private:
     };
     auto Write = [&](unsigned R) { return Latest[R] = addValue(R); };
     for (Instruction &I : B.Instructions) {
-      assert(!I.Meaning->is(Opcode::Accumulates) && "no lowering does that");
+      // What accumulates stays in its register.
       const bool HasResult =
-          !I.Operands.empty() && !I.Meaning->is(Opcode::NoResult);
+          !I.Operands.empty() &&
+          !I.Meaning->is(Opcode::NoResult | Opcode::Accumulates);
       for (Operand &O : llvm::drop_begin(I.Operands, HasResult))
         replace(O, Read);
       if (HasResult)

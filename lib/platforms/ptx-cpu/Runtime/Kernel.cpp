@@ -6,6 +6,7 @@
 
 #include "platforms/ptx-cpu/Runtime/Kernel.h"
 #include "Support/Structs.h"
+#include "platforms/ptx-cpu/Analysis/SplitRegisters.h"
 #include "platforms/ptx-cpu/CodeGen/WholeKernel.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -50,6 +51,9 @@ Kernel::Kernel(const Symbols &Module, const ptx::Function &Declaration,
 Expected<std::unique_ptr<Kernel>>
 Kernel::create(const Symbols &Module, const ptx::Function &Declaration,
                Program Flat, Settings Options) {
+  // The checker follows pointers by their registers.
+  if (Options.FindsHazards)
+    Flat = splitRegisters(std::move(Flat));
   std::unique_ptr<Kernel> Made(
       new Kernel(Module, Declaration, std::move(Flat), Options));
   if (Error E =
