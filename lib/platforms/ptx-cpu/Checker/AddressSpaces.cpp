@@ -194,6 +194,10 @@ std::optional<MemoryPlace> AddressSpaces::place(const WarpState &W,
              Where = "of local memory";
            return Where + ", which is " + Flaw.str();
          });
+  // Another block's memory is still there.
+  if (Place.isShared() && Place.Rank != W.Block->ClusterRank &&
+      Address % Wanted.Alignment == 0)
+    return Place;
   return std::nullopt;
 }
 
