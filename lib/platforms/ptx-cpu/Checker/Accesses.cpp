@@ -93,23 +93,25 @@ bool ClusterChecker::keepsValue(const WarpState &W, const Instruction &Store,
                                 unsigned Lane, uint64_t Address,
                                 unsigned Bytes) const {
   const ptx::Type T = Store.Types[0];
-  auto GetByte = [&](unsigned Of, uint64_t Offset) {
-    const Operand &Element =
-        Store.Operands[1].getElements()[Offset / T.getBytes()];
-    return static_cast<char>(Values.read(W, Element, Of, T) >>
-                             Offset % T.getBytes() * 8);
+  auto GetBytes = [&](unsigned Of) {
+    std::array<char, 32> All = {};
+    char *Next = All.data();
+    for (const Operand &Element : Store.Operands[1].getElements()) {
+      const RegisterBits Value = Values.read(W, Element, Of, T);
+      Next = std::copy_n(reinterpret_cast<const char *>(&Value), T.getBytes(),
+                         Next);
+    }
+    return All;
   };
   // What an earlier lane stores is not in memory yet.
   const uint64_t Start = Located.Addresses[Lane];
-  std::optional<unsigned> Earlier;
-  for (unsigned Other = Lane; Other-- && !Earlier;)
+  const uint64_t Offset = Address - Start;
+  for (unsigned Other = Lane; Other--;)
     if ((W.Mask >> Other & 1) && Located.Addresses[Other] == Start)
-      Earlier = Other;
-  for (uint64_t At = Address; At < Address + Bytes; ++At)
-    if (GetByte(Lane, At - Start) != (Earlier ? GetByte(*Earlier, At - Start)
-                                              : *reinterpret_cast<char *>(At)))
-      return false;
-  return true;
+      return std::memcmp(&GetBytes(Lane)[Offset], &GetBytes(Other)[Offset],
+                         Bytes) == 0;
+  return std::memcmp(&GetBytes(Lane)[Offset], reinterpret_cast<char *>(Address),
+                     Bytes) == 0;
 }
 
 void ClusterChecker::findRaces(const WarpState &W, const Watch &X,

@@ -111,10 +111,8 @@ bool ClusterChecker::run(WarpState &W, const Watch &X) {
     useOperands(W, X);
 
   if (X.Action <= Watch::Atomic) {
-    if (X.Action != Watch::Load) {
+    if (X.Action != Watch::Load)
       checkSkipping(W, X);
-      Races.noteWrite({W, W.Mask}, X.Write);
-    }
     access(W, X);
   } else if (X.Action == Watch::Matrix) {
     Values.transfer(W, I, *X.Plain);
@@ -185,8 +183,7 @@ void ClusterChecker::checkMembers(const WarpState &W, const Instruction &I) {
     return;
   const Operand &Members = I.Operands.back();
   const uint32_t Missing = W.Block->Live[W.Warp] & ~(W.Mask | W.Guests);
-  if (Members.isConstant() && !(W.Mask & ~Members.Bits) &&
-      !(Missing & Members.Bits))
+  if (!Missing && Values.namesAll(W, Members))
     return;
   W.forEachActive([&](unsigned Lane) {
     const uint32_t Mask = Values.read(W, Members, Lane);

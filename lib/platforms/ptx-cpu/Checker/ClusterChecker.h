@@ -51,8 +51,10 @@ public:
   UndefinedValues &getUndefined(const WarpState &W) {
     return getWarp(W).Undefined;
   }
-  /// Whether block \p Index has a use for any of the warp's undefined values.
-  bool needsTracking(WarpState &W, unsigned Index) const {
+  /// The warp comes to block \p Index of the program. Returns whether it has
+  /// undefined values that are still needed.
+  bool enter(WarpState &W, unsigned Index) {
+    Races.noteVisit({W, W.Mask}, Index);
     if (LLVM_LIKELY(W.Undefined->empty()))
       return false;
     W.Undefined->prune(~W.Block->Live[W.Warp], W.Mask,

@@ -16,28 +16,25 @@ namespace streamexecutor::ptxcpu {
 constexpr uint64_t HeapAlignment = 256, MaxPadding = 64 << 10;
 /// Each of its parts is a NaN, and it is no address.
 constexpr uint64_t UsualPoison = 0xFFF9'7FA7'FFB5'7FD3;
-/// A larger block keeps the system's zeros, so that only the pages which are
-/// used take memory.
-constexpr uint64_t MaxPoisonedBytes = 256 << 20;
 
-HeapBlock::HeapBlock(uint64_t Bytes, KindTy Kind)
+HeapBlock::HeapBlock(uint64_t Bytes, KindTy Kind, bool IsPoisoned)
     : Bytes(Bytes), Padding(llvm::alignTo(std::min(Bytes / 8 + 1, MaxPadding),
                                           HeapAlignment)),
-      Poison(Bytes <= MaxPoisonedBytes ? UsualPoison : 0), Kind(Kind),
+      Poison(IsPoisoned ? UsualPoison : 0), Kind(Kind),
       Memory(std::calloc(Bytes + 2 * Padding + HeapAlignment, 1), std::free),
       States(Kind == OnHost ? nullptr : std::calloc(Bytes + 1, 1), std::free),
       IsAllDefined(Kind == OnHost) {}
 
-std::shared_ptr<HeapBlock> HeapBlock::create(uint64_t Bytes, KindTy Kind) {
+std::shared_ptr<HeapBlock> HeapBlock::create(uint64_t Bytes, KindTy Kind,
+                                             bool IsPoisoned) {
   std::shared_ptr<HeapBlock> Made(
-      Bytes < INT64_MAX / 2 ? new HeapBlock(Bytes, Kind) : nullptr);
+      Bytes < INT64_MAX / 2 ? new HeapBlock(Bytes, Kind, IsPoisoned) : nullptr);
   if (!Made || !Made->Memory || (Kind != OnHost && !Made->States))
     return nullptr;
   Made->Begin =
       llvm::alignAddr(Made->Memory.get(), llvm::Align(HeapAlignment)) +
       Made->Padding;
-  if (auto *Words = reinterpret_cast<uint64_t *>(Made->Begin);
-      Made->Poison && Kind != OnHost) {
+  if (auto *Words = reinterpret_cast<uint64_t *>(Made->Begin); IsPoisoned) {
     cpu::askForHugePages(Words, Bytes);
     std::fill_n(Words, llvm::divideCeil(Bytes, sizeof(*Words)), Made->Poison);
   }
@@ -81,14 +78,18 @@ void HeapBlock::setStates(uint64_t Address, llvm::ArrayRef<ByteState> New) {
 }
 
 void *Heap::allocate(uint64_t Bytes, HeapBlock::KindTy Kind) {
-  std::shared_ptr<HeapBlock> Made = HeapBlock::create(Bytes, Kind);
+  const bool IsPoisoned = Kind != HeapBlock::OnHost &&
+                          Bytes <= MaxPoisonedBytes &&
+                          PoisonedBytes + Bytes <= MaxPoisonedBytes;
+  std::shared_ptr<HeapBlock> Made = HeapBlock::create(Bytes, Kind, IsPoisoned);
   const std::lock_guard Lock(Mutex);
   if (!Made) {
     forgetFreed(0);
-    Made = HeapBlock::create(Bytes, Kind);
+    Made = HeapBlock::create(Bytes, Kind, IsPoisoned);
   }
   if (!Made)
     return nullptr;
+  PoisonedBytes += IsPoisoned ? Bytes : 0;
   Blocks.emplace(Made->Begin, Made);
   return reinterpret_cast<void *>(Made->Begin);
 }
@@ -100,6 +101,7 @@ bool Heap::free(const void *Memory) {
     return false;
   HeapBlock &Block = *Found->second;
   Block.GoneSince = 0;
+  PoisonedBytes -= Block.Poison ? Block.Bytes : 0;
   Freed.push_back(Block.Begin);
   FreedBytes += Block.Bytes + 2 * Block.Padding;
   forgetFreed(MaxFreedBytes);

@@ -29,8 +29,11 @@ class HeapBlock {
 public:
   enum KindTy : uint8_t { OnDevice, FromKernel, OnHost };
 
-  /// Null if there is too little memory.
-  static std::shared_ptr<HeapBlock> create(uint64_t Bytes, KindTy Kind);
+  /// Null if there is too little memory. Unless \p IsPoisoned, the system's
+  /// zeros serve as the poison, so that only the pages which are used take
+  /// memory.
+  static std::shared_ptr<HeapBlock> create(uint64_t Bytes, KindTy Kind,
+                                           bool IsPoisoned);
 
   uint64_t getBegin() const { return Begin; }
   uint64_t getBytes() const { return Bytes; }
@@ -65,7 +68,7 @@ private:
   friend class Heap;
   using Owner = std::unique_ptr<void, void (*)(void *)>;
 
-  HeapBlock(uint64_t Bytes, KindTy Kind);
+  HeapBlock(uint64_t Bytes, KindTy Kind, bool IsPoisoned);
   ByteState *locate(uint64_t Address) const {
     return static_cast<ByteState *>(States.get()) + (Address - Begin);
   }
@@ -109,11 +112,14 @@ public:
   std::string getOrigin(const HeapBlock &Block) const;
 
 private:
-  static constexpr uint64_t MaxFreedBytes = 256 << 20;
+  static constexpr uint64_t MaxFreedBytes = 256 << 20,
+                            MaxPoisonedBytes = 1 << 30;
 
   void forgetFreed(uint64_t BytesToKeep);
 
   std::atomic<uint64_t> Now{1};
+  /// Of the blocks that are not freed.
+  std::atomic<uint64_t> PoisonedBytes{0};
   mutable std::mutex Mutex;
   /// The rest is guarded by Mutex. Blocks are listed by their first bytes.
   std::map<uint64_t, std::shared_ptr<HeapBlock>> Blocks;

@@ -13,31 +13,30 @@ namespace streamexecutor::ptxcpu {
 void LoadUses::index() {
   const Program &P = Plan.getProgram();
   Users.resize(P.RegisterBits.size());
-  for (const Block &B : P.Blocks) {
+  for (unsigned Index = 0; Index < P.Blocks.size(); ++Index) {
+    const Block &B = P.Blocks[Index];
     if (B.Condition.Kind == Operand::Register)
-      Users[B.Condition.Index].push_back(nullptr);
+      Users[B.Condition.Index].emplace_back(nullptr, Index);
     for (const Instruction &I : B.Instructions)
       for (const unsigned R : I.Uses)
-        Users[R].push_back(&I);
+        Users[R].emplace_back(&I, Index);
   }
   for (const Watch &X : Plan.getWatches())
     if (X.Action == Watch::Load)
       Loads[X.Read] = X.Watched;
-    else if (X.Action <= Watch::Atomic)
-      WriteSites[X.Watched] = X.Write;
 }
 
 LoadUses::Ends LoadUses::follow(const Instruction &Load) const {
   Ends Found;
   llvm::SetVector<unsigned> Reached(Load.Defs.begin(), Load.Defs.end());
   for (size_t Next = 0; Next < Reached.size(); ++Next)
-    for (const Instruction *User : Users[Reached[Next]]) {
-      if (const auto Write = WriteSites.find(User); Write != WriteSites.end())
-        Found.Writes.push_back(Write->second);
-      else if (!User || User->Defs.empty() ||
-               !User->Meaning->is(Opcode::Pure | Opcode::Loads |
-                                  Opcode::Collective))
-        return {};
+    for (const auto &[User, Index] : Users[Reached[Next]]) {
+      if (!User || User->Defs.empty() ||
+          !User->Meaning->is(Opcode::Pure | Opcode::Loads |
+                             Opcode::Collective)) {
+        Found.Blocks.push_back(Index);
+        continue;
+      }
       Found.CrossesLanes |= User->Meaning->is(Opcode::Collective);
       Reached.insert(User->Defs.begin(), User->Defs.end());
     }

@@ -17,9 +17,9 @@ public:
   explicit LoadUses(const CheckPlan &Plan) : Plan(Plan) {}
 
   struct Ends {
-    /// The sites of the writes that it may reach. If there are none, it has
-    /// some other effect, or none that is known.
-    llvm::SmallVector<uint32_t, 2> Writes;
+    /// The blocks of the program in which it may have an effect, such as a
+    /// store or a branch. It is empty for a read that is no plain load.
+    llvm::SmallVector<unsigned, 2> Blocks;
     /// Whether it may reach them in another lane.
     bool CrossesLanes = false;
   };
@@ -32,9 +32,9 @@ private:
   Ends follow(const Instruction &Load) const;
 
   const CheckPlan &Plan;
-  /// For each register. A null instruction stands for a branch.
-  std::vector<llvm::SmallVector<const Instruction *, 2>> Users;
-  llvm::DenseMap<const Instruction *, uint32_t> WriteSites;
+  /// For each register, its users and their blocks. Null stands for a branch.
+  std::vector<llvm::SmallVector<std::pair<const Instruction *, unsigned>, 2>>
+      Users;
   llvm::DenseMap<uint32_t, const Instruction *> Loads;
   std::map<uint32_t, Ends> Known;
 };

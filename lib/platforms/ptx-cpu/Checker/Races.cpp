@@ -149,7 +149,7 @@ void RaceFinder::judge(const Accesses &A, PastAccess Past, unsigned Lane,
                    Read = Site.isWrite() ? Past : Now,
                    Write = Site.isWrite() ? Now : Past;
   if (IsInCluster && A.Place.isGlobal() &&
-      !Launch.Uses.find(Read.getSite()).Writes.empty())
+      !Launch.Uses.find(Read.getSite()).Blocks.empty())
     Held.insert(
         {{Read.Who, Write.getSite()},
          {A.Warp, A.Site, Lane, *A.Place.Within, Address, Past, Advice}});
@@ -159,7 +159,8 @@ void RaceFinder::judge(const Accesses &A, PastAccess Past, unsigned Lane,
 
 void RaceFinder::start(size_t BlockCount, size_t WarpCount) {
   WarpsPerBlock = WarpCount;
-  Writers.assign(BlockCount * WarpCount * Launch.Sites.size(), 0);
+  ProgramBlocks = Launch.Plan.getProgram().Blocks.size();
+  Visitors.assign(BlockCount * WarpCount * ProgramBlocks, 0);
 }
 
 bool RaceFinder::mayBeUsed(PastAccess Load, bool IsWriteLaterInWarp) {
@@ -170,8 +171,8 @@ bool RaceFinder::mayBeUsed(PastAccess Load, bool IsWriteLaterInWarp) {
                       Ends.CrossesLanes && !IsWriteLaterInWarp
                           ? UINT32_MAX
                           : 1U << Thread % WarpSize);
-  return llvm::any_of(Ends.Writes, [&](uint32_t Site) {
-    return getWriters(Users, Site) & Users.Mask;
+  return llvm::any_of(Ends.Blocks, [&](unsigned Index) {
+    return getVisitors(Users, Index) & Users.Mask;
   });
 }
 

@@ -41,9 +41,9 @@ public:
 
   void start(size_t BlockCount, size_t WarpCount);
   void check(const Accesses &A, llvm::ArrayRef<AccessRun> Runs);
-  /// The lanes run a store or an atomic, to any memory.
-  void noteWrite(LaneSet Lanes, uint32_t Site) {
-    getWriters(Lanes, Site) |= Lanes.Mask;
+  /// The lanes run block \p Index of the program.
+  void noteVisit(LaneSet Lanes, unsigned Index) {
+    getVisitors(Lanes, Index) |= Lanes.Mask;
   }
   /// Reports the races that were held, and count.
   void finish();
@@ -59,10 +59,10 @@ private:
     llvm::StringRef Advice;
   };
 
-  uint32_t &getWriters(LaneSet Lanes, uint32_t Site) {
-    return Writers[(Lanes.getRank() * WarpsPerBlock + Lanes.getWarp()) *
-                       Launch.Sites.size() +
-                   Site];
+  uint32_t &getVisitors(LaneSet Lanes, unsigned Index) {
+    return Visitors[(Lanes.getRank() * WarpsPerBlock + Lanes.getWarp()) *
+                        ProgramBlocks +
+                    Index];
   }
   /// Whether the thread that made \p Load may have used what it read.
   bool mayBeUsed(PastAccess Load, bool IsWriteLaterInWarp);
@@ -79,9 +79,9 @@ private:
   const Ordering &Order;
   const AddressSpaces &Spaces;
 
-  size_t WarpsPerBlock = 0;
-  /// For each warp and site, the lanes that have written there.
-  std::vector<uint32_t> Writers;
+  size_t WarpsPerBlock = 0, ProgramBlocks = 0;
+  /// For each warp and block of the program, the lanes that have run it.
+  std::vector<uint32_t> Visitors;
   /// By the PastAccess::Who of the load, and the site of the write.
   llvm::MapVector<std::pair<uint32_t, uint32_t>, HeldRace> Held;
 };

@@ -6,7 +6,7 @@
 
 #include "platforms/ptx-cpu/Checker/ValueTracker.h"
 
-#include "llvm/Support/FormatVariadic.h"
+#include <numeric>
 
 namespace streamexecutor::ptxcpu {
 
@@ -46,7 +46,17 @@ RegisterBits ValueTracker::read(const WarpState &W, const Operand &O,
     return encodeConstant(O.Bits, O.Kind, T);
   if (O.Kind != Operand::Register)
     return 0;
-  return getLaneOfRow(W.read<char>(getRow(O.Index)), O.Width, Lane) + O.Bits;
+  const Row Values = getRow(O.Index);
+  return O.Width > 64 ? getLaneOfRow(W.read<char>(Values), O.Width, Lane)
+                      : W.get(Values, Lane) + O.Bits;
+}
+
+bool ValueTracker::namesAll(const WarpState &W, const Operand &Members) const {
+  if (Members.Kind != Operand::Register)
+    return uint32_t(Members.Bits) == UINT32_MAX;
+  const uint32_t *Masks = W.read<uint32_t>(getRow(Members.Index));
+  return std::accumulate(Masks, Masks + WarpSize, UINT32_MAX,
+                         std::bit_and<>()) == UINT32_MAX;
 }
 
 //===----------------------------------------------------------------------===//
@@ -278,8 +288,7 @@ void ValueTracker::shuffle(WarpState &W, const Instruction &I, const Step &S) {
   const Operand Members =
       I.has(Mod::Sync) ? I.Operands[4] : Operand::makeInteger(UINT32_MAX);
   llvm::SmallVector<std::pair<unsigned, UndefinedValue>, 0> Undefined;
-  if (W.Mask != UINT32_MAX || !Members.isConstant() ||
-      uint32_t(Members.Bits) != UINT32_MAX || !W.Undefined->empty())
+  if (W.Mask != UINT32_MAX || !namesAll(W, Members) || !W.Undefined->empty())
     W.forEachActive([&](unsigned Lane) {
       const unsigned From = findShuffleSource(
           I, Lane, read(W, I.Operands[2], Lane), read(W, I.Operands[3], Lane));

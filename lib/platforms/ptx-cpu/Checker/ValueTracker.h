@@ -28,6 +28,8 @@ public:
   /// One lane's value of a register or a constant, which has the type \p T.
   RegisterBits read(const WarpState &W, const Operand &O, unsigned Lane,
                     ptx::Type T = U32) const;
+  /// Whether a mask of members names the whole warp in every lane.
+  bool namesAll(const WarpState &W, const Operand &Members) const;
   Row getRow(unsigned Register) const {
     return {nullptr, Launch.Plan.getRows().getOffset(Register),
             uint8_t(P.RegisterBits[Register])};

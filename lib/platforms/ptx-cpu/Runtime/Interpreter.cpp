@@ -112,7 +112,7 @@ private:
 
   bool runChecked(unsigned Index, bool HasSteps) {
     auto &Checker = static_cast<ClusterChecker &>(*W.Block->Checker);
-    if (!Checker.needsTracking(W, Index) && (!HasSteps || runSteps(Index)))
+    if (!Checker.enter(W, Index) && (!HasSteps || runSteps(Index)))
       return true;
     return !W.Block->HasFailed &&
            Checker.runTracking(W, Index, Owner.Steps.getSingles(Index));
