@@ -183,6 +183,26 @@ TEST_F(InKernels, ABufferThatIsGivenTwiceIsNotOnlyRead) {
   EXPECT_HAS(takeFindings(S.thenLaunch(63, 1, Shift, Both, Both)), "race: ");
 }
 
+TEST_F(InKernels, AWriterThatReadLastStillRacesWithEarlierReaders) {
+  auto Clear = [](const std::string &Barrier) {
+    return find(
+        "st.shared.u32 [tile], 1; bar.sync 0; ld.shared.u32 %r1, [tile];" +
+        Barrier + "setp.eq.u32 %q, %t, 63; @%q st.shared.u32 [tile], 0;");
+  };
+  EXPECT_EQ(Clear("bar.sync 0;"), "");
+  EXPECT_HAS(Clear("bar.warp.sync -1;"), "Nothing orders the two warps");
+}
+
+TEST_F(InKernels, AtomicsBetweenBarriersRaceOnlyWithWeakAccesses) {
+  auto Peek = [](const std::string &Order) {
+    return find("st.shared.u32 [tile], 0; bar.sync 0; red.shared.add.u32 "
+                "[tile], 1; ld" +
+                Order + ".shared.u32 %r1, [tile];");
+  };
+  EXPECT_EQ(Peek(".relaxed.gpu"), "");
+  EXPECT_HAS(Peek(""), "race: ");
+}
+
 TEST_F(InKernels, OneBufferMayBeReachedFromAnothersPointer) {
   EXPECT_EQ(
       find("sub.u64 %d1, %b, %a; shr.s64 %d1, %d1, 2; shl.b64 %d1, %d1, 2;"

@@ -224,6 +224,35 @@ def test_a_launch_raises_the_checkers_findings(cpu, tmp_path):
     assert f"stream-race: launch of clear at {tmp_path}/program.py:14 " in output
 
 
+def test_findings_inside_a_kernel_name_its_lines(cpu, tmp_path):
+    code = """
+        import streamexecutor.triton, torch, triton, triton.language as tl
+        streamexecutor.triton.use("ptx-cpu")
+
+        @triton.jit
+        def double(x, N: tl.constexpr):
+            place = x + tl.arange(0, N)
+            tl.store(place, 2 * tl.load(place))
+
+        whole = torch.ones(16)
+        x = se.Device("ptx-cpu").allocate(4, "float32")
+        for grid, array in ((1, whole[:4]), (2, whole[:4]), (1, whole[:3]), (1, x)):
+            try:
+                double[(grid,)](array, N=4)
+                print("sound")
+            except se.Error as error:
+                print(error.cause.splitlines()[1])
+    """
+    sound, race, bounds, unwritten = run_python(
+        tmp_path, code, SE_CHECK="1"
+    ).splitlines()
+    assert sound == "sound"
+    assert race.startswith("race: ") and "block (1, 0, 0)" in race
+    assert bounds.startswith("bounds: ") and "offset 12 of parameter 0" in bounds
+    assert unwritten.startswith("unwritten: ")
+    assert all(f"{tmp_path}/program.py:" in text for text in (race, bounds, unwritten))
+
+
 def test_descriptors_before_hopper(cpu, tmp_path):
     code = """
         import streamexecutor.triton, triton, triton.language as tl
