@@ -210,17 +210,17 @@ TEST_F(InKernels, OneBufferMayBeReachedFromAnothersPointer) {
       "");
 }
 
-TEST_F(InKernels, AStoreOutOfBoundsIsSkippedAndTheRestRuns) {
+TEST_F(InKernels, AStoreOutOfBoundsIsMadeOnlyInALiveBuffer) {
   const Device Dev = open();
-  std::vector<int> Both(8, -1);
-  const Ints Front = must(Dev.borrowMemory(Both.data(), 4)),
-             Back = must(Dev.borrowMemory(Both.data() + 4, 4));
+  std::vector<int> All(8, -1);
+  const Ints Front = must(Dev.borrowMemory(All.data(), 4)),
+             Back = must(Dev.borrowMemory(All.data() + 6, 1));
   Stream S = must(Dev.createStream());
   EXPECT_HAS(
       takeFindings(S.thenLaunch(
-          6, 1, load("mov.u32 %r1, %t;" + std::string(StoreOwn)), Back, Front)),
+          8, 1, load("mov.u32 %r1, %t;" + std::string(StoreOwn)), Back, Front)),
       "thread (4, 0, 0) of block (0, 0, 0)");
-  EXPECT_EQ(Both, (std::vector{0, 1, 2, 3, -1, -1, -1, -1}));
+  EXPECT_EQ(All, (std::vector{0, 1, 2, 3, -1, -1, 6, -1}));
 }
 
 } // namespace

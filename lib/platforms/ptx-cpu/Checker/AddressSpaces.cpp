@@ -208,11 +208,14 @@ AddressSpaces::placeInGlobal(const WarpState &W, const Watch &X, unsigned Lane,
   const uint64_t Address = Wanted.Address, Bytes = Wanted.Bytes;
   const Region *Within = Bounds.find(X.Pointer, Address, Bytes);
   if (!Within) {
-    const bool LeavesSlice = Bounds.leavesSlice(X.Pointer, Address, Bytes);
     const PointerBounds::Flaw Flaw = Bounds.explain(X.Pointer, Address, Bytes);
     report(Flaw.Kind, W, Lane, Bytes, [&] { return Flaw.Text; });
-    if (LeavesSlice)
-      Within = Bounds.find(PointerBounds::NoRegister, Address, Bytes);
+    // An access to a live buffer harms only the program's own data, so it is
+    // made.
+    if (const Region *Other =
+            Bounds.find(PointerBounds::NoRegister, Address, Bytes);
+        Other && (Other->Begin || Flaw.Kind == Hazard::Slice))
+      Within = Other;
   }
   if (!Within)
     return !X.MayWriteGlobal && Address % Wanted.Alignment == 0 &&

@@ -31,9 +31,9 @@ struct AccessRun {
 ///
 /// It remembers, for each cell of memory and each kind of access, the latest
 /// access, and one earlier access that may not be over by then. Of several
-/// such, it keeps the one that is farthest from the latest. So it misses no
+/// such, it keeps the one that is farthest from the latest. That shows every
 /// race that barriers of warps and blocks leave open. Where flags or mbarriers
-/// order some of three or more readers but not the rest, it may.
+/// order some of three or more readers but not the rest, one may be missed.
 ///
 /// A page's cells are as wide as its narrowest access, from 1 to 16 bytes.
 class History {

@@ -279,7 +279,7 @@ void Ordering::fence(LaneSet Lanes, Scope Reach, bool Acquires, bool Releases) {
     if (Releases) {
       Clock All = Known.Over;
       All.join(News.Over);
-      std::fill_n(News.Fenced, Reach + 1, All);
+      std::fill_n(News.Fenced.begin(), Reach + 1, All);
     }
     learn(Lanes.only(Lane), News);
   });

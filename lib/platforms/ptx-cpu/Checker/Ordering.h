@@ -38,7 +38,7 @@ struct LaneSet {
 
 /// What strong writes have released at one address.
 struct Signal {
-  Clock Released[ScopeCount];
+  std::array<Clock, ScopeCount> Released;
   /// The block and the cluster that the first two are for.
   uint64_t Owners[DeviceScope] = {};
 };
@@ -167,9 +167,9 @@ private:
 
     Clock Over;
     /// What a relaxed write releases, thanks to an earlier fence.
-    Clock Fenced[ScopeCount];
+    std::array<Clock, ScopeCount> Fenced;
     /// What relaxed reads have seen released, and a later fence acquires.
-    Clock Observed[ScopeCount];
+    std::array<Clock, ScopeCount> Observed;
   };
 
   /// A thread knows what its block, its warp and its own lane do.
@@ -184,7 +184,7 @@ private:
     uint32_t ClusterParity = 0;
     /// When each lane committed its latest groups of copies, of bulk copies and
     /// of products. Each is empty or has all lanes.
-    std::vector<llvm::SmallVector<Tick, 4>> Commits[3];
+    std::array<std::vector<llvm::SmallVector<Tick, 4>>, 3> Commits;
   };
 
   struct BlockOrder {

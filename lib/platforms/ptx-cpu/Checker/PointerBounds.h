@@ -61,8 +61,6 @@ public:
   /// Why find() gave null.
   Flaw explain(unsigned Register, uint64_t Address, uint64_t Bytes) const;
 
-  /// Whether the bytes only lie outside a slice, and not outside its buffer.
-  bool leavesSlice(unsigned Register, uint64_t Address, uint64_t Bytes) const;
   /// A static variable in shared memory.
   struct Variable {
     uint64_t Offset, Bytes;
@@ -88,6 +86,8 @@ private:
   bool isGone(const Region &R) const {
     return R.Backing && !R.IsHeld && R.Backing->isGoneFor(QueuedAt);
   }
+  /// Whether the bytes only lie outside a slice, and not outside its buffer.
+  bool leavesSlice(unsigned Register, uint64_t Address, uint64_t Bytes) const;
   const Region *findAnywhere(uint64_t Address, uint64_t Bytes);
   const Region &findNearestRoot(uint64_t Roots, uint64_t Address) const;
   size_t getParameter(uint64_t Offset) const;

@@ -187,9 +187,11 @@ private:
   ResultList Results;
 };
 
+template <typename T> constexpr unsigned countBits() { return 8 * sizeof(T); }
+
 #define SE_FIELD(E, Member)                                                    \
   (E).getField(offsetof(BlockState, Member),                                   \
-               8 * sizeof(decltype(BlockState::Member)))
+               countBits<decltype(BlockState::Member)>())
 
 } // namespace streamexecutor::ptxcpu
 
