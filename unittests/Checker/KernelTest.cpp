@@ -203,6 +203,18 @@ TEST_F(InKernels, AtomicsBetweenBarriersRaceOnlyWithWeakAccesses) {
   EXPECT_HAS(Peek(""), "race: ");
 }
 
+TEST_F(InKernels, AccessesOfWholeWarpsKeepTheirLanes) {
+  auto ReadBack = [](const std::string &Other) {
+    return find("mad.wide.u32 %d0, %t, 4, %a; st.global.u32 [%d0], %t; xor.b32 "
+                "%r0, %t, " +
+                Other +
+                "; mad.wide.u32 %d0, %r0, 4, %a; ld.global.u32 %r1, [%d0];");
+  };
+  EXPECT_EQ(ReadBack("0"), "");
+  EXPECT_HAS(ReadBack("5"), "and thread (5, 0, 0) of block (0, 0, 0) writes");
+  EXPECT_HAS(ReadBack("32"), "Nothing orders the two warps");
+}
+
 TEST_F(InKernels, OneBufferMayBeReachedFromAnothersPointer) {
   EXPECT_EQ(
       find("sub.u64 %d1, %b, %a; shr.s64 %d1, %d1, 2; shl.b64 %d1, %d1, 2;"

@@ -76,8 +76,9 @@ bool History::narrowCells(Page &P, unsigned CellShift) {
       if (!allocate(New, CellShift))
         return false;
       for (unsigned Cell = 0; Cell < PageBytes >> CellShift; ++Cell) {
-        New.When[Cell] = Old.When[Cell >> (P.CellShift - CellShift)];
-        New.Who[Cell] = Old.Who[Cell >> (P.CellShift - CellShift)];
+        const PastAccess Past = P.get(Old, Cell << CellShift);
+        New.When[Cell] = Past.When;
+        New.Who[Cell] = Past.Who;
       }
     }
   P = Narrow;
@@ -157,13 +158,39 @@ void History::visit(const Visitor &V, Page &P, const Span &S) {
     record<IsDense>(V, P, S);
 }
 
+bool History::visitAsWarp(const Visitor &V, const AccessRun &Run) {
+  const unsigned Shift = Run.LaneShift + PastAccess::LaneBits;
+  if (Run.LaneShift > MaxCellShift || Run.Bytes != 1U << Shift ||
+      (Run.Address & (Run.Bytes - 1)))
+    return false;
+  Page &P = getPage(Run.Address >> PageShift);
+  if (!P.Kinds)
+    P.CellShift = Shift;
+  if (P.CellShift != Shift || (V.Wanted & P.Kinds))
+    return false;
+  // Each lane is as far from its cell's last user as lane 0 is.
+  const Span S = {Run, Run.Address, uint32_t(Run.Address % PageBytes >> Shift),
+                  0,   1,           Shift};
+  for (unsigned Kinds = V.Rivals & P.Kinds; Kinds; Kinds &= Kinds - 1)
+    for (const Plane *Planes : {P.Latest, P.Earlier})
+      if (const Plane &Past = Planes[__builtin_ctz(Kinds)];
+          Past.When && !V.View.isSurelyAfter(Past.get(S.Cell), V.First))
+        return false;
+  if (V.IsRecorded)
+    record<true>(V, P, S);
+  return true;
+}
+
 void History::visit(const Visitor &V, AccessRun Run) {
+  if (!IsFull && visitAsWarp(V, Run))
+    return;
   const unsigned Shift = std::min<unsigned>(
       __builtin_ctzll(Run.Address | Run.Bytes | 1 << MaxCellShift),
       Run.LaneShift);
   for (uint64_t At = Run.Address, End = At + Run.Bytes; At != End && !IsFull;) {
     Page &P = getPage(At >> PageShift);
-    if (LLVM_UNLIKELY(P.CellShift > Shift) && !narrowCells(P, Shift))
+    if (LLVM_UNLIKELY(P.CellShift > Shift) &&
+        !narrowCells(P, std::min(Shift, P.getLaneShift())))
       return;
     const uint32_t Offset = At % PageBytes,
                    Bytes = std::min<uint64_t>(End - At, PageBytes - Offset);
@@ -184,10 +211,10 @@ void History::visit(const Visitor &V, AccessRun Run) {
 void History::list(AccessRun Run, unsigned Kinds, Suspect Report) const {
   for (uint64_t At = Run.Address; At < Run.Address + Run.Bytes;) {
     const Page *P = Pages.lookup(At >> PageShift);
-    const unsigned Shift = P ? P->CellShift : PageShift;
+    const unsigned Shift = P ? P->getLaneShift() : PageShift;
     for (unsigned Rest = P ? Kinds & P->Kinds : 0; Rest; Rest &= Rest - 1)
       if (const PastAccess Past =
-              P->Latest[__builtin_ctz(Rest)].get(At % PageBytes >> Shift);
+              P->get(P->Latest[__builtin_ctz(Rest)], At % PageBytes);
           Past.When)
         Report(Past, Run.getLane(At), At, 1U << Shift);
     At = ((At >> Shift) + 1) << Shift;

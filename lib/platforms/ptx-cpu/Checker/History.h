@@ -36,6 +36,8 @@ struct AccessRun {
 /// order some of three or more readers but not the rest, one may be missed.
 ///
 /// A page's cells are as wide as its narrowest access, from 1 to 16 bytes.
+/// While only whole warps touch it, with their lanes back to back, one cell
+/// serves all 32 lanes, and has the access of lane 0.
 class History {
 public:
   /// Is told of an earlier access to a cell that may race with a lane's.
@@ -80,6 +82,19 @@ private:
   };
 
   struct Page {
+    bool hasWarpCells() const { return CellShift > MaxCellShift; }
+    /// The access in \p From to the byte at \p Offset.
+    PastAccess get(const Plane &From, unsigned Offset) const {
+      PastAccess Past = From.get(Offset >> CellShift);
+      if (hasWarpCells())
+        Past.Who += (Offset >> (CellShift - PastAccess::LaneBits)) % WarpSize;
+      return Past;
+    }
+    /// How wide the bytes are that share one access.
+    unsigned getLaneShift() const {
+      return CellShift - (hasWarpCells() ? PastAccess::LaneBits : 0);
+    }
+
     unsigned CellShift = MaxCellShift;
     /// A bit for each kind that has a Latest.
     unsigned Kinds = 0;
@@ -92,6 +107,8 @@ private:
   Page &getPage(uint64_t Number);
   bool allocate(Plane &P, unsigned CellShift);
   bool narrowCells(Page &P, unsigned CellShift);
+  /// Returns false, having done nothing, unless one cell of a warp will do.
+  bool visitAsWarp(const Visitor &V, const AccessRun &Run);
   template <bool IsDense> void visit(const Visitor &V, Page &P, const Span &S);
   template <bool IsDense> void record(const Visitor &V, Page &P, Span S);
   /// Whether all the span's accesses in \p Past are surely over.
