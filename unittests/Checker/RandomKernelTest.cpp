@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Checker/KernelFixture.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Regex.h"
 

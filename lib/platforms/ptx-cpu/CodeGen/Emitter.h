@@ -187,6 +187,7 @@ private:
   ResultList Results;
 };
 
+// NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
 template <typename T> constexpr unsigned countBits() { return 8 * sizeof(T); }
 
 #define SE_FIELD(E, Member)                                                    \
