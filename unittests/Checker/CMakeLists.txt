@@ -4,7 +4,8 @@ se_add_program(se-checker-tests ${Sources} LINK SETesting)
 # GoogleTest's header is most of each file.
 set_target_properties(se-checker-tests PROPERTIES UNITY_BUILD ON)
 se_add_test(checker COMMAND se-checker-tests --gtest_brief=1)
-if(SE_HAS_CUDA)
+# The fake driver runs the planted races, which ThreadSanitizer would report.
+if(SE_HAS_CUDA AND NOT SE_SANITIZE MATCHES thread)
   se_add_test(checker.fake-cuda COMMAND se-checker-tests --gtest_filter=OnCUDA.*
               ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/fake-cuda)
 endif()
