@@ -165,6 +165,15 @@ TEST_F(InKernels, StripsKeepToTheBoundsOfWhatIsOnlyRead) {
   EXPECT_HAS(Sum(Global, "3972"), "at offset 4096 of parameter 0");
   EXPECT_HAS(Sum(Global, "-4"), "at offset -4 of parameter 0");
   EXPECT_HAS(Sum(Global, "2"), "misaligned: ");
+  // Strips make one load of these four.
+  const std::string Four =
+      "mad.wide.u32 %d3, %t, 12, %d0; add.u64 %d2, %d3, %d2; ld.global.u32 "
+      "%r3, [%d2];"
+      "ld.global.u32 %r4, [%d2+4]; ld.global.u32 %r5, [%d2+8]; ld.global.u32 "
+      "%r6, [%d2+12];"
+      "add.u32 %r3, %r3, %r4; add.u32 %r5, %r5, %r6; add.u32 %r3, %r3, %r5;";
+  EXPECT_EQ(Sum(Four, "3584"), "");
+  EXPECT_HAS(Sum(Four, "3588"), "at offset 4096 of parameter 0");
   EXPECT_EQ(Sum(Shared, "896"), "");
   EXPECT_HAS(Sum(Shared, "900"), "bounds: ");
 }

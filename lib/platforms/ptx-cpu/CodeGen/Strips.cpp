@@ -100,7 +100,7 @@ public:
       : RowEmitter(Plan.P, M, Number,
                    isFusible(Plan.Instructions[S.Begin], Plan.IsChecked),
                    Plan.IsFull, Plan.IsChecked),
-        Plan(Plan), Rows(Plan.Rows),
+        Plan(Plan), FirstPosition(S.Begin), Rows(Plan.Rows),
         Graph(Plan.Instructions.slice(S.Begin, S.End - S.Begin),
               Plan.Patterns.drop_front(Plan.Patterns.empty() ? 0 : S.Begin),
               S.Results) {
@@ -222,11 +222,12 @@ private:
           const Value Found = findMisfits(N);
           B.CreateStore(GetMisfits() | Found, Misfits);
         }
-      for (const Node &N : Graph.Nodes)
-        if (const uint32_t Guard =
-                Plan.getGuard(N.Source - Plan.Instructions.data());
-            Guard != StripPlan::Unguarded) {
-          const Value Leaves = leavesWindow(N, Guard);
+      // A load that was combined with others has their window, and their bytes.
+      for (size_t Index = 0; Index < Graph.Nodes.size(); ++Index)
+        if (const uint32_t Guard = Plan.getGuard(FirstPosition + Index);
+            Guard != StripPlan::Unguarded &&
+            !Graph.Nodes[Index].Pattern.empty()) {
+          const Value Leaves = leavesWindow(Graph.Nodes[Index], Guard);
           B.CreateStore(GetMisfits() | Leaves.resize(Width), Misfits);
         }
     });
@@ -301,6 +302,8 @@ private:
   }
 
   const StripPlan &Plan;
+  /// That of the first node, among the block's instructions.
+  const size_t FirstPosition;
   const RowLayout &Rows;
   const ValueGraph Graph;
   /// For each node.
