@@ -11,6 +11,9 @@
 
 namespace streamexecutor::conformance {
 
+#define EXPECT_HAS(Text, Phrase)                                               \
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, Phrase, Text)
+
 class InKernels : public testing::Test {
 protected:
   void SetUp() override {
@@ -58,6 +61,38 @@ protected:
     Stream S = must(Dev.createStream());
     return takeFindings(S.thenLaunch(Threads, Blocks, load(Body, After),
                                      upload(Dev, Zeros), upload(Dev, Zeros)));
+  }
+
+  struct Outcome {
+    std::string Findings;
+    /// What `%a` holds in the end.
+    std::vector<int> First;
+  };
+
+  /// Runs \p Body on zeros in `%a` and nothing in `%b`. It expects the same of
+  /// a twin that has an atomic in reserve, and so is not run on all cores.
+  static Outcome runBothWays(const std::string &Body, unsigned Threads,
+                             unsigned Blocks, size_t FirstWords,
+                             size_t SecondWords) {
+    const Device Dev = open();
+    Stream S = must(Dev.createStream());
+    Outcome Both[2];
+    for (const bool IsInOrder : {false, true}) {
+      std::vector<int> &Words = Both[IsInOrder].First;
+      Words.resize(FirstWords);
+      const Ints First = upload(Dev, Words);
+      const DynamicKernel K =
+          load(Body + (IsInOrder ? "setp.eq.u32 %q, %t, 1024; @%q "
+                                   "red.global.add.u32 [%a], 1;"
+                                 : ""));
+      Both[IsInOrder].Findings = takeFindings(
+          S.thenLaunch(Threads, Blocks, K, First,
+                       must(Dev.allocateDeviceMemory<int>(SecondWords))));
+      Both[IsInOrder].Findings += takeFindings(S.thenCopyD2H(First, Words));
+    }
+    EXPECT_EQ(Both[0].Findings, Both[1].Findings);
+    EXPECT_EQ(Both[0].First, Both[1].First);
+    return Both[0];
   }
 };
 

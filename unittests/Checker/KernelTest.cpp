@@ -9,9 +9,6 @@
 namespace streamexecutor::conformance {
 namespace {
 
-#define EXPECT_HAS(Text, Phrase)                                               \
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, Phrase, Text)
-
 constexpr const char *StoreOwn =
     "mad.wide.u32 %d0, %g, 4, %b; st.global.u32 [%d0], %r1;";
 

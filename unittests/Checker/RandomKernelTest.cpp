@@ -26,6 +26,8 @@ struct RandomStatement {
   /// The threads of each block that run it.
   unsigned First, Count;
 
+  bool isGlobalAtomic() const { return Kind == Add && !IsShared; }
+
   /// Global memory straddles a page of the checker's.
   unsigned getSpan() const { return IsShared ? TileBytes : 8192; }
 
@@ -155,20 +157,25 @@ RandomProgram makeProgram(unsigned Seed) {
   return Program;
 }
 
-/// Running this in the tier `steps` too, where the checker takes no short cuts,
-/// compares those with the plain way.
-TEST_F(InKernels, FindingsAgreeWithBruteForce) {
-  // Each program begins with all the forms, so they are compiled once.
-  std::string AllForms = "setp.lt.u32 %q, %t, 1024; @%q bra start;";
+/// Each program begins with all the forms, so they are compiled once.
+std::string listAllForms(bool WithGlobalAtomics) {
+  std::string Text = "setp.lt.u32 %q, %t, 1024; @%q bra start;";
   for (const auto Kind :
        {RandomStatement::Load, RandomStatement::Store, RandomStatement::Add,
         RandomStatement::SyncBlock, RandomStatement::SyncWarp,
         RandomStatement::SyncHalves})
     for (const unsigned Bytes : {1, 2, 4, 8, 16})
       for (const bool IsShared : {false, true})
-        AllForms +=
-            RandomStatement{Kind, IsShared, Bytes, 0, 0, 0, 0, 0}.getText();
+        if (const RandomStatement S = {Kind, IsShared, Bytes, 0, 0, 0, 0, 0};
+            WithGlobalAtomics || !S.isGlobalAtomic())
+          Text += S.getText();
+  return Text + "start:";
+}
 
+/// Running this in the tier `steps` too, where the checker takes no short cuts,
+/// compares those with the plain way.
+TEST_F(InKernels, FindingsAgreeWithBruteForce) {
+  const std::string AllForms = listAllForms(/*WithGlobalAtomics=*/true);
   const Device Dev = open();
   Stream S = must(Dev.createStream());
   const llvm::Regex Lines(
@@ -177,7 +184,7 @@ TEST_F(InKernels, FindingsAgreeWithBruteForce) {
   constexpr unsigned Count = 150;
   for (unsigned Seed = 0; Seed < Count; ++Seed) {
     const RandomProgram Program = makeProgram(Seed);
-    std::string Body = AllForms + "start:";
+    std::string Body = AllForms;
     for (const RandomStatement &Statement : Program)
       Body += '\n' + Statement.getText();
     const std::string Text =
@@ -208,6 +215,25 @@ TEST_F(InKernels, FindingsAgreeWithBruteForce) {
   EXPECT_GT(Racy, Count / 8);
   EXPECT_GT(Unwritten, Count / 16);
   EXPECT_LT(Racy + Unwritten, Count * 3 / 4);
+}
+
+TEST_F(InKernels, SpeculationAgreesWithRunningInOrder) {
+  const std::string AllForms = listAllForms(/*WithGlobalAtomics=*/false);
+  unsigned Sound = 0;
+  constexpr unsigned Count = 60;
+  for (unsigned Seed = 0; Seed < Count; ++Seed) {
+    std::string Body;
+    for (const RandomStatement &Statement : makeProgram(Seed))
+      if (!Statement.isGlobalAtomic())
+        Body += '\n' + Statement.getText();
+    SCOPED_TRACE(Body);
+    // A program that is sound for two blocks may not be for more.
+    Sound += runBothWays(AllForms + Body, BlockThreads, GridBlocks + Seed % 4,
+                         2048, 1024)
+                 .Findings.empty();
+  }
+  EXPECT_GT(Sound, Count / 8);
+  EXPECT_LT(Sound, Count * 7 / 8);
 }
 
 } // namespace

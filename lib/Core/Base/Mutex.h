@@ -15,7 +15,7 @@
 #ifndef STREAMEXECUTOR_LIB_CORE_BASE_MUTEX_H
 #define STREAMEXECUTOR_LIB_CORE_BASE_MUTEX_H
 
-#include "llvm/Support/Compiler.h"
+#include "Support/SpinLock.h"
 
 #include <atomic>
 #include <cassert>
@@ -69,19 +69,6 @@ private:
 };
 
 using LeafMutex = RankedLock<LockRank::Leaf>;
-
-/// For sections of a few nanoseconds, whose cost std::mutex would double.
-class SpinLock {
-public:
-  void lock() {
-    while (LLVM_UNLIKELY(IsHeld.exchange(true, std::memory_order_acquire)))
-      std::this_thread::yield();
-  }
-  void unlock() { IsHeld.store(false, std::memory_order_release); }
-
-private:
-  std::atomic<bool> IsHeld{false};
-};
 
 /// Lets threads take turns at one slow job on one object, such as loading a
 /// module or replaying a graph. Unlike a lock, it is held while a platform or

@@ -82,6 +82,8 @@ void ClusterChecker::accessPlace(WarpState &W, const Watch &X,
     else
       findRaces(W, X, Place);
   }
+  if (Launch.Guess && mustStop(W))
+    return;
   if (LLVM_LIKELY(W.Undefined->empty() &&
                   Spaces.isAllDefined(Place, Located.Most + X.Bytes)))
     X.Plain->Code(W, X.Plain->Data);
@@ -246,7 +248,7 @@ MemoryPlace ClusterChecker::checkOne(const WarpState &W, unsigned Lane,
                  Delivery,
                  /*IsRecorded=*/Site != Current->BarrierUse},
                 AccessRun{Address, Bytes, Lane});
-  return Place;
+  return Launch.Guess && mustStop(W) ? MemoryPlace() : Place;
 }
 
 void ClusterChecker::noteRead(const WarpState &W, unsigned Lane, const char *At,
@@ -284,8 +286,8 @@ void ClusterChecker::noteCopy(const WarpState &W, unsigned Lane, char *To,
 void ClusterChecker::noteDelivery(const WarpState &W, unsigned Lane,
                                   const char *Barrier) {
   checkOne(W, Lane, Current->BarrierUse, Barrier, sizeof(uint64_t));
-  Delivery = Launch.Record.Ticks.getDelivery(LaneSet(W, 0).First + Lane,
-                                             Barrier - W.Block->Shared);
+  Delivery = Launch.Ticks.getDelivery(LaneSet(W, 0).First + Lane,
+                                      Barrier - W.Block->Shared);
   Order.deliver(Delivery, reinterpret_cast<uintptr_t>(Barrier));
 }
 

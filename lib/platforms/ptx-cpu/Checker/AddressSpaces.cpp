@@ -268,6 +268,12 @@ const ByteState *AddressSpaces::findUndefined(const MemoryPlace &Place,
                                               uint64_t Bytes) {
   if (isAllDefined(Place, Address + Bytes))
     return nullptr;
+  // A look for the host's writes takes in bytes that may be another cluster's.
+  if (Place.isGlobal() && Launch.Guess) {
+    if (!Place.Within->Backing->isKnownDefined(Address, Bytes))
+      Launch.abandon();
+    return nullptr;
+  }
   const ByteState *States =
       Place.isGlobal() ? Place.Within->Backing->getStates(Address, Bytes)
                        : locateStates(Place, Address);
@@ -286,8 +292,10 @@ void AddressSpaces::define(const MemoryPlace &Place, uint64_t Address,
 
 void AddressSpaces::setStates(const MemoryPlace &Place, uint64_t Address,
                               llvm::ArrayRef<ByteState> New) {
+  // A speculation saves no states that are defined.
   if (Place.isGlobal() && Place.Within->Backing)
-    Place.Within->Backing->setStates(Address, New);
+    Launch.Guess ? Launch.abandon()
+                 : Place.Within->Backing->setStates(Address, New);
   if (Place.isShared()) {
     uint64_t &End = Blocks[Place.Rank].DefinedEnd;
     End = std::min(End, Address);

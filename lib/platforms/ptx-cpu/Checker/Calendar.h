@@ -24,6 +24,9 @@ struct GridThread {
 /// not name the cluster.
 class Calendar {
 public:
+  /// It has the ticks that lie strictly between the two.
+  Calendar(Tick After, Tick Before) : Latest(After), Last(Before - 1) {}
+
   Tick tick(uint64_t Cluster) {
     if (isExhausted())
       return Latest;
@@ -34,7 +37,7 @@ public:
   }
 
   /// From then on, ticks order nothing.
-  bool isExhausted() const { return Latest == UINT32_MAX - 1; }
+  bool isExhausted() const { return Latest == Last; }
 
   /// Since when all ticks have gone to the cluster that got the latest.
   Tick getStartOfTurn() const { return Turns.back().First; }
@@ -68,7 +71,7 @@ private:
     uint64_t Cluster;
   };
 
-  Tick Latest = 0;
+  Tick Latest, Last;
   std::vector<Turn> Turns;
   llvm::DenseMap<std::pair<uint32_t, uint32_t>, uint32_t> Deliveries;
   std::vector<uint32_t> Senders;

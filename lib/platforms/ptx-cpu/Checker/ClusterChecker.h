@@ -19,7 +19,7 @@ class ClusterChecker final : public Monitor {
 public:
   /// All of the cluster's own memory, and nothing else, lies in \p Own.
   ClusterChecker(LaunchChecker &Launch, llvm::ArrayRef<char> Own)
-      : Launch(Launch), Order(Launch.Record.Ticks), Spaces(Launch, Order, Own),
+      : Launch(Launch), Order(Launch.Ticks), Spaces(Launch, Order, Own),
         Races(Launch, Order, Spaces), Values(Launch, Order, Spaces) {}
 
   /// \name For the scheduler
@@ -50,6 +50,13 @@ public:
   /// @{
   UndefinedValues &getUndefined(const WarpState &W) {
     return getWarp(W).Undefined;
+  }
+  /// Fails the block if a speculation has been abandoned. Returns whether the
+  /// block has failed.
+  bool mustStop(const WarpState &W) const {
+    if (LLVM_UNLIKELY(Launch.isAbandoned()))
+      W.Block->HasFailed = true;
+    return W.Block->HasFailed;
   }
   /// The warp comes to block \p Index of the program. Returns whether it has
   /// undefined values that are still needed.

@@ -30,8 +30,8 @@ std::unique_ptr<CheckRequest> DeviceChecker::addLaunch(void *Stream,
                        {},
                        std::make_shared<LaunchRecord>(),
                        nullptr,
-                       IsStrict,
-                       HasWaits});
+                       IsStrict});
+  Request->Record->HasAllReads = HasWaits;
   const SE_Arguments &Given = *Launch.Arguments;
   for (size_t I = 0; CurrentCheck && CurrentCheck->Arguments && I < Given.Count;
        ++I)

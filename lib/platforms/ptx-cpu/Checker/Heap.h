@@ -59,6 +59,13 @@ public:
   }
   /// This is not for memory on the host, which always counts as defined.
   const ByteState *getStates(uint64_t Address, uint64_t Count);
+  /// These two do not look for the host's writes, so they touch no other byte.
+  const ByteState *getKnownStates(uint64_t Address) const {
+    return locate(Address);
+  }
+  bool isKnownDefined(uint64_t Address, uint64_t Count) const {
+    return isAllDefined() || areDefined(locate(Address), Count);
+  }
   void define(uint64_t Address, uint64_t Count);
   /// This follows the write, since it poisons the bytes that are not defined.
   void setStates(uint64_t Address, llvm::ArrayRef<ByteState> New);

@@ -31,12 +31,12 @@ struct History::Span {
 
 History::Page &History::getPage(uint64_t Number) {
   // Large arrays tend to lie a power of two apart.
-  auto &[Known, Found] = Recent[(Number ^ Number >> 8) % Recent.size()];
-  if (LLVM_UNLIKELY(Known != Number || !Found)) {
-    Page *&Listed = Pages[Number];
+  auto &[Cached, Found] = Recent[(Number ^ Number >> 8) % Recent.size()];
+  if (LLVM_UNLIKELY(Cached != Number || !Found)) {
+    Page *&Listed = Known->getShard(Number).Pages[Number];
     if (!Listed)
       Listed = new (PageAllocator) Page;
-    Known = Number;
+    Cached = Number;
     Found = Listed;
   }
   return *Found;
@@ -102,6 +102,15 @@ bool History::areOver(const Visitor &V, const Plane &Past, const Span &S) {
   return All;
 }
 
+void History::noteFirsts(const Visitor &V, const Plane &Past, const Span &S) {
+  const Tick *const Whens = Past.When + S.Cell, *const End = Whens + S.Count;
+  for (const Tick *At = Whens; (At = std::find(At, End, 0)) != End;) {
+    const Tick *const First = std::exchange(
+        At, std::find_if(At, End, [](Tick When) { return When != 0; }));
+    V.NoteFirst(S.getAddress(First - Whens), (At - First) << S.CellShift);
+  }
+}
+
 template <bool IsDense>
 void History::record(const Visitor &V, Page &P, Span S) {
   Plane &Latest = P.Latest[V.Kind], &Earlier = P.Earlier[V.Kind];
@@ -110,6 +119,8 @@ void History::record(const Visitor &V, Page &P, Span S) {
   if (!Latest.When && !allocate(Latest, P.CellShift))
     return;
   P.Kinds |= 1U << V.Kind;
+  if (V.NoteFirst)
+    noteFirsts(V, Latest, S);
   Tick *const Whens = Latest.When + S.Cell;
   uint32_t *const Whos = Latest.Who + S.Cell;
 
@@ -182,6 +193,17 @@ bool History::visitAsWarp(const Visitor &V, const AccessRun &Run) {
 }
 
 void History::visit(const Visitor &V, AccessRun Run) {
+  if (!IsShared)
+    return visitUnlocked(V, Run);
+  for (uint64_t At = Run.Address, End = At + Run.Bytes; At != End;) {
+    const uint64_t Bytes = std::min(End - At, PageBytes - At % PageBytes);
+    const std::lock_guard Lock(Known->getShard(At >> PageShift).Lock);
+    visitUnlocked(V, {At, Bytes, Run.getLane(At), Run.LaneShift});
+    At += Bytes;
+  }
+}
+
+void History::visitUnlocked(const Visitor &V, const AccessRun &Run) {
   if (!IsFull && visitAsWarp(V, Run))
     return;
   const unsigned Shift = std::min<unsigned>(
@@ -210,7 +232,8 @@ void History::visit(const Visitor &V, AccessRun Run) {
 
 void History::list(AccessRun Run, unsigned Kinds, Suspect Report) const {
   for (uint64_t At = Run.Address; At < Run.Address + Run.Bytes;) {
-    const Page *P = Pages.lookup(At >> PageShift);
+    const uint64_t Number = At >> PageShift;
+    const Page *P = Known->getShard(Number).Pages.lookup(Number);
     const unsigned Shift = P ? P->getLaneShift() : PageShift;
     for (unsigned Rest = P ? Kinds & P->Kinds : 0; Rest; Rest &= Rest - 1)
       if (const PastAccess Past =

@@ -7,6 +7,7 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_CHECKER_HISTORY_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_CHECKER_HISTORY_H
 
+#include "Support/SpinLock.h"
 #include "platforms/ptx-cpu/Checker/Ordering.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Allocator.h"
@@ -39,7 +40,37 @@ struct AccessRun {
 /// While only whole warps touch it, with their lanes back to back, one cell
 /// serves all 32 lanes, and has the access of lane 0.
 class History {
+  struct Page;
+
 public:
+  /// Lists the pages. Threads of the host have a History each, and see each
+  /// other's accesses if they share this.
+  class Directory {
+  public:
+    explicit Directory(unsigned Threads)
+        : Shards(Threads == 1 ? 1 : llvm::PowerOf2Ceil(64 * Threads)) {}
+
+  private:
+    friend History;
+
+    struct alignas(64) Shard {
+      /// Guards the pages too, unless this is the only shard.
+      SpinLock Lock;
+      llvm::DenseMap<uint64_t, Page *> Pages;
+    };
+
+    Shard &getShard(uint64_t Number) {
+      // Threads tend to work a power of two apart.
+      return Shards[Number * 0x9E3779B97F4A7C15 >> 32 & (Shards.size() - 1)];
+    }
+
+    std::vector<Shard> Shards;
+  };
+
+  explicit History(
+      std::shared_ptr<Directory> Known = std::make_shared<Directory>(1))
+      : Known(std::move(Known)), IsShared(this->Known->Shards.size() > 1) {}
+
   /// Is told of an earlier access to a cell that may race with a lane's.
   using Suspect = llvm::function_ref<void(PastAccess Past, unsigned Lane,
                                           uint64_t Address, unsigned Bytes)>;
@@ -58,12 +89,16 @@ public:
     unsigned Wanted;
     bool IsRecorded;
     Suspect Report;
+    /// Unless null, it is told of bytes that have had no access of this kind,
+    /// before any other thread of the host can come to them.
+    llvm::function_ref<void(uint64_t Address, uint32_t Bytes)> NoteFirst =
+        nullptr;
   };
 
   void visit(const Visitor &V, AccessRun Run);
 
   /// Tells \p Report of all accesses to the run's bytes, of the kinds that
-  /// have a bit in \p Kinds.
+  /// have a bit in \p Kinds. No visit may be under way.
   void list(AccessRun Run, unsigned Kinds, Suspect Report) const;
 
   /// Whether memory ran out, after which nothing more is remembered.
@@ -107,15 +142,18 @@ private:
   Page &getPage(uint64_t Number);
   bool allocate(Plane &P, unsigned CellShift);
   bool narrowCells(Page &P, unsigned CellShift);
+  void visitUnlocked(const Visitor &V, const AccessRun &Run);
   /// Returns false, having done nothing, unless one cell of a warp will do.
   bool visitAsWarp(const Visitor &V, const AccessRun &Run);
   template <bool IsDense> void visit(const Visitor &V, Page &P, const Span &S);
   template <bool IsDense> void record(const Visitor &V, Page &P, Span S);
+  static void noteFirsts(const Visitor &V, const Plane &Past, const Span &S);
   /// Whether all the span's accesses in \p Past are surely over.
   template <bool IsDense>
   static bool areOver(const Visitor &V, const Plane &Past, const Span &S);
 
-  llvm::DenseMap<uint64_t, Page *> Pages;
+  std::shared_ptr<Directory> Known;
+  bool IsShared;
   std::array<std::pair<uint64_t, Page *>, 256> Recent = {};
   llvm::BumpPtrAllocator PageAllocator;
 

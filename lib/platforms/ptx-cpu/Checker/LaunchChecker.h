@@ -7,19 +7,11 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_CHECKER_LAUNCHCHECKER_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_CHECKER_LAUNCHCHECKER_H
 
-#include "platforms/ptx-cpu/Checker/History.h"
+#include "platforms/ptx-cpu/Checker/LaunchRecord.h"
 #include "platforms/ptx-cpu/Checker/LoadUses.h"
+#include "platforms/ptx-cpu/Checker/Speculation.h"
 
 namespace streamexecutor::ptxcpu {
-
-/// What a launch has done to global memory. It outlives the launch and its
-/// module for as long as a programmatic launch may follow.
-struct LaunchRecord {
-  /// Null until the launch runs.
-  std::unique_ptr<LaunchNames> Names;
-  Calendar Ticks;
-  History Accesses;
-};
 
 /// What the checker learns of a launch as it is queued.
 struct CheckRequest {
@@ -34,24 +26,23 @@ struct CheckRequest {
   std::shared_ptr<const LaunchRecord> Predecessor;
   /// Whether an access out of bounds loses the device, as in the checked mode.
   bool IsStrict;
-  /// Whether a later launch may overlap this one, and need all that it reads.
-  bool MayBeOverlapped;
 };
 
-/// One thread of the host runs all of a checked launch, so that it finds the
-/// same each time. Nothing here needs a lock.
+/// What one thread of the host knows of a launch.
 struct LaunchChecker {
+  /// With no \p Guess, the thread runs all of the launch.
   LaunchChecker(const CheckPlan &Plan, const CheckRequest &Request,
-                const BlockState &Common)
-      : Plan(Plan), Request(Request), Record(*Request.Record),
-        Sites(Plan.getSites()->Sites),
-        Names(*(Record.Names =
-                    std::make_unique<LaunchNames>(Plan.getSites(), Common))),
-        Found(Names, Request.Sink),
+                const BlockState &Common, unsigned Thread = 0,
+                Speculation *Guess = nullptr)
+      : Plan(Plan), Request(Request), Record(*Request.Record), Guess(Guess),
+        Ticks(Request.Record->getPart(Thread).Ticks),
+        GlobalAccesses(Request.Record->getPart(Thread).Accesses),
+        Sites(Plan.getSites()->Sites), Names(*Record.Names),
+        Found(Names, Guess ? Guess->getSink() : Request.Sink),
         Bounds(Request.Memory, Request.QueuedAt, Plan.getProgram(),
                Plan.getProvenance(), Common.Parameters, Request.Arguments),
         Uses(Plan) {
-    if (Plan.isPlain() || Request.MayBeOverlapped)
+    if (Plan.isPlain() || Record.HasAllReads)
       return;
     llvm::SmallVector<unsigned> Written;
     for (const Watch &X : Plan.getWatches())
@@ -61,16 +52,26 @@ struct LaunchChecker {
     Bounds.findOnlyRead(Written);
   }
 
+  /// These do nothing, and give false, for a launch that runs in order.
+  void abandon() {
+    if (Guess)
+      Guess->abandon();
+  }
+  bool isAbandoned() const { return Guess && Guess->isAbandoned(); }
+
   void finish() {
-    if (Record.Ticks.isExhausted())
+    if (Ticks.isExhausted())
       Found.reportLimit("its threads synchronize over 2^32 times");
-    if (Record.Accesses.isFull() || SharedAccesses.isFull())
+    if (GlobalAccesses.isFull() || SharedAccesses.isFull())
       Found.reportLimit("there is too little memory");
   }
 
   const CheckPlan &Plan;
   const CheckRequest &Request;
-  LaunchRecord &Record;
+  const LaunchRecord &Record;
+  Speculation *const Guess;
+  Calendar &Ticks;
+  History &GlobalAccesses;
   const llvm::ArrayRef<AccessSite> Sites;
   const LaunchNames &Names;
   Findings Found;

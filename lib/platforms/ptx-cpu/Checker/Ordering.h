@@ -100,6 +100,10 @@ public:
   }
   /// Whether \p Past, of \p Site, happens before what \p Thread does now.
   bool isAfter(PastAccess Past, const AccessSite &Site, uint32_t Thread) const;
+  /// Whether \p Past is surely of another cluster.
+  bool isOutsideLifetime(PastAccess Past) const {
+    return Past.When < Start || Past.When > Now;
+  }
   /// Whether some lanes of the warp know more than others.
   bool lanesDiffer(LaneSet Lanes) const { return getWarp(Lanes).HasOwn; }
   /// @}

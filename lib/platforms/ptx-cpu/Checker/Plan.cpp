@@ -88,6 +88,17 @@ static std::optional<Watch::ActionTy> findAction(const Instruction &I) {
   return std::nullopt;
 }
 
+/// Whether \p I leaves a trace that no access shows.
+static bool hasHiddenEffect(const Instruction &I) {
+  return llvm::StringSwitch<bool>(I.Meaning->Name)
+      .Case("%vprintf", true)
+      .Case("%__assertfail", true)
+      .Case("%malloc", true)
+      .Case("%free", true)
+      .StartsWith("tensormap", true)
+      .Default(false);
+}
+
 static uint32_t getAccessBytes(const Instruction &I) {
   return I.Types[0].getBytes() * (I.has(Mod::V8)   ? 8
                                   : I.has(Mod::V4) ? 4
@@ -148,6 +159,9 @@ static void setAddress(Watch &X, size_t Index, uint32_t Bytes,
 
 uint32_t CheckPlan::addSite(const Watch &X, AccessKind Kind, Agent By) {
   Sites->Sites.push_back({P.Spellings[X.Watched->Origin], Kind, By, X.Reach});
+  // Other streams and the host may see a strong access while the kernel runs.
+  CanBeUndone &=
+      !Sites->Sites.back().isStrong() || X.Where == ptx::Space::Shared;
   return Sites->Sites.size() - 1;
 }
 
@@ -231,6 +245,7 @@ std::optional<Step> CheckPlan::watch(unsigned BlockIndex, size_t Position,
   const Instruction &I = P.Blocks[BlockIndex].Instructions[Position];
   const llvm::StringRef Name = I.Meaning->Name;
   const std::optional<Watch::ActionTy> Action = findAction(I);
+  CanBeUndone &= !hasHiddenEffect(I);
   if (!Action || readsParameter(P, I))
     return std::nullopt;
 

@@ -123,6 +123,9 @@ public:
   bool waitsForPredecessor() const { return WaitsForPredecessor; }
   /// Whether a thread may wait for another by polling memory.
   bool polls() const { return IsPolling.any(); }
+  /// Whether its clusters cannot wait for each other, and do nothing that lasts
+  /// but for weak writes. See Speculation.h.
+  bool suitsSpeculation() const { return !IsPlain && !polls() && CanBeUndone; }
 
   /// Whether no two accesses to shared memory can race, from the barrier for
   /// which the blocks \p Pauses pause until the next. The block is *quiet*
@@ -148,7 +151,7 @@ private:
   /// For each block, a bit for each kind of access to shared memory that may
   /// come from its start until the next barrier.
   std::vector<uint8_t> SharedKinds;
-  bool HasFences = false, WaitsForPredecessor = false;
+  bool HasFences = false, WaitsForPredecessor = false, CanBeUndone = true;
 };
 
 } // namespace streamexecutor::ptxcpu

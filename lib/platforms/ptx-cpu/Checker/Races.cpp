@@ -10,8 +10,6 @@
 
 namespace streamexecutor::ptxcpu {
 
-constexpr unsigned WriteKinds = 1 << WeakWrite | 1 << StrongWrite;
-
 /// The kinds of access that \p Site may race with, as bits.
 static unsigned getRivals(const AccessSite &Site, bool CountsStrongPairs) {
   constexpr unsigned Weak = 1 << WeakRead | 1 << WeakWrite, All = UINT_MAX;
@@ -20,8 +18,8 @@ static unsigned getRivals(const AccessSite &Site, bool CountsStrongPairs) {
 }
 
 void RaceFinder::check(const Accesses &A, llvm::ArrayRef<AccessRun> Runs) {
-  if (Launch.Record.Ticks.isExhausted())
-    return;
+  if (Launch.Ticks.isExhausted())
+    return Launch.abandon();
   const AccessSite &Site = Launch.Sites[A.Site];
   const bool IsShared = A.Place.isShared();
   const uint32_t Maker = Site.By == Agent::Delivery
@@ -29,7 +27,10 @@ void RaceFinder::check(const Accesses &A, llvm::ArrayRef<AccessRun> Runs) {
                              : A.Warp.First;
   auto Judge = [&](PastAccess Past, unsigned Lane, uint64_t Address,
                    unsigned Bytes) { judge(A, Past, Lane, Address, Bytes); };
-  const History::Visitor V = {
+  auto Save = [&](uint64_t Address, uint32_t Bytes) {
+    Launch.Guess->save(A.Place.Within->Backing.get(), Address, Bytes);
+  };
+  History::Visitor V = {
       Order.getViewpoint(A.Warp, IsShared),
       A.Warp.First,
       (A.Site << PastAccess::SiteShift |
@@ -42,9 +43,13 @@ void RaceFinder::check(const Accesses &A, llvm::ArrayRef<AccessRun> Runs) {
                                          : 0,
       A.IsRecorded,
       Judge};
-  History &Known = IsShared ? Launch.SharedAccesses : Launch.Record.Accesses;
+  if (Launch.Guess && !IsShared && Site.isWrite())
+    V.NoteFirst = Save;
+  History &Known = IsShared ? Launch.SharedAccesses : Launch.GlobalAccesses;
   for (const AccessRun &Run : Runs)
     Known.visit(V, Run);
+  if (Known.isFull())
+    Launch.abandon();
 
   if (Launch.Request.Predecessor && !IsShared)
     for (const AccessRun &Run : Runs)
@@ -59,7 +64,7 @@ void RaceFinder::checkPredecessor(const Accesses &A, AccessRun Run,
   if (!Order.lanesDiffer(A.Warp) && !IsEarly(Run.FirstLane))
     return;
   const LaunchRecord &Before = *Launch.Request.Predecessor;
-  Before.Accesses.list(
+  Before.list(
       Run, Rivals,
       [&](PastAccess Past, unsigned Lane, uint64_t Address, unsigned) {
         if (IsEarly(Lane))
@@ -120,6 +125,9 @@ static llvm::StringRef advise(const AccessSite &Earlier,
 
 void RaceFinder::judge(const Accesses &A, PastAccess Past, unsigned Lane,
                        uint64_t Address, unsigned Bytes) {
+  // Even if this is harmless, which cluster comes first may matter.
+  if (Launch.Guess && Order.isOutsideLifetime(Past))
+    return Launch.abandon();
   const AccessSite &Site = Launch.Sites[A.Site],
                    &Earlier = Launch.Sites[Past.getSite()];
   const uint32_t Thread = A.Warp.First + Lane;
@@ -134,7 +142,7 @@ void RaceFinder::judge(const Accesses &A, PastAccess Past, unsigned Lane,
              "fence.proxy.async");
     return;
   }
-  const GridThread Maker = Launch.Record.Ticks.getThread(Past, Earlier);
+  const GridThread Maker = Launch.Ticks.getThread(Past, Earlier);
   // Compilers let all threads that have a value store it.
   if (areBothStrong(A, Lane, Earlier, Maker) ||
       (&Site == &Earlier &&
@@ -200,7 +208,7 @@ void RaceFinder::report(Hazard Kind, const Accesses &A, unsigned Lane,
                          Site.isWrite() ? "writes" : "reads",
                          Spaces.describe(A.Place, Address),
                          Launch.Names.describe(Site.Spelling),
-                         Theirs.describe(Of.Ticks.getThread(Past, Earlier)),
+                         Theirs.describe(Of.getThread(Past, Earlier)),
                          &Of == &Launch.Record
                              ? ""
                              : " of kernel '" + Theirs.getTable().KernelName +

@@ -44,6 +44,8 @@ enum AccessKind : uint8_t {
   AccessKindCount
 };
 
+constexpr unsigned WriteKinds = 1 << WeakWrite | 1 << StrongWrite;
+
 /// What one instruction reads, or what it writes.
 struct AccessSite {
   bool isWrite() const { return Kind == WeakWrite || Kind == StrongWrite; }

@@ -45,6 +45,7 @@ public:
                      const AccessRequest &Wanted) = 0;
 
   /// \name What a native calls before each access that has been admitted
+  /// If the block has failed after one, global memory must not be written.
   /// @{
   virtual void noteRead(const WarpState &W, unsigned Lane, const char *At,
                         uint64_t Bytes) = 0;

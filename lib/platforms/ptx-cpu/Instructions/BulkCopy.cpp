@@ -53,7 +53,8 @@ void writeBytes(const WarpState &W, unsigned Lane, Reducer Write, char *To,
                 const char *From, uint32_t Bytes) {
   if (Monitor *Checker = W.Block->Checker)
     Checker->noteCopy(W, Lane, To, From, Bytes);
-  Write(To, From, Bytes);
+  if (!W.Block->HasFailed)
+    Write(To, From, Bytes);
 }
 
 /// Binds a step that calls `Send(W, Lane, Source, Bytes)` for each thread.

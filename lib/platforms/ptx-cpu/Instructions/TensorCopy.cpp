@@ -61,8 +61,11 @@ public:
     Rows.forEach([&](uint32_t Index, char *Global) {
       if (!Global || !mayAccess(Global))
         return;
-      if (IsChecked && W.Block->Checker)
+      if (IsChecked && W.Block->Checker) {
         noteRow(Shared, Index, Global, /*IsLoad=*/false);
+        if (W.Block->HasFailed)
+          return;
+      }
       const uint32_t Offset = Index * Rows.Pitch;
       const char *Source = Shared + Offset;
       if (SwizzleMask) {

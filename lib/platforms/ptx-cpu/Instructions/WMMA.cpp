@@ -104,10 +104,13 @@ struct FragmentAccess {
         if (IsChecked && !W.check(InMemory, Address.Where, Lane, Bytes, Bytes))
           return;
         const unsigned InRow = Lane * std::max(Bytes, 4U) + P.ByteInLane;
-        if (Monitor *Checker = IsChecked ? W.Block->Checker : nullptr)
+        if (Monitor *Checker = IsChecked ? W.Block->Checker : nullptr) {
           IsStore ? Checker->noteWrite(W, Lane, InMemory, Bytes,
                                        W.read<char>(R) + InRow)
                   : Checker->noteRead(W, Lane, InMemory, Bytes);
+          if (W.Block->HasFailed)
+            return;
+        }
         if (IsStore)
           std::memcpy(InMemory, W.read<char>(R) + InRow, Bytes);
         else

@@ -8,9 +8,11 @@
 
 #include "CPU/Grid.h"
 #include "Support/Structs.h"
+#include "Support/ThreadPool.h"
 #include "platforms/ptx-cpu/Runtime/ClusterRunner.h"
 #include "llvm/Support/Memory.h"
 
+#include <deque>
 #include <list>
 #include <thread>
 
@@ -42,21 +44,25 @@ struct ResidentCluster {
   ClusterRunner Runner;
 };
 
+/// Runs clusters on one thread of the host, in a fixed order.
 class CheckedGrid {
 public:
-  explicit CheckedGrid(const GridState &Grid) : Grid(Grid) {
+  CheckedGrid(const GridState &Unchecked, LaunchChecker &Checker)
+      : Grid(Unchecked) {
+    Grid.Checker = &Checker;
     for (int Axis = 0; Axis < 3; ++Axis)
       Extents[Axis] = Grid.Common.Grid[Axis] / Grid.Common.ClusterShape[Axis];
   }
 
   /// One cluster runs at a time. A GPU has many, so while none ends and all may
   /// be waiting for a later one, more join them.
-  void run(bool IsCooperative) {
+  void run(uint64_t Begin, uint64_t End, bool IsCooperative) {
     constexpr unsigned Patience = 16;
     constexpr size_t MaxResident = 1024;
-    size_t Wanted = IsCooperative ? getVolume(Extents) : 1;
-    for (unsigned Rounds = 1; !*Grid.Common.IsLost; ++Rounds) {
-      while (Running.size() < Wanted && Next != getVolume(Extents))
+    cpu::setBlockIndex(Index, Extents, Next = Begin);
+    size_t Wanted = IsCooperative ? End - Begin : 1;
+    for (unsigned Rounds = 1; !mustStop(); ++Rounds) {
+      while (Running.size() < Wanted && Next != End)
         if (!startNext())
           return Grid.Fail("there is too little memory for a block's shared "
                            "and local memory");
@@ -70,6 +76,10 @@ public:
         std::this_thread::yield();
       }
     }
+  }
+
+  bool mustStop() const {
+    return *Grid.Common.IsLost || Grid.Checker->isAbandoned();
   }
 
 private:
@@ -97,8 +107,7 @@ private:
   /// Returns whether any cluster has ended.
   bool runRound() {
     const size_t Before = Running.size();
-    for (auto At = Running.begin();
-         At != Running.end() && !*Grid.Common.IsLost;)
+    for (auto At = Running.begin(); At != Running.end() && !mustStop();)
       if (const auto Turn = At++; Turn->Runner.run()) {
         Turn->Checker.finish();
         Idle.splice(Idle.begin(), Running, Turn);
@@ -106,22 +115,75 @@ private:
     return Running.size() != Before;
   }
 
-  const GridState &Grid;
+  GridState Grid;
   /// In clusters: the grid, and the place and the number of the next to start.
   uint32_t Extents[3], Index[3] = {};
   uint64_t Next = 0;
   std::list<ResidentCluster> Running, Idle;
 };
 
+/// What a thread of the host keeps until its speculation is over. That takes in
+/// the allocations that it has come upon.
+struct alignas(64) Speculator {
+  Speculator(std::atomic<bool> &IsAbandoned, size_t MaxBytes)
+      : Guess(IsAbandoned, MaxBytes) {}
+
+  Speculation Guess;
+  std::optional<LaunchChecker> Checker;
+};
+
 } // namespace
 
-void runChecked(GridState &Grid, const CheckRequest &Request,
+/// Returns false, with memory as it was, if the launch must run in order.
+static bool speculate(GridState Grid, const CheckRequest &Request,
+                      uint64_t ClusterCount, unsigned Threads) {
+  constexpr size_t MaxSavedBytes = 1 << 30;
+  alignas(64) std::atomic<bool> IsAbandoned{false};
+  auto Abandon = [&](const std::string &) { IsAbandoned = true; };
+  Grid.Fail = Abandon;
+  Request.Record->start(Threads);
+  std::deque<Speculator> Speculators;
+  for (unsigned I = 0; I < Threads; ++I)
+    Speculators.emplace_back(IsAbandoned, MaxSavedBytes / Threads);
+
+  // Long ranges keep the threads to pages of their own.
+  const uint64_t Range = llvm::divideCeil(ClusterCount, 16 * Threads);
+  alignas(64) std::atomic<uint64_t> Next{0};
+  ThreadPool::get().forEachRange(Threads, [&](uint64_t Thread, uint64_t) {
+    Speculator &Own = Speculators[Thread];
+    CheckedGrid Clusters(Grid,
+                         Own.Checker.emplace(*Grid.Source.getPlan(), Request,
+                                             Grid.Common, Thread, &Own.Guess));
+    for (uint64_t Begin = 0; !Clusters.mustStop() &&
+                             (Begin = Next.fetch_add(Range)) < ClusterCount;)
+      Clusters.run(Begin, std::min(Begin + Range, ClusterCount),
+                   /*IsCooperative=*/false);
+    Own.Checker->finish();
+  });
+
+  if (IsAbandoned)
+    for (Speculator &Each : Speculators)
+      Each.Guess.undo(Request.Memory);
+  return !IsAbandoned;
+}
+
+void runChecked(const GridState &Grid, const CheckRequest &Request,
                 bool IsCooperative) {
-  LaunchChecker Checker(*Grid.Source.getPlan(), Request, Grid.Common);
-  Grid.Checker = &Checker;
-  CheckedGrid(Grid).run(IsCooperative);
+  const CheckPlan &Plan = *Grid.Source.getPlan();
+  LaunchRecord &Record = *Request.Record;
+  Record.Names = std::make_unique<LaunchNames>(Plan.getSites(), Grid.Common);
+  const uint64_t ClusterCount =
+      getVolume(Grid.Common.Grid) / getVolume(Grid.Common.ClusterShape);
+  const unsigned Threads =
+      std::min<uint64_t>(ClusterCount, ThreadPool::getCPUCount());
+  if (Threads > 1 && Plan.suitsSpeculation() && !IsCooperative &&
+      !Record.HasAllReads && speculate(Grid, Request, ClusterCount, Threads))
+    return;
+
+  Record.start(/*Threads=*/1);
+  LaunchChecker Checker(Plan, Request, Grid.Common);
+  CheckedGrid(Grid, Checker).run(0, ClusterCount, IsCooperative);
   Checker.finish();
-  Grid.Checker = nullptr;
 }
 
 } // namespace streamexecutor::ptxcpu

@@ -11,9 +11,9 @@
 
 namespace streamexecutor::ptxcpu {
 
-/// Runs all of a grid on the calling thread, in an order that is the same each
-/// time.
-void runChecked(GridState &Grid, const CheckRequest &Request,
+/// Its results and findings are those of running the clusters one by one, in an
+/// order that is the same each time.
+void runChecked(const GridState &Grid, const CheckRequest &Request,
                 bool IsCooperative);
 
 } // namespace streamexecutor::ptxcpu

@@ -112,6 +112,8 @@ private:
 
   bool runChecked(unsigned Index, bool HasSteps) {
     auto &Checker = static_cast<ClusterChecker &>(*W.Block->Checker);
+    if (Checker.mustStop(W))
+      return false;
     if (!Checker.enter(W, Index) && (!HasSteps || runSteps(Index)))
       return true;
     return !W.Block->HasFailed &&
