@@ -58,9 +58,10 @@ TEST_F(OnAllCores, SoDoesOneWithAFinding) {
 
 TEST_F(OnAllCores, WhatIsWrittenTwiceGetsItsFirstValueBack) {
   const Outcome Got =
-      run("", "st.global.u8 [%d0+1], 2; st.global.u16 [%d0+2], 0;" +
+      run("", "st.global.u8 [%d0+1], 2; ld.global.u16 %r1, [%d0];"
+              "add.u32 %r1, %r1, 1; st.global.u32 [%d0], %r1;" +
                   inBlock(0, "st.shared.u32 [tile], %t;"));
-  EXPECT_EQ(Got.First, std::vector<int>(Words, 0x201));
+  EXPECT_EQ(Got.First, std::vector<int>(Words, 0x202));
 }
 
 TEST_F(OnAllCores, AFindingNamesTheFirstBlockThatHasIt) {
