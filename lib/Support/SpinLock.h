@@ -17,8 +17,9 @@ namespace streamexecutor {
 /// For sections of a few nanoseconds, whose cost std::mutex would double.
 class SpinLock {
 public:
+  bool try_lock() { return !IsHeld.exchange(true, std::memory_order_acquire); }
   void lock() {
-    while (LLVM_UNLIKELY(IsHeld.exchange(true, std::memory_order_acquire)))
+    while (LLVM_UNLIKELY(!try_lock()))
       std::this_thread::yield();
   }
   void unlock() { IsHeld.store(false, std::memory_order_release); }

@@ -6,10 +6,6 @@
 
 #include "platforms/ptx-cpu/Checker/History.h"
 
-#include "CPU/HugePages.h"
-
-#include <cstdlib>
-
 namespace streamexecutor::ptxcpu {
 
 struct History::Span {
@@ -43,25 +39,14 @@ History::Page &History::getPage(uint64_t Number) {
 }
 
 bool History::allocate(Plane &P, unsigned CellShift) {
-  constexpr size_t MinSlabBytes = 64 << 10, MaxSlabBytes = 64 << 20;
-  const size_t Cells = PageBytes >> CellShift,
-               Bytes = Cells * sizeof(PastAccess);
-  if (Slabs.empty() || Slabs.back().Bytes - Slabs.back().Used < Bytes) {
-    const size_t Size = Slabs.empty()
-                            ? MinSlabBytes
-                            : std::min(4 * Slabs.back().Bytes, MaxSlabBytes);
-    auto *Memory = static_cast<char *>(std::calloc(Size, 1));
-    if (!Memory) {
-      IsFull = true;
-      return false;
-    }
-    cpu::askForHugePages(Memory, Size);
-    Slabs.push_back({{Memory, std::free}, Size, 0});
+  static_assert(PageBytes * sizeof(PastAccess) <= Arena::MaxRequest);
+  const size_t Count = PageBytes >> CellShift;
+  P.When = reinterpret_cast<Tick *>(Cells.allocate(Count * sizeof(PastAccess)));
+  if (!P.When) {
+    IsFull = true;
+    return false;
   }
-  Slab &Last = Slabs.back();
-  P.When = reinterpret_cast<Tick *>(Last.Memory.get() + Last.Used);
-  P.Who = P.When + Cells;
-  Last.Used += Bytes;
+  P.Who = P.When + Count;
   return true;
 }
 
@@ -197,7 +182,14 @@ void History::visit(const Visitor &V, AccessRun Run) {
     return visitUnlocked(V, Run);
   for (uint64_t At = Run.Address, End = At + Run.Bytes; At != End;) {
     const uint64_t Bytes = std::min(End - At, PageBytes - At % PageBytes);
-    const std::lock_guard Lock(Known->getShard(At >> PageShift).Lock);
+    std::unique_lock Lock(Known->getShard(At >> PageShift).Lock,
+                          std::try_to_lock);
+    if (Lock) {
+      Delays -= Delays != 0;
+    } else {
+      Delays += 3;
+      Lock.lock();
+    }
     visitUnlocked(V, {At, Bytes, Run.getLane(At), Run.LaneShift});
     At += Bytes;
   }

@@ -8,6 +8,7 @@
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_CHECKER_HISTORY_H
 
 #include "Support/SpinLock.h"
+#include "platforms/ptx-cpu/Checker/Arena.h"
 #include "platforms/ptx-cpu/Checker/Ordering.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Allocator.h"
@@ -103,6 +104,9 @@ public:
 
   /// Whether memory ran out, after which nothing more is remembered.
   bool isFull() const { return IsFull; }
+  /// Whether over a quarter of its visits have lately had to wait for another
+  /// thread of the host, so that one thread alone would likely be faster.
+  bool isCrowded() const { return Delays > MaxDelays; }
 
 private:
   static constexpr unsigned PageShift = 12, PageBytes = 1 << PageShift,
@@ -156,13 +160,11 @@ private:
   bool IsShared;
   std::array<std::pair<uint64_t, Page *>, 256> Recent = {};
   llvm::BumpPtrAllocator PageAllocator;
-
-  struct Slab {
-    std::unique_ptr<char, void (*)(void *)> Memory;
-    size_t Bytes, Used;
-  };
-  std::vector<Slab> Slabs;
+  Arena Cells;
   bool IsFull = false;
+  /// A visit that waits adds three, and any other takes one away.
+  unsigned Delays = 0;
+  static constexpr unsigned MaxDelays = 4096;
 };
 
 } // namespace streamexecutor::ptxcpu

@@ -48,7 +48,7 @@ void RaceFinder::check(const Accesses &A, llvm::ArrayRef<AccessRun> Runs) {
   History &Known = IsShared ? Launch.SharedAccesses : Launch.GlobalAccesses;
   for (const AccessRun &Run : Runs)
     Known.visit(V, Run);
-  if (Known.isFull())
+  if (Known.isFull() || Known.isCrowded())
     Launch.abandon();
 
   if (Launch.Request.Predecessor && !IsShared)

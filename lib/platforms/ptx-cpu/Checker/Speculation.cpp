@@ -6,8 +6,6 @@
 
 #include "platforms/ptx-cpu/Checker/Speculation.h"
 
-#include "CPU/HugePages.h"
-
 namespace streamexecutor::ptxcpu {
 
 FindingSink Speculation::getSink() {
@@ -17,49 +15,32 @@ FindingSink Speculation::getSink() {
           reinterpret_cast<uintptr_t>(this)};
 }
 
-bool Speculation::reserve(size_t Bytes) {
-  if (LLVM_UNLIKELY(!Log.base())) {
-    using llvm::sys::Memory;
-    std::error_code Failure;
-    Log = llvm::sys::OwningMemoryBlock(Memory::allocateMappedMemory(
-        MaxBytes, nullptr, Memory::MF_READ | Memory::MF_WRITE, Failure));
-    // A launch that writes little should not pay for a huge page.
-    constexpr size_t Small = 256 << 10;
-    if (Log.allocatedSize() > Small)
-      cpu::askForHugePages(static_cast<char *>(Log.base()) + Small,
-                           Log.allocatedSize() - Small);
-  }
-  return Bytes <= Log.allocatedSize() - Used;
-}
-
 void Speculation::save(const HeapBlock *Backing, uint64_t Address,
                        uint32_t Bytes) {
-  const Entry Saved = {Address, Bytes,
-                       Backing && !Backing->isKnownDefined(Address, Bytes)};
-  if (!reserve(Saved.getSize()))
+  const bool HasStates = Backing && !Backing->isKnownDefined(Address, Bytes);
+  const size_t Size =
+      llvm::alignTo<alignof(Entry)>(sizeof(Entry) + (Bytes << HasStates));
+  char *const Place = Size <= Room ? Log.allocate(Size) : nullptr;
+  if (!Place)
     return abandon();
-  char *Next = static_cast<char *>(Log.base()) + Used;
-  Used += Saved.getSize();
-  new (Next) Entry(Saved);
-  Next += sizeof(Entry);
-  std::memcpy(Next, reinterpret_cast<const char *>(Address), Bytes);
-  if (Saved.HasStates)
-    std::memcpy(Next + Bytes, Backing->getKnownStates(Address), Bytes);
+  Room -= Size;
+  Latest = new (Place) Entry{Latest, Address, Bytes, HasStates};
+  char *const Old = Place + sizeof(Entry);
+  std::memcpy(Old, reinterpret_cast<const char *>(Address), Bytes);
+  if (HasStates)
+    std::memcpy(Old + Bytes, Backing->getKnownStates(Address), Bytes);
 }
 
 void Speculation::undo(const Heap &Memory) {
-  for (size_t At = 0; At != Used;) {
-    const char *Next = static_cast<const char *>(Log.base()) + At;
-    const Entry &Saved = *reinterpret_cast<const Entry *>(Next);
-    At += Saved.getSize();
-    Next += sizeof(Entry);
+  for (; Latest; Latest = Latest->Previous) {
+    const auto [Previous, Address, Bytes, HasStates] = *Latest;
+    const auto *Old = reinterpret_cast<const char *>(Latest + 1);
     // This poisons bytes that the host may have written, so it comes first.
     if (const std::shared_ptr<HeapBlock> Backing =
-            Saved.HasStates ? Memory.find(Saved.Address) : nullptr)
-      Backing->setStates(Saved.Address, {reinterpret_cast<const ByteState *>(
-                                             Next + Saved.Bytes),
-                                         Saved.Bytes});
-    std::memcpy(reinterpret_cast<char *>(Saved.Address), Next, Saved.Bytes);
+            HasStates ? Memory.find(Address) : nullptr)
+      Backing->setStates(
+          Address, {reinterpret_cast<const ByteState *>(Old + Bytes), Bytes});
+    std::memcpy(reinterpret_cast<char *>(Address), Old, Bytes);
   }
 }
 

@@ -17,9 +17,9 @@
 #ifndef STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_CHECKER_SPECULATION_H
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_CHECKER_SPECULATION_H
 
+#include "platforms/ptx-cpu/Checker/Arena.h"
 #include "platforms/ptx-cpu/Checker/Findings.h"
 #include "platforms/ptx-cpu/Checker/Heap.h"
-#include "llvm/Support/Memory.h"
 
 namespace streamexecutor::ptxcpu {
 
@@ -28,7 +28,7 @@ class Speculation {
 public:
   /// All parts share \p IsAbandoned. This one may save \p MaxBytes.
   Speculation(std::atomic<bool> &IsAbandoned, size_t MaxBytes)
-      : IsAbandoned(IsAbandoned), MaxBytes(MaxBytes) {}
+      : IsAbandoned(IsAbandoned), Room(MaxBytes) {}
 
   /// A thread that has seen this makes no more accesses to global memory.
   bool isAbandoned() const {
@@ -38,8 +38,9 @@ public:
   /// Abandons it at any finding.
   FindingSink getSink();
 
-  /// Comes before the launch's first write to the bytes. \p Backing has them,
-  /// or is null. If there is no room to save them, it abandons.
+  /// Comes before the launch's first write to the bytes, which lie in one page.
+  /// \p Backing has them, or is null. If there is no room to save them, it
+  /// abandons.
   void save(const HeapBlock *Backing, uint64_t Address, uint32_t Bytes);
   /// Puts back all that was saved. No byte is saved twice, so the parts may be
   /// undone in any order.
@@ -48,23 +49,16 @@ public:
 private:
   /// The bytes follow it, and then their states unless all were defined.
   struct Entry {
-    size_t getSize() const {
-      return llvm::alignTo(sizeof(Entry) + (size_t{Bytes} << HasStates),
-                           alignof(Entry));
-    }
-
+    const Entry *Previous;
     uint64_t Address;
     uint32_t Bytes;
     bool HasStates;
   };
 
-  bool reserve(size_t Bytes);
-
   std::atomic<bool> &IsAbandoned;
-  const size_t MaxBytes;
-  /// It takes memory only as it is filled.
-  llvm::sys::OwningMemoryBlock Log;
-  size_t Used = 0;
+  size_t Room;
+  Arena Log;
+  const Entry *Latest = nullptr;
 };
 
 } // namespace streamexecutor::ptxcpu
