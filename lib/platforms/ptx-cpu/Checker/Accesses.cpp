@@ -19,8 +19,9 @@ static RunList findRuns(const LocatedAccess &L, uint32_t Lanes,
   for (uint64_t Rest = Lanes; Rest;) {
     const unsigned First = __builtin_ctzll(Rest),
                    Count = 1 + __builtin_ctzll(~(Continues >> First >> 1));
-    Runs.push_back({L.Addresses[First], uint64_t{Count} * Bytes, First,
-                    unsigned(__builtin_ctz(Bytes))});
+    // A copy of what has just been stored in pieces would stall the processor.
+    Runs.emplace_back() = {L.Addresses[First], uint64_t{Count} * Bytes, First,
+                           unsigned(__builtin_ctz(Bytes))};
     Rest &= UINT64_MAX << (First + Count);
   }
   return Runs;

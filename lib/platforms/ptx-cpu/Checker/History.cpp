@@ -177,7 +177,7 @@ bool History::visitAsWarp(const Visitor &V, const AccessRun &Run) {
   return true;
 }
 
-void History::visit(const Visitor &V, AccessRun Run) {
+void History::visit(const Visitor &V, const AccessRun &Run) {
   if (!IsShared)
     return visitUnlocked(V, Run);
   for (uint64_t At = Run.Address, End = At + Run.Bytes; At != End;) {

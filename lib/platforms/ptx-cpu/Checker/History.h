@@ -96,7 +96,7 @@ public:
         nullptr;
   };
 
-  void visit(const Visitor &V, AccessRun Run);
+  void visit(const Visitor &V, const AccessRun &Run);
 
   /// Tells \p Report of all accesses to the run's bytes, of the kinds that
   /// have a bit in \p Kinds. No visit may be under way.
