@@ -241,5 +241,29 @@ TEST_F(InKernels, AStoreOutOfBoundsIsMadeOnlyInALiveBuffer) {
   EXPECT_EQ(All, (std::vector{0, 1, 2, 3, -1, -1, 6, -1}));
 }
 
+TEST_F(InKernels, ABlockLeaksUnlessItsAddressReachesGlobalMemory) {
+  auto Keep = [](const std::string &How) {
+    return find("{ .param .b64 n; .param .b64 p; st.param.b64 [n], 24;"
+                "call (p), malloc, (n); ld.param.b64 %d0, [p]; }" +
+                    How,
+                1, 1, ".extern .func (.param .b64 p) malloc(.param .b64 n);");
+  };
+  for (const char *Sound :
+       {"st.global.u64 [%a+8], %d0;", "atom.global.exch.b64 %d1, [%a], %d0;",
+        "add.u64 %d0, %d0, 0x7000000000000018; st.u64 [%a], %d0;",
+        "mov.b64 {%r1, %r2}, %d0; st.global.u32 [%a+4], %r2; st.global.u32 "
+        "[%a], %r1;",
+        "st.shared.v2.u64 [tile], {%d0, %d0}; fence.proxy.async;"
+        "cp.async.bulk.global.shared::cta.bulk_group [%a], [tile], 16;"
+        "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;"})
+    EXPECT_EQ(Keep(Sound), "") << Sound;
+  for (const char *Faulty :
+       {"", "st.shared.u64 [tile], %d0;", "st.global.u64 [%a], %b;",
+        "add.u64 %d0, %d0, 25; st.global.u64 [%a], %d0;"})
+    EXPECT_HAS(Keep(Faulty), "leak: in kernel 'k', thread (0, 0, 0) of block "
+                             "(0, 0, 0) allocates 24 bytes")
+        << Faulty;
+}
+
 } // namespace
 } // namespace streamexecutor::conformance

@@ -230,7 +230,7 @@ void addAddresses(std::vector<Case> &Cases) {
        {"doubleFree", "freed", "a double `free`", input, Single},
        {"invalidFree", "freed|bounds", "`free` of the middle of a block", input,
         Single},
-       {"heapLeak", NotChecked, "a block from `malloc` leaks", input, Single},
+       {"heapLeak", "leak", "a block from `malloc` leaks", input, Single},
        {"writesConst", "const", "a write to a `const` argument"},
        {"failedAssertion", LosesDevice, "a failed assertion", input, Single},
        {"stackOverflow", LosesDevice, "a stack overflow", input, Single},

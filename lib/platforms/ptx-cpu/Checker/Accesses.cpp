@@ -90,6 +90,11 @@ void ClusterChecker::accessPlace(WarpState &W, const Watch &X,
     X.Plain->Code(W, X.Plain->Data);
   else
     followValues(W, X, Place);
+  if (LLVM_UNLIKELY(Launch.Leaks.hasSuspects()) && X.MayWriteGlobal &&
+      Place.isGlobal())
+    W.forEachActive([&](unsigned Lane) {
+      Launch.Leaks.noteWrite(*Place.Within, Located.Addresses[Lane], X.Bytes);
+    });
 }
 
 bool ClusterChecker::keepsValue(const WarpState &W, const Instruction &Store,
@@ -249,6 +254,8 @@ MemoryPlace ClusterChecker::checkOne(const WarpState &W, unsigned Lane,
                  Delivery,
                  /*IsRecorded=*/Site != Current->BarrierUse},
                 AccessRun{Address, Bytes, Lane});
+  if (Place.isGlobal() && Site == Current->Write)
+    Launch.Leaks.noteUnknownWrite();
   return Launch.Guess && mustStop(W) ? MemoryPlace() : Place;
 }
 

@@ -288,9 +288,14 @@ void ClusterChecker::noteExit(unsigned Rank) {
 
 void ClusterChecker::allocate(WarpState &W, const Instruction &I) {
   W.forEachActive([&](unsigned Lane) {
-    const void *Made = Launch.Request.Memory.allocate(
-        Values.read(W, I.Operands.back(), Lane), HeapBlock::FromKernel);
-    W.set(Values.getRow(I.Defs[0]), Lane, reinterpret_cast<uintptr_t>(Made));
+    const uint64_t Bytes = Values.read(W, I.Operands.back(), Lane);
+    const auto Address = reinterpret_cast<uintptr_t>(
+        Launch.Request.Memory.allocate(Bytes, HeapBlock::FromKernel));
+    if (Address)
+      Launch.Leaks.noteMalloc(Address, Bytes,
+                              {Order.getCluster(), LaneSet(W, 0).First + Lane},
+                              Launch.Plan.getProgram().Spellings[I.Origin]);
+    W.set(Values.getRow(I.Defs[0]), Lane, Address);
   });
 }
 
@@ -304,7 +309,7 @@ void ClusterChecker::free(WarpState &W, const Instruction &I) {
     const bool IsFromMalloc = Block && Block->getBegin() == Address &&
                               Block->getKind() == HeapBlock::FromKernel;
     if (IsFromMalloc && Memory.free(reinterpret_cast<void *>(Address)))
-      return;
+      return Launch.Leaks.noteFree(Address);
     const llvm::StringRef Spelling =
         Launch.Plan.getProgram().Spellings[I.Origin];
     Launch.Found.report(

@@ -14,10 +14,10 @@ namespace streamexecutor::ptxcpu {
 void FindingSink::send(Hazard Kind, const std::string &Places,
                        const std::string &Text) const {
   static constexpr const char *Words[] = {
-      "race",   "unwritten",  "unwritten-download",
-      "bounds", "misaligned", "freed",
-      "const",  "slice",      "early-access",
-      "sync",   "limit"};
+      "race",         "unwritten",  "unwritten-download",
+      "bounds",       "misaligned", "freed",
+      "leak",         "const",      "slice",
+      "early-access", "sync",       "limit"};
   static_assert(std::size(Words) == static_cast<size_t>(Hazard::Limit) + 1);
   const SE_Finding Finding = {sizeof(SE_Finding),
                               Words[static_cast<size_t>(Kind)], Places.c_str(),

@@ -21,6 +21,7 @@ enum class Hazard : uint8_t {
   Bounds,
   Misaligned,
   Freed,
+  Leak,
   Const,
   Slice,
   EarlyAccess,

@@ -8,6 +8,7 @@
 #define STREAMEXECUTOR_LIB_PLATFORMS_PTX_CPU_CHECKER_LAUNCHCHECKER_H
 
 #include "platforms/ptx-cpu/Checker/LaunchRecord.h"
+#include "platforms/ptx-cpu/Checker/Leaks.h"
 #include "platforms/ptx-cpu/Checker/LoadUses.h"
 #include "platforms/ptx-cpu/Checker/Speculation.h"
 
@@ -77,6 +78,7 @@ struct LaunchChecker {
   Findings Found;
   PointerBounds Bounds;
   LoadUses Uses;
+  LeakFinder Leaks;
   History SharedAccesses;
   /// Those in global memory, by their addresses.
   llvm::DenseMap<uint64_t, Signal> Signals;

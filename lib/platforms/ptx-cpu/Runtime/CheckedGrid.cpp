@@ -184,6 +184,8 @@ void runChecked(const GridState &Grid, const CheckRequest &Request,
   LaunchChecker Checker(Plan, Request, Grid.Common);
   CheckedGrid(Grid, Checker).run(0, ClusterCount, IsCooperative);
   Checker.finish();
+  if (!*Grid.Common.IsLost)
+    Checker.Leaks.report(Checker.Found, Checker.Names);
 }
 
 } // namespace streamexecutor::ptxcpu
