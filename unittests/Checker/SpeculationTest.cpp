@@ -94,6 +94,42 @@ TEST_F(OnAllCores, AnUndefinedValueStaysSoInGlobalMemory) {
              "unwritten: ");
 }
 
+TEST_F(OnAllCores, NoBlockSeesWhatAnotherLeftInSharedMemory) {
+  const Outcome Got =
+      run("shl.b32 %r2, 1, %r7; red.shared.or.b32 [tile], %r2; bar.sync 0;"
+          "ld.shared.u32 %r2, [tile]; st.global.u32 [%d0], %r2;",
+          "");
+  EXPECT_EQ(Got.First.back(), (1 << (Blocks - 1)) + 1);
+}
+
+TEST_F(OnAllCores, AParameterIsChangedOnceByEachBlock) {
+  const Outcome Got = runBothWays(
+      std::string(Idle) + "cvta.param.u64 %d2, b; ld.u32 %r1, [%d2]; add.u32 "
+                          "%r1, %r1, 1; st.u32 [%d2], %r1;"
+                          "and.b32 %r1, %r1, 255; st.global.u32 [%a], %r1;",
+      1, 4, 1, 1);
+  EXPECT_EQ(Got.First[0], 4);
+}
+
+TEST_F(OnAllCores, ALoadOfConstantsFromGlobalMemorySeesEarlierBlocks) {
+  const Outcome Got = run("", "bar.sync 0; ld.const.u32 %r2, [%a]; bar.sync 0; "
+                              "st.global.u32 [%d0], %r2;");
+  EXPECT_EQ(Got.First, std::vector<int>(Words, 1));
+}
+
+TEST_F(OnAllCores, NoBlockWritesToTheHostsMemoryAheadOfItsTurn) {
+  static const int Constant = 5;
+  const Device Dev = open();
+  const Ints Unused = upload(Dev, std::vector<int>(1));
+  Stream S = must(Dev.createStream());
+  S.thenLaunch(1, 2,
+               load(Idle + inBlock(0, "trap;") + "mov.u64 %d0, " +
+                    std::to_string(reinterpret_cast<uintptr_t>(&Constant)) +
+                    "; st.global.u32 [%d0], 6;"),
+               Unused, Unused);
+  EXPECT_FAILURE(S.blockHostUntilDone(), DeviceLost, "it executed a trap");
+}
+
 TEST_F(OnAllCores, AllBlocksMayStoreOneValue) {
   EXPECT_EQ(find("st.global.u32 [%a], 1;", Threads, Blocks), "");
 }

@@ -71,8 +71,21 @@ void ClusterChecker::access(WarpState &W, const Watch &X) {
   });
 }
 
+bool ClusterChecker::mustSkip(const WarpState &W, const MemoryPlace &Place,
+                              bool IsWrite) {
+  if (!Launch.Guess)
+    return false;
+  // The host's memory may not even be writable.
+  if (IsWrite && (Place.isGlobal() ? !Place.Within->Begin
+                                   : Place.Where == ptx::Space::Constant))
+    Launch.abandon();
+  return mustStop(W);
+}
+
 void ClusterChecker::accessPlace(WarpState &W, const Watch &X,
                                  const MemoryPlace &Place) {
+  if (mustSkip(W, Place, X.Action != Watch::Load))
+    return;
   if (Place.isShared() && Place.Rank != W.Block->ClusterRank)
     checkPeer(W, Place.Rank);
   if (Place.isGlobal() ? !Place.Within->IsOnlyRead
@@ -204,6 +217,8 @@ void ClusterChecker::useBarriers(WarpState &W, const Watch &X) {
     const MemoryPlace Place = checkOne(
         W, Last, X.Action == Watch::InitializeBarrier ? X.Write : X.BarrierUse,
         reinterpret_cast<char *>(Barrier), X.Bytes);
+    if (!Place.isShared())
+      Launch.abandon();
     if (X.Action == Watch::InitializeBarrier)
       Spaces.define(Place, Barrier, X.Bytes);
     else if (X.Action == Watch::Arrive)
@@ -211,8 +226,8 @@ void ClusterChecker::useBarriers(WarpState &W, const Watch &X) {
     else if (X.Action == Watch::ArriveAfterCopies)
       Order.arriveAfterCopies(Lanes, Barrier);
   });
-  if (X.Plain->Code(W, X.Plain->Data) && X.Action == Watch::TestPhase &&
-      !X.Watched->Defs.empty())
+  if (!mustStop(W) && X.Plain->Code(W, X.Plain->Data) &&
+      X.Action == Watch::TestPhase && !X.Watched->Defs.empty())
     ForEachBarrier(W.test(Values.getRow(X.Watched->Defs[0])) & W.Mask,
                    [&](LaneSet Lanes, uint64_t Barrier) {
                      Order.passPhase(Lanes, Barrier, X.Acquires);
@@ -240,6 +255,8 @@ MemoryPlace ClusterChecker::checkOne(const WarpState &W, unsigned Lane,
           .place(W, *Current, Lane,
                  {Address, Bytes, 1, ptx::Space::Generic, true})
           .value_or(MemoryPlace());
+  if (mustSkip(W, Place, Site == Current->Write))
+    return {};
   auto KeepsValue = [&](unsigned, uint64_t Part, unsigned Count) {
     return !Value || std::memcmp(At + (Part - Address),
                                  Value + (Part - Address), Count) == 0;

@@ -57,15 +57,20 @@ void AddressSpaces::openWindows(const BlockMemory &First) {
 }
 
 void AddressSpaces::start() {
+  // Which cluster has had the memory before must not show in any result.
+  auto Forget = [](uint64_t Address, ByteState *States, uint64_t Bytes) {
+    std::memset(reinterpret_cast<char *>(Address), 0, Bytes);
+    ptxcpu::setStates(States, Bytes, ByteState::Unwritten);
+  };
   for (BlockMemory &B : Blocks) {
-    ptxcpu::setStates(B.States.get(), SharedBytes, ByteState::Unwritten);
+    Forget(B.Shared, B.States.get(), SharedBytes);
     B.DefinedEnd = B.Shared;
     B.IsQuiet = false;
     B.State->Windows = Windows.data();
     for (uint64_t T = 0; B.DirtyEnd && T < ThreadCount; ++T)
-      ptxcpu::setStates(B.States.get() + SharedBytes + T * LocalBytes +
-                            B.DirtyBegin,
-                        B.DirtyEnd - B.DirtyBegin, ByteState::Unwritten);
+      Forget(B.Local + T * LocalBytes + B.DirtyBegin,
+             B.States.get() + SharedBytes + T * LocalBytes + B.DirtyBegin,
+             B.DirtyEnd - B.DirtyBegin);
     B.DirtyBegin = UINT64_MAX;
     B.DirtyEnd = 0;
   }
@@ -173,7 +178,9 @@ std::optional<MemoryPlace> AddressSpaces::place(const WarpState &W,
                              countBytes(Left->Bytes))
             .str();
       });
-  // `ld.const` may follow a pointer to global memory.
+  // `ld.const` may follow a pointer to global memory, and is not recorded.
+  if (Verdict.Found == ptx::Space::Global)
+    Launch.abandon();
   if (!Verdict.Flaw &&
       (Verdict.Found != ptx::Space::Global ||
        (!IsOwn && Launch.Bounds.isMapped(Address, Wanted.Bytes))))
@@ -293,9 +300,10 @@ void AddressSpaces::define(const MemoryPlace &Place, uint64_t Address,
 void AddressSpaces::setStates(const MemoryPlace &Place, uint64_t Address,
                               llvm::ArrayRef<ByteState> New) {
   // A speculation saves no states that are defined.
+  if (Place.isGlobal() && Launch.Guess)
+    return Launch.abandon();
   if (Place.isGlobal() && Place.Within->Backing)
-    Launch.Guess ? Launch.abandon()
-                 : Place.Within->Backing->setStates(Address, New);
+    Place.Within->Backing->setStates(Address, New);
   if (Place.isShared()) {
     uint64_t &End = Blocks[Place.Rank].DefinedEnd;
     End = std::min(End, Address);

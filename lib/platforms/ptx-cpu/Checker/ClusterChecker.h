@@ -126,6 +126,9 @@ private:
   /// \name In Accesses.cpp
   /// @{
   void access(WarpState &W, const Watch &X);
+  /// As mustStop(), but it first abandons a speculation that could not undo the
+  /// access.
+  bool mustSkip(const WarpState &W, const MemoryPlace &Place, bool IsWrite);
   /// All of the active lanes' bytes lie in \p Place.
   void accessPlace(WarpState &W, const Watch &X, const MemoryPlace &Place);
   void findRaces(const WarpState &W, const Watch &X, const MemoryPlace &Place);

@@ -30,7 +30,7 @@ public:
   Speculation(std::atomic<bool> &IsAbandoned, size_t MaxBytes)
       : IsAbandoned(IsAbandoned), Room(MaxBytes) {}
 
-  /// A thread that has seen this makes no more accesses to global memory.
+  /// A thread that has seen this makes no more writes to global memory.
   bool isAbandoned() const {
     return IsAbandoned.load(std::memory_order_relaxed);
   }
