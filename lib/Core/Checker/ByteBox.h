@@ -31,11 +31,6 @@ struct ByteBox {
   /// The first bytes that both have.
   std::optional<ByteRun> findOverlap(const ByteBox &Other) const;
 
-  template <typename F> void forEachRun(F Visit) const {
-    for (auto Run = findRun(Begin); Run; Run = findRun(Run->End))
-      Visit(*Run);
-  }
-
   /// It may be false although each byte of \p Other is among these.
   bool covers(const ByteBox &Other) const {
     return RowBytes ? getKey() == Other.getKey()

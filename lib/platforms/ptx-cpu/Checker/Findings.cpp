@@ -28,9 +28,8 @@ void FindingSink::send(Hazard Kind, const std::string &Places,
 
 LaunchNames::LaunchNames(std::shared_ptr<const SiteTable> Table,
                          const BlockState &Common)
-    : Table(std::move(Table)) {
+    : Table(std::move(Table)), Clusters(Common) {
   for (int Axis = 0; Axis < 3; ++Axis) {
-    Clusters[Axis] = Common.Grid[Axis] / Common.ClusterShape[Axis];
     ClusterShape[Axis] = Common.ClusterShape[Axis];
     Shape[Axis] = Common.Shape[Axis];
   }
@@ -38,7 +37,7 @@ LaunchNames::LaunchNames(std::shared_ptr<const SiteTable> Table,
 
 std::string LaunchNames::describe(GridThread Who) const {
   uint32_t Block[3], InCluster[3], Thread[3];
-  cpu::setBlockIndex(Block, Clusters, Who.Cluster);
+  cpu::setBlockIndex(Block, Clusters.Extents, Who.Cluster);
   cpu::setBlockIndex(InCluster, ClusterShape, Who.Thread / MaxThreadsPerBlock);
   cpu::setBlockIndex(Thread, Shape, Who.Thread % MaxThreadsPerBlock);
   for (int Axis = 0; Axis < 3; ++Axis)

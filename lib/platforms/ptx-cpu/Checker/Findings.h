@@ -56,7 +56,8 @@ public:
 
 private:
   std::shared_ptr<const SiteTable> Table;
-  uint32_t Clusters[3], ClusterShape[3], Shape[3];
+  ClusterGrid Clusters;
+  uint32_t ClusterShape[3], Shape[3];
 };
 
 /// Sends one finding for each kind and pair of instructions.

@@ -87,6 +87,16 @@ struct BlockState {
   const AccessWindow *Windows;
 };
 
+/// A grid's extents, in clusters.
+struct ClusterGrid {
+  explicit ClusterGrid(const BlockState &Common) {
+    for (int Axis = 0; Axis < 3; ++Axis)
+      Extents[Axis] = Common.Grid[Axis] / Common.ClusterShape[Axis];
+  }
+
+  uint32_t Extents[3];
+};
+
 /// Resumes, in each warp, the lanes of \p Masks from pause number \p Point, and
 /// runs them until they pause or exit. Pause 0 is the kernel's start. Returns
 /// false if the block has failed or the device is lost.

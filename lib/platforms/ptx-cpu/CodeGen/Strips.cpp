@@ -47,7 +47,7 @@ StripPlan::StripPlan(const Program &P, const RowLayout &Rows,
   IndexSet Needed = Live.getLiveOut(P.Blocks[BlockIndex]);
   for (size_t End = Instructions.size(), Begin = End; End; End = Begin) {
     const Instruction &Last = Instructions[--Begin];
-    const bool Stays = getGuard(Begin) == InNoStrip,
+    const bool Stays = Guards[Begin] == InNoStrip,
                IsSliced = !Stays && isFusible(Last, IsChecked);
     // Guards come before all loads, so what they look at cannot come from one.
     IndexSet Guarded;
@@ -55,10 +55,10 @@ StripPlan::StripPlan(const Program &P, const RowLayout &Rows,
       const Instruction &I = Instructions[Index];
       const bool IsNeeded =
           llvm::any_of(I.Defs, [&](unsigned R) { return Guarded.test(R); });
-      if (getGuard(Index) == InNoStrip ||
+      if (Guards[Index] == InNoStrip ||
           (IsNeeded && I.Meaning->is(Opcode::Loads)))
         return false;
-      if (IsNeeded || getGuard(Index) != Unguarded)
+      if (IsNeeded || Guards[Index] != Unguarded)
         Liveness::stepBack(I, Guarded);
       return true;
     };
@@ -224,7 +224,7 @@ private:
         }
       // A load that was combined with others has their window, and their bytes.
       for (size_t Index = 0; Index < Graph.Nodes.size(); ++Index)
-        if (const uint32_t Guard = Plan.getGuard(FirstPosition + Index);
+        if (const uint32_t Guard = Plan.Guards[FirstPosition + Index];
             Guard != StripPlan::Unguarded &&
             !Graph.Nodes[Index].Pattern.empty()) {
           const Value Leaves = leavesWindow(Graph.Nodes[Index], Guard);
@@ -327,7 +327,7 @@ CodeUnit StripPlan::makeUnit() const {
         appendNumbers(Key, Rows.getOffset(R));
       const llvm::ArrayRef<int64_t> Pattern =
           Patterns.empty() ? llvm::ArrayRef<int64_t>() : Patterns[Index];
-      appendNumbers(Key, I.Origin, getGuard(Index), Pattern.size());
+      appendNumbers(Key, I.Origin, Guards[Index], Pattern.size());
       for (const int64_t Distance : Pattern)
         appendNumbers(Key, Distance);
     }

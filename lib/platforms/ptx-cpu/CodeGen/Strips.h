@@ -33,7 +33,7 @@ public:
   static constexpr uint32_t Unguarded = UINT32_MAX, InNoStrip = UINT32_MAX - 1;
 
   /// With \p IsFull, the code is for when all lanes are active. \p Patterns is
-  /// then empty, or has one for each instruction. So is \p Guards, always.
+  /// then empty, or has one for each instruction. \p Guards always has.
   StripPlan(const Program &P, const RowLayout &Rows, const Liveness &Live,
             unsigned BlockIndex, bool IsFull, bool IsChecked,
             llvm::ArrayRef<AddressPattern> Patterns,
@@ -53,10 +53,6 @@ public:
   CodeUnit makeUnit() const;
 
 private:
-  uint32_t getGuard(size_t Index) const {
-    return Guards.empty() ? Unguarded : Guards[Index];
-  }
-
   friend class StripEmitter;
 
   const Program &P;

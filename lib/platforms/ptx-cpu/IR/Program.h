@@ -42,6 +42,7 @@ constexpr unsigned NamedBarrierCount = 16, WarpsPerGroup = 4;
 constexpr unsigned getWarpgroupBarrier(unsigned Warp) {
   return NamedBarrierCount + Warp / WarpsPerGroup;
 }
+
 /// As on a GPU, a shared address has its block's rank in the cluster above so
 /// many bits of offset. Compilers count on that.
 constexpr unsigned SharedOffsetBits = 24;

@@ -25,8 +25,6 @@ struct GridState {
   uint32_t ThreadCount;
   /// Loses the device.
   llvm::function_ref<void(const std::string &)> Fail;
-  /// Null unless SE_CHECK is on.
-  LaunchChecker *Checker = nullptr;
 };
 
 /// Holds a block's memory, and decides which of its threads run next.

@@ -33,10 +33,10 @@ struct ResidentCluster {
     return std::max(ClusterRunner::getBytes(Grid), Window) + 2 * Margin;
   }
 
-  ResidentCluster(const GridState &Grid, llvm::sys::MemoryBlock Own,
-                  uint32_t Worker)
-      : Memory(Own), Checker(*Grid.Checker, {static_cast<char *>(Own.base()),
-                                             Own.allocatedSize()}),
+  ResidentCluster(const GridState &Grid, LaunchChecker &Launch,
+                  llvm::sys::MemoryBlock Own, uint32_t Worker)
+      : Memory(Own),
+        Checker(Launch, {static_cast<char *>(Own.base()), Own.allocatedSize()}),
         Runner(Grid, static_cast<char *>(Own.base()) + Margin, Worker) {}
 
   llvm::sys::OwningMemoryBlock Memory;
@@ -47,19 +47,15 @@ struct ResidentCluster {
 /// Runs clusters on one thread of the host, in a fixed order.
 class CheckedGrid {
 public:
-  CheckedGrid(const GridState &Unchecked, LaunchChecker &Checker)
-      : Grid(Unchecked) {
-    Grid.Checker = &Checker;
-    for (int Axis = 0; Axis < 3; ++Axis)
-      Extents[Axis] = Grid.Common.Grid[Axis] / Grid.Common.ClusterShape[Axis];
-  }
+  CheckedGrid(const GridState &Grid, LaunchChecker &Launch)
+      : Grid(Grid), Launch(Launch), Clusters(Grid.Common) {}
 
   /// One cluster runs at a time. A GPU has many, so while none ends and all may
   /// be waiting for a later one, more join them.
   void run(uint64_t Begin, uint64_t End, bool IsCooperative) {
     constexpr unsigned Patience = 16;
     constexpr size_t MaxResident = 1024;
-    cpu::setBlockIndex(Index, Extents, Next = Begin);
+    cpu::setBlockIndex(Index, Clusters.Extents, Next = Begin);
     size_t Wanted = IsCooperative ? End - Begin : 1;
     for (unsigned Rounds = 1; !mustStop(); ++Rounds) {
       while (Running.size() < Wanted && Next != End)
@@ -71,16 +67,14 @@ public:
       if (runRound()) {
         Rounds = 0;
       } else if (Rounds % Patience == 0) {
-        if (Grid.Checker->Plan.polls() && Wanted < MaxResident)
+        if (Launch.Plan.polls() && Wanted < MaxResident)
           Wanted *= 2;
         std::this_thread::yield();
       }
     }
   }
 
-  bool mustStop() const {
-    return *Grid.Common.IsLost || Grid.Checker->isAbandoned();
-  }
+  bool mustStop() const { return *Grid.Common.IsLost || Launch.isAbandoned(); }
 
 private:
   bool startNext() {
@@ -93,14 +87,14 @@ private:
       if (Failure)
         return false;
       ResidentCluster &Made = Idle.emplace_back(
-          Grid, Own, Running.size() % Grid.Common.WorkerCount);
+          Grid, Launch, Own, Running.size() % Grid.Common.WorkerCount);
       if (!Made.Runner.attach(Made.Checker))
         return false;
     }
     Running.splice(Running.end(), Idle, Idle.begin());
     Running.back().Checker.start(Next++);
     Running.back().Runner.start(Index);
-    cpu::advanceBlockIndex(Index, Extents);
+    cpu::advanceBlockIndex(Index, Clusters.Extents);
     return true;
   }
 
@@ -115,9 +109,11 @@ private:
     return Running.size() != Before;
   }
 
-  GridState Grid;
-  /// In clusters: the grid, and the place and the number of the next to start.
-  uint32_t Extents[3], Index[3] = {};
+  const GridState &Grid;
+  LaunchChecker &Launch;
+  const ClusterGrid Clusters;
+  /// The place and the number of the next cluster to start.
+  uint32_t Index[3] = {};
   uint64_t Next = 0;
   std::list<ResidentCluster> Running, Idle;
 };
@@ -172,8 +168,7 @@ void runChecked(const GridState &Grid, const CheckRequest &Request,
   const CheckPlan &Plan = *Grid.Source.getPlan();
   LaunchRecord &Record = *Request.Record;
   Record.Names = std::make_unique<LaunchNames>(Plan.getSites(), Grid.Common);
-  const uint64_t ClusterCount =
-      getVolume(Grid.Common.Grid) / getVolume(Grid.Common.ClusterShape);
+  const uint64_t ClusterCount = getVolume(ClusterGrid(Grid.Common).Extents);
   const unsigned Threads =
       std::min<uint64_t>(ClusterCount, ThreadPool::getCPUCount());
   if (Threads > 1 && Plan.suitsSpeculation() && !IsCooperative &&

@@ -64,20 +64,6 @@ static GridState withCode(const GridState &Grid,
   return Changed;
 }
 
-namespace {
-
-/// A grid's extents, in clusters.
-struct ClusterGrid {
-  explicit ClusterGrid(const BlockState &Common) {
-    for (int Axis = 0; Axis < 3; ++Axis)
-      Extents[Axis] = Common.Grid[Axis] / Common.ClusterShape[Axis];
-  }
-
-  uint32_t Extents[3];
-};
-
-} // namespace
-
 /// Runs the clusters from \p Begin to \p End, by better code as soon as there
 /// is any.
 static void runRange(Kernel &Source, const GridState &Grid, uint64_t Begin,
