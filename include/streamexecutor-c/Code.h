@@ -42,9 +42,9 @@ typedef struct se_load_options {
   /// @}
 } se_load_options;
 
-/// Loads PTX, a cubin, a fatbin, OpenCL C, or what se_module_export() gave. The
-/// format is told from the contents, which are copied. A device loads the same
-/// contents with the same options once, unless they include a file.
+/// Loads PTX, a cubin, a fatbin, OpenCL C, or what se_module_export_image()
+/// gave. The format is told from the contents, which are copied. A device loads
+/// the same contents with the same options once, unless they include a file.
 SE_API se_error *se_module_load(se_device *device, const void *image,
                                 size_t bytes,
                                 const se_load_options *options_or_null,
@@ -82,7 +82,7 @@ SE_API se_error *se_module_get_variable(se_module *module, const char *name,
                                         size_t size, se_memory *out);
 
 /// Gives the compiled code, which loads on a device of the same kind.
-SE_API se_error *se_module_export(se_module *module, se_sink image);
+SE_API se_error *se_module_export_image(se_module *module, se_sink image);
 
 /// One way to make a kernel. In an array, `struct_size` is the stride.
 typedef struct se_kernel_form {
@@ -139,7 +139,7 @@ SE_API se_error *se_kernel_get_element_type(se_kernel *kernel, size_t index,
                                             SE_ElementType *out);
 
 /// What a kernel does with the memory that one of its parameters leads to.
-typedef uint32_t se_use;
+typedef uint32_t se_parameter_use;
 enum {
   /// It leads to none that is touched, as a number does.
   SE_USE_NONE = 0,
@@ -154,7 +154,8 @@ enum {
 /// the code's parameters. An inferred schedule takes this in place of what the
 /// types and the code say. It holds for this handle, not for another load of
 /// the same code, and may be repeated but not changed.
-SE_API se_error *se_kernel_declare_uses(se_kernel *kernel, const se_use *uses,
+SE_API se_error *se_kernel_declare_uses(se_kernel *kernel,
+                                        const se_parameter_use *uses,
                                         size_t count);
 
 /// A launch's shape. The struct may end after `shared_bytes`. From there on,
@@ -200,15 +201,15 @@ SE_API se_error *se_kernel_get_cluster_occupancy(se_kernel *kernel,
                                                  uint32_t *out);
 
 /// The most blocks that a cooperative launch may have.
-SE_API se_error *se_kernel_get_max_cooperative_grid(se_kernel *kernel,
-                                                    const uint32_t block[3],
-                                                    size_t shared_bytes,
-                                                    uint32_t *out);
+SE_API se_error *
+se_kernel_get_max_cooperative_grid_size(se_kernel *kernel,
+                                        const uint32_t block[3],
+                                        size_t shared_bytes, uint32_t *out);
 
 /// The largest block size that keeps the most threads resident.
-SE_API se_error *se_kernel_suggest_block_size(se_kernel *kernel,
-                                              size_t shared_bytes,
-                                              uint32_t *out);
+SE_API se_error *se_kernel_get_suggested_block_size(se_kernel *kernel,
+                                                    size_t shared_bytes,
+                                                    uint32_t *out);
 
 SE_END_C
 

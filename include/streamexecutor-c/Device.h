@@ -62,7 +62,7 @@ SE_API se_error *se_platform_open_device(se_platform *platform, size_t index,
 SE_API se_error *se_platform_list_names(se_sink names);
 
 /// Lists the directories in which plugins are looked for, in order.
-SE_API se_error *se_platform_list_directories(se_sink directories);
+SE_API se_error *se_platform_list_plugin_directories(se_sink directories);
 
 SE_END_C
 

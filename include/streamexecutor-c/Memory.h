@@ -126,7 +126,7 @@ SE_API se_error *se_device_set_allocator(se_device *device,
                                          const se_allocator *allocator_or_null);
 
 /// What a stream's cache holds, in whole blocks.
-typedef struct se_cache_statistics {
+typedef struct se_memory_cache_statistics {
   size_t struct_size;
   size_t bytes_in_use;
   size_t peak_bytes_in_use;
@@ -136,10 +136,11 @@ typedef struct se_cache_statistics {
   size_t allocations;
   /// How often the cache had to ask the platform.
   size_t platform_allocations;
-} se_cache_statistics;
+} se_memory_cache_statistics;
 
-SE_API se_error *se_stream_get_cache_statistics(se_stream *stream,
-                                                se_cache_statistics *out);
+SE_API se_error *
+se_stream_get_cache_statistics(se_stream *stream,
+                               se_memory_cache_statistics *out);
 
 /// While the cache holds more than this, it keeps no memory that it can give
 /// back. The limit never fails an allocation.

@@ -6,7 +6,7 @@
 ///
 /// \file
 /// A borrowed thing must stay valid until its wrapper is gone and the work
-/// queued on it is done. A handle that is lent is valid while its object lives.
+/// queued on it is done. A native handle is valid while its object lives.
 /// If a platform is named, a call fails unless its objects are of that
 /// platform.
 ///
@@ -39,7 +39,7 @@ typedef struct se_borrowed_memory {
   void *handle;
   size_t byte_offset;
   size_t count;
-  size_t size;
+  size_t element_size;
   /// If it has a function, that runs once nothing uses the memory, unless
   /// borrowing fails.
   se_closure deleter;
@@ -54,11 +54,11 @@ SE_API se_error *se_memory_borrow(const char *platform_or_null,
 /// Gives the driver's own handle of a stream, event, module, kernel or graph,
 /// whose kind must be that SE_OBJECT_* one. Of a device, it gives
 /// SE_OBJECT_CONTEXT or SE_OBJECT_NATIVE_DEVICE.
-SE_API se_error *se_lend(const char *platform_or_null, void *object,
-                         SE_ObjectKind kind, void **out);
+SE_API se_error *se_get_native(const char *platform_or_null, void *object,
+                               SE_ObjectKind kind, void **out);
 
-SE_API se_error *se_memory_lend(const char *platform_or_null,
-                                const se_memory *memory, void **out);
+SE_API se_error *se_memory_get_native(const char *platform_or_null,
+                                      const se_memory *memory, void **out);
 
 SE_END_C
 

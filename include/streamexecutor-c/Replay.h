@@ -78,16 +78,16 @@ SE_API se_error *se_stream_if(se_stream *stream, const se_memory *flag,
                               const se_site *site_or_null);
 
 /// It never grows.
-typedef struct se_buffer_use {
+typedef struct se_memory_use {
   const se_memory *memory;
   /// What is written may be read too.
   bool is_written;
-} se_buffer_use;
+} se_memory_use;
 
 typedef struct se_native_call {
   size_t struct_size;
   /// All the memory that the work touches. With none, it may touch any.
-  const se_buffer_use *uses;
+  const se_memory_use *uses;
   size_t use_count;
   /// Queues the work on the driver's stream that it is given, and on no other.
   /// A platform with no such streams gives null, once earlier work is done. The

@@ -38,8 +38,8 @@ SE_API se_error *se_stream_wait_for(se_stream *stream, uint64_t nanoseconds,
 
 /// Tells whether all queued work is done, without waiting. If it is, this is as
 /// good as a wait.
-SE_API se_error *se_stream_poll(se_stream *stream, const se_site *site_or_null,
-                                bool *is_done);
+SE_API se_error *se_stream_is_done(se_stream *stream,
+                                   const se_site *site_or_null, bool *is_done);
 
 /// Returns the first failure, which stays on the stream. This does not wait.
 SE_API se_error *se_stream_get_status(se_stream *stream);
@@ -71,7 +71,7 @@ SE_API se_error *se_stream_record(se_stream *stream, se_event *event,
 SE_API se_error *se_stream_wait_event(se_stream *stream, se_event *event,
                                       const se_site *site_or_null);
 
-SE_API se_error *se_event_poll(se_event *event, bool *is_done);
+SE_API se_error *se_event_is_done(se_event *event, bool *is_done);
 SE_API se_error *se_event_wait(se_event *event);
 /// The same, but gives up once the time is over.
 SE_API se_error *se_event_wait_for(se_event *event, uint64_t nanoseconds,

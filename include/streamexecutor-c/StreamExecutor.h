@@ -8,14 +8,13 @@
 /// This is C99, and links as `-lstreamexecutor`. Its rules:
 ///
 /// - A function that can fail returns null, or an error that the caller
-/// releases.
-///   Results come through its last parameters, and are zero after a failure.
+///   releases. Results come through its last parameters, and are zero after a
+///   failure.
 /// - A handle that a function gives is the caller's to release, at any time: an
 ///   object lives on for as long as queued work or another object needs it.
 /// - A pointer may be null only if its name or its comment says so.
 /// - A struct that begins with `struct_size` may grow at its end. Zero it, and
-/// set
-///   that field to its size.
+///   set that field to its size.
 /// - Any thread may call any function, on the same objects too.
 ///
 //===----------------------------------------------------------------------===//

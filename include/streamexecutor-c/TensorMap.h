@@ -18,15 +18,15 @@ SE_BEGIN_C
 /// A map is a plain value, which owns nothing. A launch that is given it as a
 /// parameter counts as a use of that allocation. One that finds it in memory
 /// does not.
-SE_API se_error *se_tensor_map_encode(se_device *device, void *address,
+SE_API se_error *se_tensor_map_create(se_device *device, void *address,
                                       const SE_TensorLayout *layout,
                                       SE_TensorMap *out);
 
 /// The same, for a tensor that starts where a range does and lies within it.
-SE_API se_error *se_tensor_map_encode_range(se_device *device,
-                                            const se_memory *memory,
-                                            const SE_TensorLayout *layout,
-                                            SE_TensorMap *out);
+SE_API se_error *se_tensor_map_create_in_range(se_device *device,
+                                               const se_memory *memory,
+                                               const SE_TensorLayout *layout,
+                                               SE_TensorMap *out);
 
 SE_END_C
 

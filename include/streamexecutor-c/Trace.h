@@ -32,7 +32,7 @@ typedef struct se_trace_event {
   uint64_t stream_id;
   /// The device's own times, moved onto CLOCK_MONOTONIC.
   int64_t start_nanoseconds;
-  int64_t nanoseconds;
+  int64_t duration_nanoseconds;
   uint32_t grid[3], block[3];
   /// The bytes copied or filled, or a launch's shared bytes.
   size_t bytes;

@@ -27,7 +27,8 @@ public:
 
   Expected<bool>
   isDone(SourceLocation Where = SourceLocation::current()) const {
-    return detail::ask<bool>("Event::isDone", Where, se_event_poll, Impl.get());
+    return detail::ask<bool>("Event::isDone", Where, se_event_is_done,
+                             Impl.get());
   }
 
   Error

@@ -29,7 +29,7 @@ struct KernelParameter {
 };
 
 /// What a kernel does with the memory that one of its parameters leads to.
-enum class ParameterUse : se_use {
+enum class ParameterUse : se_parameter_use {
   /// It leads to none that is touched, as a number does.
   None = SE_USE_NONE,
   Read = SE_USE_READ,
@@ -115,7 +115,7 @@ public:
       size_t SharedBytes = 0,
       SourceLocation Where = SourceLocation::current()) const {
     return detail::ask<unsigned>("getSuggestedBlockSize", Where,
-                                 se_kernel_suggest_block_size, Impl.get(),
+                                 se_kernel_get_suggested_block_size, Impl.get(),
                                  SharedBytes);
   }
 
@@ -125,8 +125,8 @@ public:
       SourceLocation Where = SourceLocation::current()) const {
     const uint32_t Threads[] = {Block.X, Block.Y, Block.Z};
     return detail::ask<unsigned>("getMaxCooperativeGridSize", Where,
-                                 se_kernel_get_max_cooperative_grid, Impl.get(),
-                                 Threads, SharedBytes);
+                                 se_kernel_get_max_cooperative_grid_size,
+                                 Impl.get(), Threads, SharedBytes);
   }
 
   /// States all the memory that the kernel touches, with one entry for each of
@@ -135,9 +135,9 @@ public:
   /// for another load of the same code, and may be repeated but not changed.
   Error declareUses(llvm::ArrayRef<ParameterUse> Uses,
                     SourceLocation Where = SourceLocation::current()) const {
-    llvm::SmallVector<se_use> Listed;
+    llvm::SmallVector<se_parameter_use> Listed;
     for (const ParameterUse Use : Uses)
-      Listed.push_back(static_cast<se_use>(Use));
+      Listed.push_back(static_cast<se_parameter_use>(Use));
     return detail::importError(
         se_kernel_declare_uses(Impl.get(), Listed.data(), Listed.size()),
         "declareUses", Where);

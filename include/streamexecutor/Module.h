@@ -85,7 +85,7 @@ public:
   exportImage(SourceLocation Where = SourceLocation::current()) const {
     std::string Image;
     if (Error E = detail::importError(
-            se_module_export(Impl.get(), detail::makeSink(Image)),
+            se_module_export_image(Impl.get(), detail::makeSink(Image)),
             "exportImage", Where))
       return E;
     return Image;

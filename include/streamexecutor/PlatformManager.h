@@ -63,7 +63,7 @@ public:
   static std::vector<std::string> getPluginDirectories() {
     std::vector<std::string> Directories;
     detail::ignore(
-        se_platform_list_directories(detail::makeListSink(Directories)));
+        se_platform_list_plugin_directories(detail::makeListSink(Directories)));
     return Directories;
   }
 

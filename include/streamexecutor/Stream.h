@@ -240,7 +240,7 @@ public:
                      SourceLocation Where = SourceLocation::current()) {
     static_assert(std::is_invocable_r_v<Error, F &, void *>,
                   "the call takes the native stream, and returns an Error");
-    llvm::SmallVector<se_buffer_use, 8> Listed;
+    llvm::SmallVector<se_memory_use, 8> Listed;
     for (const MemoryUse &Use : Uses)
       Listed.push_back({&Use.Range, Use.IsWritten});
     auto *Run = +[](void *Context, void *Native) {
@@ -317,7 +317,7 @@ public:
   }
 
   MemoryCacheStatistics getCacheStatistics() const {
-    se_cache_statistics Counts = {sizeof(Counts), 0, 0, 0, 0, 0, 0};
+    se_memory_cache_statistics Counts = {sizeof(Counts), 0, 0, 0, 0, 0, 0};
     detail::ignore(se_stream_get_cache_statistics(Impl.get(), &Counts));
     return {Counts.bytes_in_use, Counts.peak_bytes_in_use,
             Counts.bytes_held,   Counts.peak_bytes_held,
@@ -363,8 +363,8 @@ public:
   /// as a wait.
   Expected<bool> isDone(SourceLocation Where = SourceLocation::current()) {
     const se_site Site = detail::makeSite("isDone", Where);
-    return detail::ask<bool>(Site.operation, Where, se_stream_poll, Impl.get(),
-                             &Site);
+    return detail::ask<bool>(Site.operation, Where, se_stream_is_done,
+                             Impl.get(), &Site);
   }
 
   /// Lets go of the stream without waiting, and leaves this empty. Its work

@@ -177,8 +177,8 @@ private:
     if (Fields.Interleave && !HasStrides)
       return Refuse("Strides must be set, since Interleave is");
     const SE_TensorLayout Layout = describe();
-    return detail::ask<TensorMap>(Operation, Where, se_tensor_map_encode_range,
-                                  Dev, &Memory, &Layout);
+    return detail::ask<TensorMap>(
+        Operation, Where, se_tensor_map_create_in_range, Dev, &Memory, &Layout);
   }
 
   SE_TensorLayout Fields = detail::makeStruct<SE_TensorLayout>();

@@ -68,7 +68,7 @@ addTraceListener(TraceListener &Listener,
          Event->stream_id,
          std::chrono::steady_clock::time_point(
              nanoseconds(Event->start_nanoseconds)),
-         nanoseconds(Event->nanoseconds),
+         nanoseconds(Event->duration_nanoseconds),
          {Event->grid[0], Event->grid[1], Event->grid[2]},
          {Event->block[0], Event->block[1], Event->block[2]},
          Event->bytes,

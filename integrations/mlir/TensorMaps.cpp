@@ -46,7 +46,7 @@ static se_error *encode(void *Address, const SE_TensorLayout &Layout,
     Device = Tensor->Device;
   else
     SE_TRY(getDefaultDevice(Device));
-  return se_tensor_map_encode(Device, Address, &Layout, &Map);
+  return se_tensor_map_create(Device, Address, &Layout, &Map);
 }
 
 static se_error *setShape(const MemRef &View, const int64_t *Box,

@@ -85,13 +85,13 @@ static se_error *withQueue(Call &C, se_stream *Stream, F Body) {
 }
 
 se_error *se_stream_get_cache_statistics(se_stream *Stream,
-                                         se_cache_statistics *Out) {
-  return withQueue(Call(__func__).output(Out, "the statistics"), Stream,
-                   [&](Queue &On) {
-                     se_cache_statistics Counts = On.getCache().getStatistics();
-                     Counts.struct_size = Out->struct_size;
-                     *Out = Counts;
-                   });
+                                         se_memory_cache_statistics *Out) {
+  return withQueue(
+      Call(__func__).output(Out, "the statistics"), Stream, [&](Queue &On) {
+        se_memory_cache_statistics Counts = On.getCache().getStatistics();
+        Counts.struct_size = Out->struct_size;
+        *Out = Counts;
+      });
 }
 
 se_error *se_stream_set_cache_limit(se_stream *Stream, size_t Bytes) {

@@ -136,6 +136,6 @@ se_error *se_platform_list_names(se_sink Names) {
   return listTexts(__func__, Names, listPlatformNames);
 }
 
-se_error *se_platform_list_directories(se_sink Directories) {
+se_error *se_platform_list_plugin_directories(se_sink Directories) {
   return listTexts(__func__, Directories, plugin::getDirectories);
 }

@@ -45,7 +45,7 @@ se_error *se_stream_wait_event(se_stream *Stream, se_event *Event,
       });
 }
 
-se_error *se_event_poll(se_event *Event, bool *IsDone) {
+se_error *se_event_is_done(se_event *Event, bool *IsDone) {
   return Call(__func__).handle(Event).result(IsDone).perform(
       [&] { return unwrap(Event).query(/*Block=*/false).moveInto(*IsDone); });
 }

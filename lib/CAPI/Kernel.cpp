@@ -96,8 +96,8 @@ se_error *se_kernel_get_roles(se_kernel *Kernel, se_parameter_role *Roles,
   });
 }
 
-se_error *se_kernel_declare_uses(se_kernel *Kernel, const se_use *Uses,
-                                 size_t Count) {
+se_error *se_kernel_declare_uses(se_kernel *Kernel,
+                                 const se_parameter_use *Uses, size_t Count) {
   return Call(__func__)
       .kernel(Kernel)
       .array(Uses, Count, "the array of uses")
@@ -137,10 +137,10 @@ se_error *se_kernel_get_cluster_occupancy(se_kernel *Kernel,
       });
 }
 
-se_error *se_kernel_get_max_cooperative_grid(se_kernel *Kernel,
-                                             const uint32_t Block[3],
-                                             size_t SharedBytes,
-                                             uint32_t *Out) {
+se_error *se_kernel_get_max_cooperative_grid_size(se_kernel *Kernel,
+                                                  const uint32_t Block[3],
+                                                  size_t SharedBytes,
+                                                  uint32_t *Out) {
   return Call(__func__)
       .kernel(Kernel)
       .pointer(Block, "the block")
@@ -152,8 +152,9 @@ se_error *se_kernel_get_max_cooperative_grid(se_kernel *Kernel,
       });
 }
 
-se_error *se_kernel_suggest_block_size(se_kernel *Kernel, size_t SharedBytes,
-                                       uint32_t *Out) {
+se_error *se_kernel_get_suggested_block_size(se_kernel *Kernel,
+                                             size_t SharedBytes,
+                                             uint32_t *Out) {
   return Call(__func__).kernel(Kernel).result(Out).perform([&] {
     return unwrap(Kernel).suggestBlockSize(SharedBytes).moveInto(*Out);
   });

@@ -174,7 +174,7 @@ se_error *se_module_get_variable(se_module *Module, const char *Name,
       });
 }
 
-se_error *se_module_export(se_module *Module, se_sink Image) {
+se_error *se_module_export_image(se_module *Module, se_sink Image) {
   return Call(__func__)
       .handle(Module)
       .pointer(Image.write, "the sink")

@@ -116,7 +116,7 @@ se_error *se_kernel_borrow(const char *Platform, se_device *Device,
 static Expected<MemoryRange> borrowRange(DeviceImpl &Device,
                                          const se_borrowed_memory &Memory,
                                          UserContext &Context) {
-  Expected<size_t> Bytes = getByteCount(Memory.count, Memory.size);
+  Expected<size_t> Bytes = getByteCount(Memory.count, Memory.element_size);
   if (!Bytes)
     return Bytes.takeError();
   if (*Bytes && !Memory.handle)
@@ -236,8 +236,8 @@ static Expected<void *> lendObject(const char *Platform, void *Lender,
   }
 }
 
-se_error *se_lend(const char *Platform, void *Lender, SE_ObjectKind Kind,
-                  void **Out) {
+se_error *se_get_native(const char *Platform, void *Lender, SE_ObjectKind Kind,
+                        void **Out) {
   const HandleKind Needed = getLenderKind(Kind);
   Call C(__func__);
   if (C.require(Needed != HandleKind::None, "no object of that kind is lent")
@@ -247,8 +247,8 @@ se_error *se_lend(const char *Platform, void *Lender, SE_ObjectKind Kind,
       [&] { return lendObject(Platform, Lender, Kind).moveInto(*Out); });
 }
 
-se_error *se_memory_lend(const char *Platform, const se_memory *Memory,
-                         void **Out) {
+se_error *se_memory_get_native(const char *Platform, const se_memory *Memory,
+                               void **Out) {
   return Call(__func__).memory(Memory).result(Out).perform([&]() -> Error {
     const MemoryRange &Range = MemoryRange::of(*Memory);
     if (Error E = checkRange(Range, nullptr, "the memory"))

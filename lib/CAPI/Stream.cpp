@@ -91,7 +91,8 @@ se_error *se_stream_wait_for(se_stream *Stream, uint64_t Nanoseconds,
   return waitFor(Call(__func__, Site), Stream, Nanoseconds, IsDone);
 }
 
-se_error *se_stream_poll(se_stream *Stream, const se_site *Site, bool *IsDone) {
+se_error *se_stream_is_done(se_stream *Stream, const se_site *Site,
+                            bool *IsDone) {
   Call C(__func__, Site);
   return waitWith(C, Stream, /*Blocks=*/false, IsDone,
                   [](Timeline &On) { return On.isIdle(); });

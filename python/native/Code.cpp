@@ -186,8 +186,10 @@ static void bindKernel(nb::module_ &M) {
            &se_kernel_info::max_dynamic_shared_bytes);
   AddCount("local_bytes_per_thread", &se_kernel_info::local_bytes_per_thread);
   Kernels
+      .def_prop_ro("name",
+                   [](const Kernel &K) { return toText(K.getInfo().name); })
       .def_prop_ro(
-          "name",
+          "demangled_name",
           [](const Kernel &K) { return toText(K.getInfo().demangled_name); })
       .def_prop_ro("device",
                    [](const Kernel &K) { return K.getDevice().getObject(); })
@@ -232,10 +234,10 @@ static void bindModule(nb::module_ &M) {
                      return toText(ask<const char *>(
                          "Module.log", se_module_get_log, Self.Self.get()));
                    })
-      .def("export", [](const Module &Self) {
+      .def("export_image", [](const Module &Self) {
         std::string Image;
-        call("Module.export", [&] {
-          return se_module_export(Self.Self.get(), makeSink(Image));
+        call("Module.export_image", [&] {
+          return se_module_export_image(Self.Self.get(), makeSink(Image));
         });
         return toBytes(Image);
       });
@@ -256,8 +258,9 @@ void bindCode(nb::module_ &M, nb::class_<Device> &Devices) {
       .def_ro("symbols", &CompiledCode::Symbols)
       .def_ro("is_from_cache", &CompiledCode::IsFromCache);
   M.def("compile_cuda", compile, "source"_a, "architecture"_a, nb::kw_only(),
-        "output"_a = "ptx", "name"_a = "kernel.cu", "flags"_a = nb::tuple(),
-        "headers"_a = nb::dict(), "instantiations"_a = nb::tuple());
+        "output"_a = "ptx", "file_name"_a = "source.cu",
+        "flags"_a = nb::tuple(), "headers"_a = nb::dict(),
+        "instantiations"_a = nb::tuple());
   M.def(
       "link_cuda",
       [](const std::vector<nb::bytes> &Codes, const std::string &Architecture,

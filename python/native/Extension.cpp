@@ -110,8 +110,8 @@ static void bindDevice(nb::class_<Device> &Devices) {
 }
 
 static uintptr_t lendStream(Stream &S) {
-  void *Native =
-      ask<void *>("Stream.handle", se_lend, nullptr, S.get(), SE_OBJECT_STREAM);
+  void *Native = ask<void *>("Stream.native_handle", se_get_native, nullptr,
+                             S.get(), SE_OBJECT_STREAM);
   S.getDevice()->noteLent(Native, nb::find(S));
   return toNumber(Native);
 }
@@ -135,7 +135,7 @@ static void bindStream(nb::module_ &M) {
   nb::class_<Stream>(M, "Stream", nb::is_final())
       .def_prop_ro("device",
                    [](const Stream &S) { return S.getDevice().getObject(); })
-      .def_prop_ro("handle", lendStream)
+      .def_prop_ro("native_handle", lendStream)
       .def("__cuda_stream__",
            [](Stream &S) { return nb::make_tuple(0, lendStream(S)); })
       .def(
@@ -153,9 +153,9 @@ static void bindStream(nb::module_ &M) {
       .def("callback", queueCallback, "function"_a)
       .def("record", bindEventCall<se_stream_record>("Stream.record"),
            "event"_a)
-      .def("wait_for", bindEventCall<se_stream_wait_event>("Stream.wait_for"),
-           "other"_a)
-      .def("wait_for", &Stream::follow, "other"_a)
+      .def("wait_event",
+           bindEventCall<se_stream_wait_event>("Stream.wait_event"), "event"_a)
+      .def("wait_stream", &Stream::follow, "stream"_a)
       .def("wait", &Stream::wait, "timeout"_a = nb::none())
       .def(
           "replay",
@@ -188,8 +188,8 @@ enum class Schedule : se_schedule {
 
 static void bindReplay(nb::module_ &M) {
   nb::enum_<Schedule>(M, "Schedule")
-      .value("InOrder", Schedule::InOrder)
-      .value("Inferred", Schedule::Inferred);
+      .value("IN_ORDER", Schedule::InOrder)
+      .value("INFERRED", Schedule::Inferred);
 
   using Statistics = se_graph_statistics;
   nb::class_<Statistics>(M, "GraphStatistics", nb::is_final())

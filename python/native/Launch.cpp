@@ -63,7 +63,7 @@ struct LaunchKeywords {
   };
   static constexpr const char *Names[Count] = {
       "grid",        "block",        "shared",   "cluster",
-      "cooperative", "programmatic", "priority", "carveout"};
+      "cooperative", "programmatic", "priority", "carveout_percent"};
 
   LaunchKeywords() {
     for (int I = 0; I < Count; ++I)

@@ -56,7 +56,7 @@ se_event *Stream::signal() {
     if (Handle<se_event> Made = createUntimedEvent(*Dev); !Signal)
       Signal = std::move(Made);
   se_event *Event = Signal.get();
-  enqueue("Stream.wait_for",
+  enqueue("Stream.wait_stream",
           [&] { return se_stream_record(get(), Event, nullptr); });
   return Event;
 }
@@ -65,7 +65,7 @@ void Stream::follow(Stream &Other) {
   if (&Other == this)
     return;
   se_event *Event = Other.signal();
-  enqueue("Stream.wait_for",
+  enqueue("Stream.wait_stream",
           [&] { return se_stream_wait_event(get(), Event, nullptr); });
 }
 
@@ -93,7 +93,7 @@ template <typename F> static se_error *pollUnseen(F Poll) {
 bool Stream::poll() {
   bool IsDone = false;
   se_error *Failure =
-      pollUnseen([&] { return se_stream_poll(get(), nullptr, &IsDone); });
+      pollUnseen([&] { return se_stream_is_done(get(), nullptr, &IsDone); });
   WasCaptured = Dev->isCUDA() && se_error_kind(Failure) == SE_ERROR_UNSUPPORTED;
   return isOver(Failure, IsDone);
 }
@@ -130,7 +130,7 @@ void Stream::collect() {
   auto HasPassed = [](const Fence &F) {
     bool IsDone = false;
     se_error *Failure =
-        pollUnseen([&] { return se_event_poll(F.Event.get(), &IsDone); });
+        pollUnseen([&] { return se_event_is_done(F.Event.get(), &IsDone); });
     return isOver(Failure, IsDone);
   };
   for (; !Fences.empty() && HasPassed(Fences.front()); Fences.pop_front())

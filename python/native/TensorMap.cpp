@@ -121,9 +121,9 @@ static TensorMap encode(Device &Dev, nb::handle Source, const Numbers &Box,
 
   SE_TensorMap Encoded;
   call("Device.tensor_map", [&] {
-    return Tensor.Own ? se_tensor_map_encode_range(Dev.get(), Tensor.Own,
-                                                   &Layout, &Encoded)
-                      : se_tensor_map_encode(Dev.get(), Tensor.Address, &Layout,
+    return Tensor.Own ? se_tensor_map_create_in_range(Dev.get(), Tensor.Own,
+                                                      &Layout, &Encoded)
+                      : se_tensor_map_create(Dev.get(), Tensor.Address, &Layout,
                                              &Encoded);
   });
   std::memcpy(Map.Words, &Encoded, sizeof(Encoded));
@@ -131,7 +131,7 @@ static TensorMap encode(Device &Dev, nb::handle Source, const Numbers &Box,
 }
 
 void bindTensorMaps(nb::module_ &M, nb::class_<Device> &Devices) {
-  nb::class_<TensorMap>(M, "TensorMap")
+  nb::class_<TensorMap>(M, "TensorMap", nb::is_final())
       .def("__bytes__", [](const TensorMap &Map) {
         return nb::bytes(Map.Words, sizeof(Map.Words));
       });

@@ -141,7 +141,7 @@ void bindTraces(nb::module_ &M) {
   AddNumber("line", &se_trace_event::line);
   AddNumber("stream_id", &se_trace_event::stream_id);
   AddNumber("start_nanoseconds", &se_trace_event::start_nanoseconds);
-  AddNumber("nanoseconds", &se_trace_event::nanoseconds);
+  AddNumber("duration_nanoseconds", &se_trace_event::duration_nanoseconds);
   AddNumber("nbytes", &se_trace_event::bytes);
   AddExtents("grid", &se_trace_event::grid);
   AddExtents("block", &se_trace_event::block);

@@ -7,21 +7,21 @@ import enum
 class ErrorKind(enum.Enum):
     """What sort of failure an Error is. The values are those of the C API."""
 
-    Unknown = 0
-    InvalidArgument = 1
-    Unsupported = 2
-    OutOfMemory = 3
-    CompileFailure = 4
-    DeviceMismatch = 5
-    DeviceLost = 6
-    DriverUnavailable = 7
-    Hazard = 8
+    UNKNOWN = 0
+    INVALID_ARGUMENT = 1
+    UNSUPPORTED = 2
+    OUT_OF_MEMORY = 3
+    COMPILE_FAILURE = 4
+    DEVICE_MISMATCH = 5
+    DEVICE_LOST = 6
+    DRIVER_UNAVAILABLE = 7
+    HAZARD = 8
 
 
 class Error(RuntimeError):
     """A failure. Its message begins with the line of Python that caused it."""
 
-    kind = ErrorKind.Unknown
+    kind = ErrorKind.UNKNOWN
     cause = ""
     """What went wrong, with the offending numbers or the compiler's log."""
     kernel_name = ""
@@ -30,17 +30,17 @@ class Error(RuntimeError):
 
 
 class ArgumentError(Error, ValueError):
-    """An error of kind InvalidArgument or DeviceMismatch."""
+    """An error of kind INVALID_ARGUMENT or DEVICE_MISMATCH."""
 
 
 class OutOfMemoryError(Error, MemoryError):
-    """An error of kind OutOfMemory."""
+    """An error of kind OUT_OF_MEMORY."""
 
 
 _CLASSES: dict[ErrorKind, type[Error]] = {
-    ErrorKind.InvalidArgument: ArgumentError,
-    ErrorKind.DeviceMismatch: ArgumentError,
-    ErrorKind.OutOfMemory: OutOfMemoryError,
+    ErrorKind.INVALID_ARGUMENT: ArgumentError,
+    ErrorKind.DEVICE_MISMATCH: ArgumentError,
+    ErrorKind.OUT_OF_MEMORY: OutOfMemoryError,
 }
 
 

@@ -81,7 +81,7 @@ class Device:
         include_paths: Sequence[_Path] = (),
         definitions: Sequence[str] = (),
     ) -> Module:
-        """Loads PTX, a cubin, a fatbin, OpenCL C, or what Module.export gave.
+        """Loads PTX, a cubin, a fatbin, OpenCL C, or what Module.export_image gave.
 
         A string of one line with no brace is a path.
         """
@@ -122,7 +122,7 @@ class Stream:
     @property
     def device(self) -> Device: ...
     @property
-    def handle(self) -> int:
+    def native_handle(self) -> int:
         """The driver's own, which is valid while this lives."""
 
     def __cuda_stream__(self) -> tuple[int, int]: ...
@@ -138,10 +138,8 @@ class Stream:
         cooperative: bool = False,
         programmatic: bool = False,
         priority: int | None = None,
-        carveout: int | None = None,
-    ) -> None:
-        """Queues a launch. `shared` is in bytes, and `carveout` in percent."""
-
+        carveout_percent: int | None = None,
+    ) -> None: ...
     def allocate(self, shape: _Shape, dtype: _DType = "uint8") -> Buffer:
         """Takes memory from the stream's cache, in stream order."""
 
@@ -157,8 +155,11 @@ class Stream:
         """
 
     def record(self, event: Event) -> None: ...
-    def wait_for(self, other: Event | Stream) -> None:
-        """Holds later work until an event, or a stream's work so far, is done."""
+    def wait_event(self, event: Event) -> None:
+        """Holds later work until what the event stands for now is done."""
+
+    def wait_stream(self, stream: Stream) -> None:
+        """Holds later work until another stream's work so far is done."""
 
     def wait(self, timeout: float | None = None) -> bool:
         """Waits for all queued work. False if `timeout` seconds are over first."""
@@ -226,7 +227,7 @@ class Module:
     def kernel_names(self) -> list[str]: ...
     @property
     def log(self) -> str: ...
-    def export(self) -> bytes: ...
+    def export_image(self) -> bytes: ...
 
 @final
 class Kernel:
@@ -241,7 +242,7 @@ class Kernel:
         cooperative: bool = False,
         programmatic: bool = False,
         priority: int | None = None,
-        carveout: int | None = None,
+        carveout_percent: int | None = None,
     ) -> None:
         """Launches on the current stream of its arrays' library.
 
@@ -249,7 +250,11 @@ class Kernel:
         """
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """Its symbol."""
+
+    @property
+    def demangled_name(self) -> str: ...
     @property
     def device(self) -> Device: ...
     @property
@@ -273,14 +278,14 @@ class TensorMap:
     def __bytes__(self) -> bytes: ...
 
 class Schedule(enum.Enum):
-    InOrder = 0
-    Inferred = 1
+    IN_ORDER = 0
+    INFERRED = 1
 
 @final
 class Graph:
     def __init__(
         self,
-        schedule: Schedule = Schedule.InOrder,
+        schedule: Schedule = Schedule.IN_ORDER,
         share_scratch_with: Graph | None = None,
     ) -> None: ...
     @property
@@ -341,7 +346,7 @@ class TraceEvent:
         """On the clock of time.monotonic_ns."""
 
     @property
-    def nanoseconds(self) -> int: ...
+    def duration_nanoseconds(self) -> int: ...
     @property
     def grid(self) -> tuple[int, int, int]: ...
     @property
@@ -373,7 +378,7 @@ def compile_cuda(
     architecture: str,
     *,
     output: _Format = "ptx",
-    name: str = "kernel.cu",
+    file_name: str = "source.cu",
     flags: Sequence[str] = (),
     headers: Mapping[str, str] = {},
     instantiations: Sequence[str] = (),

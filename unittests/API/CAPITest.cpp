@@ -93,14 +93,14 @@ TEST_F(CAPI, NullAndWrongHandlesAreErrorsEverywhere) {
   CHECK(se_module_get_kernel_names);
   CHECK(se_module_get_kernel_at);
   CHECK(se_module_get_variable);
-  CHECK(se_module_export);
+  CHECK(se_module_export_image);
   CHECK(se_kernel_create);
   CHECK(se_kernel_get_info);
   CHECK(se_launch);
   CHECK(se_kernel_get_occupancy);
   CHECK(se_kernel_get_cluster_occupancy);
-  CHECK(se_kernel_get_max_cooperative_grid);
-  CHECK(se_kernel_suggest_block_size);
+  CHECK(se_kernel_get_max_cooperative_grid_size);
+  CHECK(se_kernel_get_suggested_block_size);
   CHECK(se_device_open);
   CHECK(se_device_get_properties);
   CHECK(se_device_get_free_memory);
@@ -111,7 +111,7 @@ TEST_F(CAPI, NullAndWrongHandlesAreErrorsEverywhere) {
   CHECK(se_platform_get_device_count);
   CHECK(se_platform_open_device);
   CHECK(se_platform_list_names);
-  CHECK(se_platform_list_directories);
+  CHECK(se_platform_list_plugin_directories);
   CHECK(se_malloc);
   CHECK(se_free);
   CHECK(se_memcpy);
@@ -135,13 +135,13 @@ TEST_F(CAPI, NullAndWrongHandlesAreErrorsEverywhere) {
   CHECK(se_stream_borrow);
   CHECK(se_kernel_borrow);
   CHECK(se_memory_borrow);
-  CHECK(se_memory_lend);
+  CHECK(se_memory_get_native);
   CHECK(se_stream_create);
   CHECK(se_stream_create_with_priority);
   CHECK(se_stream_get_device);
   CHECK(se_stream_wait);
   CHECK(se_stream_wait_for);
-  CHECK(se_stream_poll);
+  CHECK(se_stream_is_done);
   CHECK(se_stream_get_status);
   CHECK(se_stream_take_error);
   CHECK(se_stream_set_peer_access);
@@ -149,7 +149,7 @@ TEST_F(CAPI, NullAndWrongHandlesAreErrorsEverywhere) {
   CHECK(se_event_create);
   CHECK(se_stream_record);
   CHECK(se_stream_wait_event);
-  CHECK(se_event_poll);
+  CHECK(se_event_is_done);
   CHECK(se_event_wait);
   CHECK(se_event_get_milliseconds);
   CHECK(se_graph_create);
@@ -163,7 +163,7 @@ TEST_F(CAPI, NullAndWrongHandlesAreErrorsEverywhere) {
   EXPECT_FAILURE(se_stream_wait(reinterpret_cast<se_stream *>(Junk)),
                  InvalidArgument, "is not a handle");
   void *Lent = nullptr;
-  EXPECT_FAILURE(se_lend(nullptr, toC(K), SE_OBJECT_STREAM, &Lent),
+  EXPECT_FAILURE(se_get_native(nullptr, toC(K), SE_OBJECT_STREAM, &Lent),
                  InvalidArgument, "another kind");
   se_error_release(Wrong);
 }

@@ -124,7 +124,7 @@ TEST_F(CReplay, ANativeCallIsReleasedOnceWhateverHappens) {
                  "se_stream_native", "null");
   Call.use_count = 1;
   EXPECT_FAILURE(take(Queue()), InvalidArgument, "null");
-  se_buffer_use Use = {nullptr, true};
+  se_memory_use Use = {nullptr, true};
   Call.uses = &Use;
   EXPECT_FAILURE(take(Queue()), InvalidArgument, "null");
   Use.memory = &Memory;
@@ -150,7 +150,7 @@ TEST_F(CReplay, ANativeCallNeedsItsSizeButNoRelease) {
 
 TEST_F(CReplay, DeclaredUsesAreChecked) {
   const Step K = must(Dev.createKernel<Step>(getSpec("step")));
-  se_use Uses[] = {SE_USE_WRITE, SE_USE_NONE, 9};
+  se_parameter_use Uses[] = {SE_USE_WRITE, SE_USE_NONE, 9};
   EXPECT_FAILURE(se_kernel_declare_uses(nullptr, Uses, 3), InvalidArgument,
                  "se_kernel_declare_uses", "null");
   EXPECT_FAILURE(se_kernel_declare_uses(toC(K), nullptr, 3), InvalidArgument,

@@ -143,11 +143,11 @@ TEST(OnCUDA, WhatOthersHaveTheHandleOfMayHaveBeenWaitedFor) {
   const Event Between = must(Dev->createEvent());
   const Ints X = must(A.allocate<int>(1)), Y = must(A.allocate<int>(1));
   void *Native = nullptr;
-  ASSERT_OK(se_lend(nullptr, toC(Lent), SE_OBJECT_STREAM, &Native));
+  ASSERT_OK(se_get_native(nullptr, toC(Lent), SE_OBJECT_STREAM, &Native));
   A.thenFill(X, 1).thenRecord(Between);
   Lent.thenWait(Between).thenFill(Y, 1);
   B.thenFill(X, 2).thenFill(Y, 2).thenRecord(Between);
-  ASSERT_OK(se_lend(nullptr, toC(Between), SE_OBJECT_EVENT, &Native));
+  ASSERT_OK(se_get_native(nullptr, toC(Between), SE_OBJECT_EVENT, &Native));
   EXPECT_OK(A.thenFill(X, 3).blockHostUntilDone());
 
   // No one else can have waited for this.

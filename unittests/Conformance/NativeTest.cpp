@@ -111,7 +111,8 @@ TEST_P(NativeCall, IsCalledInTheBodyOnlyToBeCaptured) {
 
 TEST_P(NativeCall, GetsAStreamIfThePlatformLendsThem) {
   void *Lent = nullptr, *Given = this;
-  consumeError(toError(se_lend(nullptr, toC(S), SE_OBJECT_STREAM, &Lent)));
+  consumeError(
+      toError(se_get_native(nullptr, toC(S), SE_OBJECT_STREAM, &Lent)));
   auto Note = [&](Stream &On) {
     On.thenNative({}, [&](void *Native) {
       Given = Native;

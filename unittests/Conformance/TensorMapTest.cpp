@@ -39,7 +39,7 @@ protected:
     Change(Layout);
     SE_TensorMap Map;
     return toError(
-        se_tensor_map_encode(toC(*Dev), Data.getAddress(), &Layout, &Map));
+        se_tensor_map_create(toC(*Dev), Data.getAddress(), &Layout, &Map));
   }
 
   Global<uint32_t> Data;
@@ -69,7 +69,7 @@ TEST_P(TensorMaps, AreTheSameFromCAndFromCXX) {
   Layout.Box[2] = Layout.Strides[1] = Layout.PixelsPerColumn = 9999;
   SE_TensorMap FromC;
   ASSERT_OK(
-      se_tensor_map_encode(toC(*Dev), Data.getAddress(), &Layout, &FromC));
+      se_tensor_map_create(toC(*Dev), Data.getAddress(), &Layout, &FromC));
   const TensorMap Map = must(Dev->createTensorMap(Data, makeRows()));
   EXPECT_EQ(std::memcmp(&Map, &FromC, sizeof(Map)), 0);
   EXPECT_EQ(Map.Words[0], reinterpret_cast<uintptr_t>(Data.getAddress()));
@@ -143,11 +143,12 @@ TEST_P(TensorMaps, CheckTheirMemory) {
   const SE_TensorLayout Layout = Line.describe();
   SE_TensorMap Maps[2];
   EXPECT_FAILURE(
-      se_tensor_map_encode(toC(*Dev), Data.getAddress(), &Layout,
+      se_tensor_map_create(toC(*Dev), Data.getAddress(), &Layout,
                            reinterpret_cast<SE_TensorMap *>(&Maps->Words[1])),
       InvalidArgument, "aligned to 64 bytes");
-  EXPECT_FAILURE(se_tensor_map_encode_range(toC(*Dev), nullptr, &Layout, Maps),
-                 InvalidArgument, "the memory is null");
+  EXPECT_FAILURE(
+      se_tensor_map_create_in_range(toC(*Dev), nullptr, &Layout, Maps),
+      InvalidArgument, "the memory is null");
 }
 
 /// Each kernel stores a box that is full of one value, at (8, 1).

@@ -129,7 +129,7 @@ TEST_F(MLIR, AMemRefGivesTheTensorMapOfItsView) {
   se_device *Device = nullptr;
   SE_TensorMap Wanted;
   ASSERT_FALSE(se_device_open(std::getenv("SE_PLATFORM"), 0, &Device));
-  ASSERT_FALSE(se_tensor_map_encode(Device, Data + 68, &Layout, &Wanted));
+  ASSERT_FALSE(se_tensor_map_create(Device, Data + 68, &Layout, &Wanted));
   se_device_release(Device);
   Words OnHost(32);
   mgpuTensorMapEncodeTiled(OnHost.data(), SE_TENSOR_INT32, 2, Data + 68,

@@ -165,7 +165,7 @@ std::vector<uint32_t> CopyRig::operator()(const Device &Dev) const {
   TensorMap Map = {};
   if (Layout)
     must(toError(
-        se_tensor_map_encode(toC(Dev), Memory.getAddress(), &*Layout, &Map)));
+        se_tensor_map_create(toC(Dev), Memory.getAddress(), &*Layout, &Map)));
   int32_t At[5] = {};
   uint16_t Shifts[3] = {};
   std::copy(Coordinates.begin(), Coordinates.end(), At);

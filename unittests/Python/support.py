@@ -44,7 +44,7 @@ def shared_array(device, values, dtype="float32"):
 
 
 @contextlib.contextmanager
-def refused(*phrases, kind=se.ErrorKind.InvalidArgument):
+def refused(*phrases, kind=se.ErrorKind.INVALID_ARGUMENT):
     with pytest.raises(se.Error) as caught:
         yield caught
     assert caught.value.kind == kind, caught.value

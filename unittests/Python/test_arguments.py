@@ -136,7 +136,7 @@ def test_the_shape_reaches_the_kernel(device, stream, kernels):
     out = device.allocate(3, "uint32")
     # A keyword that is made at run time is not the interned string.
     options = {"GRID".lower(): (1, 1, 3), "block": [1, 2], "shared": 64}
-    stream.launch(kernels["shape"], out, **options, priority=-1, carveout=0)
+    stream.launch(kernels["shape"], out, **options, priority=-1, carveout_percent=0)
     assert out.numpy().tolist() == [3, 2, 64]
 
 
@@ -189,7 +189,7 @@ def test_a_fault_names_its_launch_and_the_cpu_recovers(cpu):
     stream, fault = cpu.stream(), cpu.load(KERNELS)["fault"]
     line = inspect.currentframe().f_lineno + 1
     stream.launch(fault, grid=1, block=1)
-    with refused("trap", kind=se.ErrorKind.DeviceLost) as caught:
+    with refused("trap", kind=se.ErrorKind.DEVICE_LOST) as caught:
         stream.wait()
     assert (caught.value.line, caught.value.kernel_name) == (line, "fault")
     assert upload(se.Device("ptx-cpu"), [1]).numpy() == [1]
@@ -208,5 +208,5 @@ def test_opencl_takes_buffers_and_local_sizes():
     assert x.numpy().tolist() == [112, 111]
     with refused("out of range for uint8"):
         shift.launch(x, 8, -1, grid=1, block=2)
-    with refused("is on the CPU", kind=se.ErrorKind.DeviceMismatch):
+    with refused("is on the CPU", kind=se.ErrorKind.DEVICE_MISMATCH):
         shift.launch(np.zeros(2, "int32"), 8, 1, grid=1, block=2)

@@ -133,7 +133,7 @@ def test_arrays_of_no_use_are_refused(cpu):
 
 def test_an_array_of_another_device_is_refused(cpu, gpu):
     torch = pytest.importorskip("torch")
-    mismatch = se.ErrorKind.DeviceMismatch
+    mismatch = se.ErrorKind.DEVICE_MISMATCH
     on_cpu, on_gpu = cpu.load(KERNELS)["shape"], gpu.load(KERNELS)["shape"]
     for bad in (np.zeros(3, "int32"), torch.zeros(3)):
         with refused("is on the CPU", "cuda device 0", kind=mismatch):
@@ -148,9 +148,9 @@ def test_an_array_of_another_device_is_refused(cpu, gpu):
 
 def test_a_buffer_or_kernel_of_another_device_is_refused(cpu):
     host, shape = open_or_skip("host"), cpu.load(KERNELS)["shape"]
-    with refused("argument 0", kind=se.ErrorKind.DeviceMismatch):
+    with refused("argument 0", kind=se.ErrorKind.DEVICE_MISMATCH):
         shape.launch(host.allocate(12), grid=1, block=1)
-    with refused("the kernel", kind=se.ErrorKind.DeviceMismatch):
+    with refused("the kernel", kind=se.ErrorKind.DEVICE_MISMATCH):
         host.stream().launch(shape, np.zeros(3, "int32"), grid=1, block=1)
 
 

@@ -13,12 +13,12 @@ def test_a_wait_raises_a_race_with_the_programs_lines(device, tmp_path):
             second.wait()
         except se.Error as error:
             print(error.kind, error.line, error.cause)
-        second.wait_for(first)
+        second.wait_stream(first)
         second.fill(x, 3)
         second.wait()
     """
     output = run_python(tmp_path, code, SE_CHECK="1", SE_PLATFORM=device.platform)
-    assert output.startswith("ErrorKind.Hazard 9 ")
+    assert output.startswith("ErrorKind.HAZARD 9 ")
     for line in ("5,", "6 on stream 1", "7 on stream 2"):
         assert f"at {tmp_path}/program.py:{line}" in output
 

@@ -28,7 +28,7 @@ def test_code_is_text_bytes_or_a_path(device, tmp_path):
     saved = "\ufeff// café\r\n" + text.replace("\n", "\r\n")
     path = tmp_path / "café kernels.ptx"
     path.write_bytes(saved.encode())
-    exported = device.load(text).export()
+    exported = device.load(text).export_image()
     for code in (text, saved, bytearray(text.encode()), path, str(path), exported):
         assert "axpy" in device.load(code).kernel_names
 
@@ -42,7 +42,7 @@ def test_bad_code_names_its_cause(device, kernels):
         device.load(3)
     with refused("axpy"):
         kernels["axpi"]
-    with refused("Device.load", kind=se.ErrorKind.CompileFailure):
+    with refused("Device.load", kind=se.ErrorKind.COMPILE_FAILURE):
         device.load(KERNELS.read_text() + "\n.entry {")
 
 
@@ -74,8 +74,8 @@ def test_cuda_compiles_and_links_with_no_gpu(nvrtc):
     made = se.compile_cuda(SCALE, "sm_80", **OPTIONS)
     assert made.symbols[0].encode() in made.code
     assert se.link_cuda([made.code], "sm_80").code.startswith(b"\x7fELF")
-    with refused("mine.cu(1)", "nonsense", kind=se.ErrorKind.CompileFailure):
-        se.compile_cuda("nonsense x;", "sm_80", name="mine.cu")
+    with refused("mine.cu(1)", "nonsense", kind=se.ErrorKind.COMPILE_FAILURE):
+        se.compile_cuda("nonsense x;", "sm_80", file_name="mine.cu")
 
 
 @pytest.mark.parametrize("output", ["ptx", "cubin"])

@@ -126,7 +126,7 @@ def test_cupys_streams_may_come_and_go(gpu, cupy):
 
 def test_torch_can_take_our_stream(gpu, axpy, torch):
     stream = gpu.stream()
-    with torch.cuda.stream(torch.cuda.ExternalStream(stream.handle)):
+    with torch.cuda.stream(torch.cuda.ExternalStream(stream.native_handle)):
         assert gpu.borrow_stream(torch.cuda.current_stream()) is stream
         x = torch.ones(4, device="cuda")
         stream.launch(axpy, 1, x, x, 4, **SHAPE)

@@ -45,7 +45,7 @@ def test_a_replay_gives_what_launches_give(device, stream, kernels, schedule, li
 @pytest.mark.parametrize("library", ["buffer", "numpy", "torch"])
 def test_only_what_changed_is_patched(device, stream, kernels, library):
     x, y, z = (make_array(library, device, [1]) for _ in range(3))
-    graph = se.Graph(se.Schedule.Inferred)
+    graph = se.Graph(se.Schedule.INFERRED)
     for factor in (1, 2, 3):
         with stream.replay(graph) as body:
             body.launch(kernels["axpy"], factor, x, y, 1, **SHAPE)

@@ -59,7 +59,7 @@ def test_tuples_wrappers_and_strided_tensors(place):
 def test_a_cpu_tensor_is_refused_on_the_gpu(gpu):
     streamexecutor.triton.use("cuda")
     x = torch.ones(16)
-    with refused("is on the CPU", kind=se.ErrorKind.DeviceMismatch) as caught:
+    with refused("is on the CPU", kind=se.ErrorKind.DEVICE_MISMATCH) as caught:
         line = inspect.currentframe().f_lineno + 1
         axpy[(1,)](2.0, x, x, 16, BLOCK=128)
     assert (caught.value.file, caught.value.line) == (__file__, line)
@@ -179,7 +179,7 @@ PROGRAM = """
 def test_prints_and_assertions(device, tmp_path):
     output = run_python(tmp_path, PROGRAM, SE_PLATFORM=device.platform)
     assert "value: 42" in output
-    assert "ErrorKind.DeviceLost 17" in output
+    assert "ErrorKind.DEVICE_LOST 17" in output
     assert ("value: 43" in output) == (device.platform != "cuda")
 
 
@@ -220,7 +220,7 @@ def test_a_launch_raises_the_checkers_findings(cpu, tmp_path):
             print(error.kind, error.cause)
     """
     output = run_python(tmp_path, code, SE_CHECK="1")
-    assert output.startswith("ErrorKind.Hazard")
+    assert output.startswith("ErrorKind.HAZARD")
     assert f"stream-race: launch of clear at {tmp_path}/program.py:14 " in output
 
 

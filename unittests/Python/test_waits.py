@@ -29,7 +29,10 @@ def test_a_stream_waits_for_another(device, stream, through_event):
     with held(stream):
         stream.fill(x, 1)
         stream.record(event)
-        other.wait_for(event if through_event else stream)
+        if through_event:
+            other.wait_event(event)
+        else:
+            other.wait_stream(stream)
         assert not other.wait(0.02)
     assert other.wait()
 

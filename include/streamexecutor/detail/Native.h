@@ -53,15 +53,15 @@ template <typename T> Expected<T> castHandle(Expected<void *> Handle) {
 template <typename T, typename ObjectT>
 Expected<T> lend(const char *Platform, const ObjectT &Object,
                  SE_ObjectKind Kind, SourceLocation Where) {
-  return castHandle<T>(
-      ask<void *>("getNative", Where, se_lend, Platform, toC(Object), Kind));
+  return castHandle<T>(ask<void *>("getNative", Where, se_get_native, Platform,
+                                   toC(Object), Kind));
 }
 
 template <typename T>
 Expected<T> lendMemory(const char *Platform, const se_memory &Range,
                        SourceLocation Where) {
   return castHandle<T>(
-      ask<void *>("getNative", Where, se_memory_lend, Platform, &Range));
+      ask<void *>("getNative", Where, se_memory_get_native, Platform, &Range));
 }
 
 } // namespace streamexecutor::detail

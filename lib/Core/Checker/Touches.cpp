@@ -12,11 +12,11 @@ namespace streamexecutor::detail {
 
 /// The use that the program has declared for an argument, or SE_USE_UNKNOWN. A
 /// declaration that does not fit the launch leaves entries unset.
-static se_use getDeclaredUse(const ArgumentUses &Code, size_t Index) {
+static se_parameter_use getDeclaredUse(const ArgumentUses &Code, size_t Index) {
   return Code.IsDeclared && (Code.Uses[Index] != SE_USE_NONE ||
                              Code.Reach == KernelEffects::Buffers)
-             ? se_use{Code.Uses[Index]}
-             : se_use{SE_USE_UNKNOWN};
+             ? se_parameter_use{Code.Uses[Index]}
+             : se_parameter_use{SE_USE_UNKNOWN};
 }
 
 /// Calls `Visit(Index, Use)` on each argument that is global memory.
@@ -57,7 +57,7 @@ void Touches::addLaunch(const Command &C) {
                  (Code.Reach == KernelEffects::Arguments && C.HasUnknownUses);
 
   forEachMemory(C, [&](size_t I, const BufferUse &Use) {
-    const se_use Declared = getDeclaredUse(Code, I);
+    const se_parameter_use Declared = getDeclaredUse(Code, I);
     if (!Use.Bytes || Use.Bytes == SE_UNKNOWN_SIZE || Declared == SE_USE_NONE)
       return;
     AccessMode Mode = AccessMode::Read;
@@ -99,7 +99,7 @@ void listCheckedArguments(const Command &C,
   Listed.assign(C.Launch.Arguments->Count, {});
   forEachMemory(C, [&](size_t I, const BufferUse &Use) {
     SE_CheckedArgument &Argument = Listed[I];
-    const se_use Declared = getDeclaredUse(Code, I);
+    const se_parameter_use Declared = getDeclaredUse(Code, I);
     if (Declared == SE_USE_UNKNOWN ? Use.Mode == BufferUse::Read
                                    : Declared != SE_USE_WRITE)
       Argument.Flags = SE_CHECKED_READ_ONLY;

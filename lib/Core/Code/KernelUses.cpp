@@ -15,7 +15,7 @@ KernelUses::~KernelUses() {
     delete std::exchange(Each, Each->Next);
 }
 
-Error KernelUses::declare(llvm::ArrayRef<se_use> Uses) {
+Error KernelUses::declare(llvm::ArrayRef<se_parameter_use> Uses) {
   if (Parameters.isKnown() && Uses.size() != Parameters.get().size())
     return invalidArgument(
         "{0} uses are given, but the code has {1} parameters", Uses.size(),
@@ -24,8 +24,8 @@ Error KernelUses::declare(llvm::ArrayRef<se_use> Uses) {
     if (Uses[I] > SE_USE_UNKNOWN)
       return invalidArgument("the use of parameter {0}, {1}, is not known", I,
                              Uses[I]);
-  auto Copy = std::make_unique<const std::vector<se_use>>(Uses.vec());
-  if (const std::vector<se_use> *Earlier = nullptr;
+  auto Copy = std::make_unique<const std::vector<se_parameter_use>>(Uses.vec());
+  if (const std::vector<se_parameter_use> *Earlier = nullptr;
       !Declared.compare_exchange_strong(Earlier, Copy.get()))
     return *Earlier == *Copy
                ? Error::success()
@@ -35,7 +35,8 @@ Error KernelUses::declare(llvm::ArrayRef<se_use> Uses) {
   return Error::success();
 }
 
-void KernelUses::fill(Answer &Made, const std::vector<se_use> *Stated) const {
+void KernelUses::fill(Answer &Made,
+                      const std::vector<se_parameter_use> *Stated) const {
   // The argument that each parameter takes.
   llvm::SmallVector<size_t, 16> Taken;
   llvm::SmallBitVector IsBuffer;
@@ -58,7 +59,7 @@ void KernelUses::fill(Answer &Made, const std::vector<se_use> *Stated) const {
   if (Stated->size() != Taken.size())
     return;
   for (size_t I = 0; I < Taken.size(); ++I) {
-    const se_use Use = Made.Uses[Taken[I]] = (*Stated)[I];
+    const se_parameter_use Use = Made.Uses[Taken[I]] = (*Stated)[I];
     // How far a value leads is not known, as a buffer's size is.
     if (Use == SE_USE_UNKNOWN ||
         (Use != SE_USE_NONE && Made.Types[Taken[I]] == SE_ARGUMENT_VALUE))
@@ -69,7 +70,7 @@ void KernelUses::fill(Answer &Made, const std::vector<se_use> *Stated) const {
 
 const ArgumentUses &KernelUses::get(const SE_Arguments &Arguments) {
   const llvm::ArrayRef<uint8_t> Types(Arguments.Types, Arguments.Count);
-  const std::vector<se_use> *Stated = Declared;
+  const std::vector<se_parameter_use> *Stated = Declared;
   for (const Answer *Each = Answers; Each; Each = Each->Next)
     if (Each->IsDeclared == (Stated != nullptr) && Types.equals(Each->Types))
       return *Each;

@@ -32,7 +32,7 @@ public:
   KernelUses &operator=(const KernelUses &) = delete;
   ~KernelUses();
 
-  Error declare(llvm::ArrayRef<se_use> Uses);
+  Error declare(llvm::ArrayRef<se_parameter_use> Uses);
   const ArgumentUses &get(const SE_Arguments &Arguments);
 
 private:
@@ -41,13 +41,13 @@ private:
     Answer *Next = nullptr;
   };
 
-  void fill(Answer &Made, const std::vector<se_use> *Stated) const;
+  void fill(Answer &Made, const std::vector<se_parameter_use> *Stated) const;
 
   ModuleImpl &Module;
   const llvm::StringRef Symbol;
   const ParameterList &Parameters;
   /// Both are owned. The first is set once, and the list only grows.
-  std::atomic<const std::vector<se_use> *> Declared{nullptr};
+  std::atomic<const std::vector<se_parameter_use> *> Declared{nullptr};
   std::atomic<Answer *> Answers{nullptr};
 };
 

@@ -356,7 +356,7 @@ void MemoryCache::close() {
   enforceLimit(Guard);
 }
 
-se_cache_statistics MemoryCache::getStatistics() const {
+se_memory_cache_statistics MemoryCache::getStatistics() const {
   std::lock_guard Guard(Lock);
   return Statistics;
 }

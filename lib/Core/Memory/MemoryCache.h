@@ -39,7 +39,7 @@ public:
   void trim(size_t KeptBytes);
 
   void setLimit(size_t Bytes);
-  se_cache_statistics getStatistics() const;
+  se_memory_cache_statistics getStatistics() const;
   void close();
 
 private:
@@ -106,7 +106,7 @@ private:
   size_t Limit = SIZE_MAX;
   size_t LiveBuffers = 0;
   size_t SplitBytes = 0;
-  se_cache_statistics Statistics = {};
+  se_memory_cache_statistics Statistics = {};
   /// Buffers that were just dropped, and still have their blocks. A loop that
   /// allocates the same sizes again takes them with no splitting or merging.
   static constexpr size_t MaxRecent = 8;
