@@ -67,6 +67,11 @@ if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
 endif()
 
 find_library(SE_NCCL_LIBRARY nccl HINTS ${CUDAToolkit_LIBRARY_DIR})
+if(SE_NCCL_LIBRARY)
+  se_add_example(nccl LINK CUDA::cudart ${SE_NCCL_LIBRARY})
+  streamexecutor_embed(example-nccl SOURCE nccl/Kernels.cu HEADER NcclKernels.h NAMESPACE heat)
+  se_test_example(nccl cuda)
+endif()
 if(SE_NCCL_LIBRARY AND TARGET CUDA::cublas)
   se_add_example(libraries LINK CUDA::cudart CUDA::cublas ${SE_NCCL_LIBRARY})
   streamexecutor_embed(example-libraries SOURCE libraries/Kernels.cu
