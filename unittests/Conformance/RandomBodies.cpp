@@ -124,10 +124,15 @@ private:
     B.CanRepeat = true;
     if (!How.Order)
       return issue(S, B.Latest);
-    if (WithBody)
-      S.thenReplay(B.G, [&](Stream &Body) { issue(Body, B.Latest); });
-    else
+    if (!WithBody) {
       S.thenReplay(B.G);
+    } else if (How.MixesC && Result.LongestPaths.size() % 2) {
+      must(toError(se_stream_begin_replay(toC(S), toC(B.G), nullptr)));
+      issue(S, B.Latest);
+      must(toError(se_stream_end_replay(toC(S), nullptr, 0)));
+    } else {
+      S.thenReplay(B.G, [&](Stream &Body) { issue(Body, B.Latest); });
+    }
     Result.LongestPaths.push_back(B.G.getStatistics().LongestPath);
   }
 
@@ -331,12 +336,48 @@ private:
     }
   }
 
+  /// Makes a fill, a copy or a mix with the calls that a C program would use.
+  void issueFromC(se_stream *On, const Action &A, void *To, void *From,
+                  uint32_t Count) const {
+    const size_t Bytes = Count * sizeof(uint32_t);
+    uint32_t Value = A.Value;
+    if (A.Kind == Action::Fill)
+      return must(toError(se_memfill(On, To, &Value, sizeof(Value), Count)));
+    if (A.Kind == Action::Copy)
+      return must(toError(se_memcpy(On, To, From, Bytes)));
+
+    // The source goes by way of memory that is freed while it is in use.
+    void *Temporary = nullptr;
+    must(toError(se_malloc(On, Bytes, &Temporary)));
+    must(toError(se_memcpy(On, Temporary, From, Bytes)));
+    se_launch_config Shape = {};
+    Shape.struct_size = sizeof(Shape);
+    Shape.grid[0] = llvm::divideCeil(Count, 128);
+    Shape.block[0] = 128;
+    Shape.grid[1] = Shape.grid[2] = Shape.block[1] = Shape.block[2] = 1;
+    void *const Parameters[] = {&To, &Temporary, &Count, &Value};
+    must(toError(se_launch(On, toC(K.Mix), &Shape, Parameters, 4)));
+    must(toError(se_free(On, Temporary)));
+  }
+
   void issue(Stream &On, const Action &A,
              const std::pair<Operand, Operand> &Operands) {
     const WordSlice &To = Operands.first.Range, &From = Operands.second.Range;
     const size_t Few = std::min(To.getElementCount(), PinnedWords / 2);
     const auto Host = Pinned.asSlice().slice(A.Choice % (PinnedWords / 2), Few);
-    if (A.Kind == Action::Fill)
+    const bool IsBasic = A.Kind <= Action::Copy || A.Kind == Action::Mix;
+    if (How.Library && A.Kind == Action::Copy && (A.Choice >> 20) % 2)
+      On.thenNative(
+          {writes(To), reads(From)},
+          [Copy = How.Library, Out = To.getAddress(), In = From.getAddress(),
+           Count = To.getElementCount()](void *Native) {
+            return Copy(Native, Out, In, Count);
+          },
+          /*Version=*/(A.Choice >> 21) % 2);
+    else if (How.MixesC && IsBasic && (A.Choice >> 22) % 2)
+      issueFromC(toC(On), A, To.getAddress(), From.getAddress(),
+                 To.getElementCount());
+    else if (A.Kind == Action::Fill)
       On.thenFill(To, A.Value);
     else if (A.Kind == Action::Copy)
       On.thenCopyD2D(From, To);
@@ -384,8 +425,8 @@ RandomBodies::~RandomBodies() = default;
 RandomBodies::Outcome RandomBodies::run(uint64_t Seed, Submission How) {
   std::unique_ptr<Code> &K = Loaded[How.Overlaps];
   if (!K)
-    K = std::make_unique<Code>(Dev, Set,
-                               LoadOptions().setOverlap(How.Overlaps));
+    K = std::make_unique<Code>(
+        Dev, Set, LoadOptions().setOverlap(How.Overlaps).setPrivate());
   Runner R(*this, *K, Seed, How);
   for (unsigned Calls = IsLarge ? 40 : 8; Calls; --Calls)
     R.advance();

@@ -23,11 +23,19 @@ namespace streamexecutor::conformance {
 
 class RandomBodies {
 public:
+  using LibraryCopy = Error(void *NativeStream, uint32_t *To,
+                            const uint32_t *From, size_t Count);
+
   /// The default is the reference: plain work, whose flags the host reads.
   struct Submission {
     /// If set, the bodies are replayed.
     std::optional<Schedule> Order;
     bool Overlaps = false;
+    /// Whether about half of the calls are made as a C program makes them, by
+    /// address. It needs KernelSet::PTX.
+    bool MixesC = false;
+    /// If set, about half of the copies are this library's, in thenNative.
+    LibraryCopy *Library = nullptr;
   };
 
   struct Outcome {
