@@ -31,14 +31,12 @@ std::atomic<unsigned> RunningCount{0};
 static void runCallback(void *Context) {
   ++RunningCount;
   if (!HaveEnded)
-    parkIfPythonEndsThread([Pair = static_cast<PyObject *>(Context)] {
-      const PyGILState_STATE State = PyGILState_Ensure();
+    withGIL([Pair = static_cast<PyObject *>(Context)] {
       if (PyObject *Result = PyObject_CallNoArgs(PyTuple_GET_ITEM(Pair, 0)))
         Py_DECREF(Result);
       else
         getImmortal<FailedCallbacks>().push_back(
             {nb::borrow(PyTuple_GET_ITEM(Pair, 1)), nb::python_error()});
-      PyGILState_Release(State);
     });
   --RunningCount;
 }

@@ -6,11 +6,27 @@
 
 #include "Errors.h"
 
+#include <cstring>
+#include <utility>
+
 namespace streamexecutor::python {
+
+static constexpr const char *CarriedCause = "the function raised an exception";
+/// It is owned, but a thread that ends has no GIL with which to destroy it.
+static thread_local nb::python_error *Carried = nullptr;
+
+se_error *carryException() {
+  delete std::exchange(Carried, new nb::python_error());
+  return se_error_create(SE_ERROR_UNKNOWN, CarriedCause);
+}
 
 void raise(se_error *Failure, const char *Operation) {
   const std::unique_ptr<se_error, void (*)(se_error *)> Owned(Failure,
                                                               se_error_release);
+  if (const std::unique_ptr<nb::python_error> Exception(
+          std::exchange(Carried, nullptr));
+      Exception && std::strstr(se_error_message(Failure), CarriedCause))
+    throw std::move(*Exception);
   const se_site Here = findSite(Operation);
   se_error_set_site(Failure, &Here);
   const se_error_details &Details = *se_error_get_details(Failure);
@@ -26,6 +42,12 @@ void raise(se_error *Failure, const char *Operation) {
                               toText(Site.file ? Site.file : ""), Site.line);
   PyErr_SetObject(Made.type().ptr(), Made.ptr());
   throw nb::python_error();
+}
+
+void checkCallable(nb::handle Object, const char *Role) {
+  if (!PyCallable_Check(Object.ptr()))
+    refuse(Role + (" is of type " + describeTypeOf(Object)) +
+           ", and cannot be called");
 }
 
 bool isOurs(const nb::python_error &Failure) {

@@ -22,6 +22,12 @@ namespace streamexecutor::python {
 [[noreturn, gnu::cold]] void
 refuse(const std::string &Cause, SE_ErrorKind Kind = SE_ERROR_INVALID_ARGUMENT);
 
+/// Turns the exception that is set into an error for the runtime to pass on.
+/// When this thread raises that error, it is the exception again.
+se_error *carryException();
+
+void checkCallable(nb::handle Object, const char *Role);
+
 bool isOurs(const nb::python_error &Failure);
 
 /// Runs \p Body, which returns an se_error, without the GIL.

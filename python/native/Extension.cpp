@@ -12,7 +12,9 @@
 #include "Buffer.h"
 #include "Callbacks.h"
 #include "Code.h"
+#include "Conditions.h"
 #include "Launch.h"
+#include "NativeCalls.h"
 #include "Submission.h"
 #include "TensorMap.h"
 #include "Trace.h"
@@ -151,6 +153,10 @@ static void bindStream(nb::module_ &M) {
       .def("copy", copy, "destination"_a, "source"_a)
       .def("fill", fill, "array"_a, "value"_a)
       .def("callback", queueCallback, "function"_a)
+      .def("native", queueNative, "function"_a.none(), nb::kw_only(),
+           "reads"_a = nb::tuple(), "writes"_a = nb::tuple(), "version"_a = 0)
+      .def("while_", queueLoop, "flag"_a.none(), "body"_a.none())
+      .def("if_", queueBranch, "flag"_a.none(), "body"_a.none())
       .def("record", bindEventCall<se_stream_record>("Stream.record"),
            "event"_a)
       .def("wait_event",

@@ -49,6 +49,15 @@ template <typename F> auto withoutGIL(F Body) {
   return Body();
 }
 
+/// For the runtime's calls of Python. \p Body throws nothing.
+template <typename F> void withGIL(F Body) {
+  parkIfPythonEndsThread([&] {
+    const PyGILState_STATE State = PyGILState_Ensure();
+    Body();
+    PyGILState_Release(State);
+  });
+}
+
 /// Set once the interpreter is exiting. Handles are then left to the system.
 inline bool IsExiting = false;
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Replay.h"
+#include "NativeCalls.h"
 
 namespace streamexecutor::python {
 
@@ -32,6 +33,9 @@ Graph::Graph(se_schedule Schedule, const Graph *SharesScratch)
 
 void Graph::checkOvertaking(const std::string &Operation, uintptr_t Address,
                             size_t Bytes, bool IsWritten) const {
+  // There it is captured, in its place.
+  if (isInNativeCall())
+    return;
   for (const auto &[Where, How] : Uses)
     if (How.Body == Bodies && (IsWritten || How.IsWritten) &&
         std::max(Where.first, Address) <
@@ -53,6 +57,9 @@ int Graph::traverse(PyObject *Self, visitproc Visit, void *Context) {
 Graph::Turn Graph::takeTurn() {
   if (Replay::getOpen())
     return {};
+  // It may be this very graph that runs the function.
+  if (isInNativeCall())
+    refuse("the function of a native call cannot replay, loop or branch");
   Turn Mine(Replaying, std::try_to_lock);
   if (!Mine)
     waitInterruptibly(

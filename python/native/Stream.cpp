@@ -6,6 +6,7 @@
 
 #include "Stream.h"
 #include "Callbacks.h"
+#include "NativeCalls.h"
 #include "Replay.h"
 
 namespace streamexecutor::python {
@@ -106,8 +107,10 @@ bool Stream::isStillCaptured() {
 }
 
 void Stream::collect() {
-  // In a body a poll would be refused, and would fail the replay.
-  if (Replay::getOpen() || std::exchange(IsCollecting, true))
+  // In a body a poll would be refused, and would fail the replay. In a native
+  // call, the stream is busy with that call.
+  if (Replay::getOpen() || isInNativeCall() ||
+      std::exchange(IsCollecting, true))
     return;
   const ObjectRef<Stream> Alive(*this);
   KeptObjects::Batch Done = 0;

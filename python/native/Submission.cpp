@@ -34,9 +34,8 @@ void prepareArrays(Stream &On, Replay *Recording, UsedArrays &Arrays,
   }
 }
 
-/// Adds a side of a copy or a fill, which may also be the host's memory.
-static UsedArray &addSide(UsedArrays &Arrays, const Device &Dev,
-                          nb::handle Object, const char *Role, bool IsWritten) {
+UsedArray &addSide(UsedArrays &Arrays, const Device &Dev, nb::handle Object,
+                   const char *Role, bool IsWritten) {
   UsedArray &A = Arrays.add();
   static_cast<Array &>(A) = Array::import(Object, Role);
   A.IsWritten = IsWritten;

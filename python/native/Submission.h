@@ -28,6 +28,11 @@ struct UsedArray : Array {
 };
 using UsedArrays = StackList<UsedArray>;
 
+/// Adds an array that is no kernel's argument, and so may also be the host's
+/// memory. \p Role is what an error calls it.
+UsedArray &addSide(UsedArrays &Arrays, const Device &Dev, nb::handle Object,
+                   const char *Role, bool IsWritten);
+
 /// Sets each array's Memory, and orders \p On after their libraries' work.
 /// \p Ordered is a library whose current stream is known to be \p On.
 void prepareArrays(Stream &On, Replay *Recording, UsedArrays &Arrays,

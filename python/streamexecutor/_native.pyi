@@ -154,6 +154,35 @@ class Stream:
         it raised.
         """
 
+    def native(
+        self,
+        function: Callable[[int | None], object],
+        *,
+        reads: list[_Array] | tuple[_Array, ...] = (),
+        writes: list[_Array] | tuple[_Array, ...] = (),
+        version: int = 0,
+    ) -> None:
+        """Queues a library's work, which `function` gives to the driver's stream.
+
+        A platform with no such streams gives it None, once earlier work is done.
+        The lists are all the memory that it touches; with none, it may touch any.
+        In a body, cuda calls it at once and captures its work, and other platforms
+        call it each time that the work is due. What it raises comes out of the
+        call that ran it. A `version` other than zero is your word that the work
+        depends only on that and the lists, so that a capture may be kept.
+        """
+
+    def while_(self, flag: _Array, body: Callable[[Stream], object]) -> None:
+        """Calls `body` once, and queues its work to run while `flag` is not zero.
+
+        The flag is one int32 on the device, which is tested before each round. The
+        body is as a replay's, and is given this stream. Where the device cannot
+        test the flag itself, queueing waits for each test, and Ctrl-C for the end.
+        """
+
+    def if_(self, flag: _Array, body: Callable[[Stream], object]) -> None:
+        """The same, for at most one round."""
+
     def record(self, event: Event) -> None: ...
     def wait_event(self, event: Event) -> None:
         """Holds later work until what the event stands for now is done."""

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
+import contextlib
+
 import pytest
+import streamexecutor as se
 from support import KERNELS, open_or_skip
 
 
@@ -26,3 +29,12 @@ def stream(device):
 @pytest.fixture
 def kernels(device):
     return device.load(KERNELS)
+
+
+@pytest.fixture(params=[None, *se.Schedule])
+def around(request, stream):
+    """Gives a with block that is a replay, or that is nothing."""
+    if request.param is None:
+        return contextlib.nullcontext
+    graph = se.Graph(request.param)
+    return lambda: stream.replay(graph)
