@@ -1,6 +1,7 @@
 # Builds and runs the frozen programs. README.md says what they are for.
 
-set(Release ${CMAKE_CURRENT_SOURCE_DIR}/1.0)
+set(Version 1.0)
+set(Release ${CMAKE_CURRENT_SOURCE_DIR}/${Version})
 set(Plugins ${PROJECT_BINARY_DIR}/test-plugins/release-1.0)
 set(Tools ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 set(Data ${Release}/Data)
@@ -15,11 +16,11 @@ add_compile_options(-O0)
 # Only a test that needs a driver of the machine's own may be skipped.
 function(se_add_release_test Name)
   cmake_parse_arguments(PARSE_ARGV 1 Arg MAY_SKIP "" "COMMAND;ENVIRONMENT")
-  add_test(NAME release-1.0.${Name} COMMAND ${Arg_COMMAND})
-  set_tests_properties(release-1.0.${Name} PROPERTIES TIMEOUT 600
+  add_test(NAME release-${Version}.${Name} COMMAND ${Arg_COMMAND})
+  set_tests_properties(release-${Version}.${Name} PROPERTIES TIMEOUT 600
                        ENVIRONMENT "${Arg_ENVIRONMENT}")
   if(Arg_MAY_SKIP)
-    set_tests_properties(release-1.0.${Name} PROPERTIES SKIP_RETURN_CODE 77)
+    set_tests_properties(release-${Version}.${Name} PROPERTIES SKIP_RETURN_CODE 77)
   endif()
 endfunction()
 
@@ -113,4 +114,61 @@ if(SE_INSTALL AND NOT SE_SANITIZE)
   set_tests_properties(release-1.0.install PROPERTIES FIXTURES_SETUP ReleasePrefix)
   set_tests_properties(release-1.0.package PROPERTIES FIXTURES_REQUIRED ReleasePrefix)
   set_tests_properties(release-1.0.uninstall PROPERTIES FIXTURES_CLEANUP ReleasePrefix)
+endif()
+
+set(Version 1.1)
+set(Release ${CMAKE_CURRENT_SOURCE_DIR}/${Version})
+se_add_release_test(frozen COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-frozen ${Release})
+
+function(se_add_release_c_program Name)
+  se_add_program(release-${Version}-c-${Name} ${ARGN} LINK ${CMAKE_DL_LIBS})
+  set_target_properties(release-${Version}-c-${Name} PROPERTIES
+                        C_STANDARD 99 C_EXTENSIONS OFF UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  # They have no driver's header, so they call it with plain integers for enums.
+  target_compile_options(release-${Version}-c-${Name} PRIVATE
+    $<$<COMPILE_LANGUAGE:C>:-pedantic> $<$<C_COMPILER_ID:Clang>:-fno-sanitize=function>)
+endfunction()
+
+file(GLOB Sources ${Release}/C/Client/*.c)
+se_add_release_c_program(client ${Sources})
+se_add_release_c_program(backends ${Release}/C/Backends.c)
+se_add_release_c_program(checker ${Release}/C/Checker.c)
+se_add_release_c_program(compiler ${Release}/C/Compiler.c)
+se_add_program(release-1.1-additions AS_USER ${Release}/Additions.cpp)
+
+se_add_release_test(c-backends COMMAND release-1.1-c-backends ${Plugins})
+se_add_release_test(c-client.host COMMAND release-1.1-c-client ${Data} host)
+if(SE_HAS_OPENCL)
+  se_add_release_test(c-client.opencl MAY_SKIP COMMAND release-1.1-c-client ${Data} opencl)
+endif()
+
+# Python must leave no compiled file in the frozen folder.
+set(PythonSettings PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1
+    SE_CACHE_DIR=${PROJECT_BINARY_DIR}/cache TRITON_CACHE_DIR=${PROJECT_BINARY_DIR}/triton-cache)
+
+# Runs the programs that need PTX.
+function(se_add_release_ptx_platform Platform)
+  foreach(Program c-client c-checker additions)
+    se_add_release_test(${Program}.${Platform} ${ARGN}
+                        COMMAND release-1.1-${Program} ${Data} ${Platform})
+  endforeach()
+  se_add_release_test(c-compiler.${Platform} MAY_SKIP COMMAND release-1.1-c-compiler ${Platform})
+  if(NOT SE_HAS_PYTHON)
+    return()
+  endif()
+  foreach(Program arrays cuda_compiler devices launches order replays tensor_maps traces triton_driver)
+    set(Skip ${ARGN})
+    if(Program MATCHES "compiler|triton")
+      set(Skip MAY_SKIP)
+    endif()
+    se_add_release_test(python.${Program}.${Platform} ${Skip} ENVIRONMENT ${PythonSettings}
+                        COMMAND ${SE_PYTHON} ${Release}/Python/${Program}.py ${Platform})
+  endforeach()
+endfunction()
+
+if(SE_HAS_PTX_CPU)
+  se_add_release_ptx_platform(ptx-cpu)
+endif()
+if(SE_HAS_CUDA)
+  se_add_release_ptx_platform(cuda MAY_SKIP)
 endif()
