@@ -123,6 +123,18 @@ TEST_P(Copy, StridedBoxes) {
                  InvalidArgument, "15 elements", "12");
 }
 
+TEST_P(Copy, ABoxInASmallPartOfEachBuffer) {
+  const auto From = upload(makeSequence<uint32_t>(4096)),
+             To = upload(Words(4096));
+  for (const uint32_t First : {0, 1029}) {
+    S.thenCopyD2D(From.asSlice().slice(First), To.asSlice().slice(First),
+                  CopyShape({2, 2}, {16}, {2}));
+    ASSERT_OK(S.blockHostUntilDone());
+    EXPECT_EQ(download(To.asSlice().slice(First, 5)),
+              (Words{First, First + 1, First + 16, First + 17, 0}));
+  }
+}
+
 TEST_P(Copy, LargeOrdinaryMemoryFromSeveralThreads) {
   runOnThreads(3, [&](unsigned Thread) {
     const Words Sent = makeSequence<uint32_t>((3 << 20) + 13, Thread);
@@ -137,6 +149,19 @@ TEST_P(Copy, LargeOrdinaryMemoryFromSeveralThreads) {
     EXPECT_TRUE(Received == Sent);
     EXPECT_TRUE(download(Data) == Sent);
   });
+}
+
+// Downloads of this size are stored by whole cache lines, where they can be.
+TEST_P(Copy, ALargeDownloadHasRaggedEnds) {
+  const Words Sent = makeSequence<uint32_t>((8 << 20) + 21, 1);
+  const auto Data = upload(Sent);
+  for (const size_t Margin : {1, 6}) {
+    Words Received(Sent.size() + 2 * Margin), Wanted = Received;
+    std::copy(Sent.begin(), Sent.end(), &Wanted[Margin]);
+    ASSERT_OK(S.thenCopyD2H(Data, &Received[Margin], Sent.size())
+                  .blockHostUntilDone());
+    EXPECT_TRUE(Received == Wanted) << Margin;
+  }
 }
 
 TEST_P(Copy, FiveGiB) {

@@ -200,6 +200,11 @@ Error BufferTable::viewSides(const SE_Copy &Copy, BufferView &Source,
   if (From.Exact.overlaps(To.Exact) &&
       hasOverlappingRow(Copy, From.Exact.Begin, To.Exact.Begin))
     return invalidArgument("the source and the destination overlap");
+  if (Where.CopiesBoxesInRoots && isStrided(Copy)) {
+    Source = {From.Exact.Root, From.Exact.Begin, {}};
+    Destination = {To.Exact.Root, To.Exact.Begin, {}};
+    return Error::success();
+  }
   if (!From.Aligned.overlaps(To.Aligned)) {
     if (Error E = makeView(From, Source))
       return E;

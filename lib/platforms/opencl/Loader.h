@@ -109,6 +109,8 @@ struct Target {
   bool IsCPU;
   /// Sub-buffers are made only where nothing else can name a range.
   bool AvoidsSubBuffers;
+  /// A strided copy between buffers names no sub-buffer, even a borrowed one.
+  bool CopiesBoxesInRoots;
 };
 
 /// Fails unless \p Context, that of a borrowed \p What, is the target's.

@@ -215,6 +215,8 @@ private:
     unsigned Major = 0;
     llvm::StringRef(DriverVersion).consumeInteger(10, Major);
     Where.AvoidsSubBuffers = IsPoCLOnCPU && Major >= 7;
+    // Its clEnqueueCopyBufferRect may crash on a sub-buffer.
+    Where.CopiesBoxesInRoots = IsPoCLOnCPU;
     setName(Properties, Name);
     identify(Where.Device, Properties);
     Properties.ImageFormats =
