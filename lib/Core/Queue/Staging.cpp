@@ -8,6 +8,7 @@
 #include "Support/Errors.h"
 #include "Support/Structs.h"
 #include "Support/ThreadPool.h"
+#include "Support/UncachedCopy.h"
 
 #include <cstring>
 #include <optional>
@@ -19,7 +20,20 @@ constexpr size_t MinUploadBytes = 8 << 20;
 constexpr size_t MinDownloadBytes = 4 << 20;
 constexpr size_t MinChunkBytes = 256 << 10;
 constexpr size_t MaxChunkBytes = 2 << 20;
-constexpr size_t MaxLanes = 12;
+constexpr size_t MaxLanes = 16;
+constexpr size_t ChunksPerLane = 3;
+/// The results of a smaller download may still be in a cache when they are
+/// read.
+constexpr size_t MinUncachedBytes = 32 << 20;
+
+static bool isUpload(const SE_Copy &Copy) {
+  return Copy.Direction == SE_COPY_HOST_TO_DEVICE;
+}
+
+static size_t fitChunk(size_t Wanted, size_t Limit) {
+  return std::clamp<size_t>(llvm::alignDown(Wanted, 4096), MinChunkBytes,
+                            Limit);
+}
 
 namespace {
 
@@ -31,11 +45,18 @@ struct ChunkSource {
 
   std::optional<SE_Copy> take() {
     const size_t Total = Plan.getCopy().Extent[0];
-    const size_t Offset = Next.fetch_add(ChunkBytes, std::memory_order_relaxed);
-    if (Offset >= Total)
-      return std::nullopt;
-    return Plan.getPiece(Offset, Offset, std::min(ChunkBytes, Total - Offset))
-        .getCopy();
+    size_t Offset = Next.load(std::memory_order_relaxed), Bytes = 0;
+    do {
+      if (Offset == Total)
+        return std::nullopt;
+      // The bus is idle while an upload's first chunk is filled, and while a
+      // download's last is emptied. So chunks are small at that end.
+      const size_t FromIdleEnd =
+          isUpload(Plan.getCopy()) ? Offset : Total - Offset;
+      Bytes = std::min(Total - Offset, fitChunk(FromIdleEnd / 4, ChunkBytes));
+    } while (!Next.compare_exchange_weak(Offset, Offset + Bytes,
+                                         std::memory_order_relaxed));
+    return Plan.getPiece(Offset, Offset, Bytes).getCopy();
   }
 };
 
@@ -48,7 +69,7 @@ public:
   Error open(DeviceImpl &Device) {
     if (Error E = Handle::adopt(Backend, SE_OBJECT_HOST_MEMORY,
                                 Backend.allocate(SE_OBJECT_HOST_MEMORY,
-                                                 2 * MaxChunkBytes))
+                                                 ChunksPerLane * MaxChunkBytes))
                       .moveInto(Pinned))
       return E;
     for (Chunk &C : Chunks) {
@@ -61,16 +82,18 @@ public:
   }
 
   Error run(ChunkSource &Source) {
-    for (unsigned Step = 0;; ++Step) {
-      Chunk &C = Chunks[Step % 2];
-      if (Error E = finish(C))
+    const bool IsUncached = Source.Plan.getCopy().Extent[0] >= MinUncachedBytes;
+    // Once the source is empty, one more turn round the chunks finishes them.
+    for (size_t Step = 0, Empty = 0; Empty < ChunksPerLane; ++Step) {
+      Chunk &C = Chunks[Step % ChunksPerLane];
+      if (Error E = finish(C, IsUncached))
         return E;
-      const std::optional<SE_Copy> Piece = Source.take();
-      if (!Piece)
-        return finish(Chunks[(Step + 1) % 2]);
-      if (Error E = start(C, *Piece))
+      if (const std::optional<SE_Copy> Piece = Source.take(); !Piece)
+        ++Empty;
+      else if (Error E = start(C, *Piece))
         return E;
     }
+    return Error::success();
   }
 
   /// After a failure, waits for what may still use the chunks.
@@ -86,7 +109,7 @@ private:
 
   Error start(Chunk &C, SE_Copy Piece) {
     C.Piece = Piece;
-    if (Piece.Direction == SE_COPY_HOST_TO_DEVICE)
+    if (isUpload(Piece))
       Piece.Source.Handle =
           std::memcpy(C.Address, Piece.Source.Handle, Piece.Extent[0]);
     else
@@ -96,20 +119,25 @@ private:
     return Backend.record(Stream.get(), C.Done.get());
   }
 
-  Error finish(Chunk &C) {
+  Error finish(Chunk &C, bool IsUncached) {
     const std::optional<SE_Copy> Piece = std::exchange(C.Piece, std::nullopt);
     if (!Piece)
       return Error::success();
     if (Error E = Backend.queryEvent(C.Done.get(), /*Block=*/true).takeError())
       return E;
-    if (Piece->Direction == SE_COPY_DEVICE_TO_HOST)
-      std::memcpy(Piece->Destination.Handle, C.Address, Piece->Extent[0]);
+    if (isUpload(*Piece))
+      return Error::success();
+    auto *To = static_cast<char *>(Piece->Destination.Handle);
+    if (IsUncached)
+      copyUncached(To, C.Address, Piece->Extent[0]);
+    else
+      std::memcpy(To, C.Address, Piece->Extent[0]);
     return Error::success();
   }
 
   PlatformDevice &Backend;
   Handle Pinned;
-  Chunk Chunks[2];
+  Chunk Chunks[ChunksPerLane];
   Handle Stream;
 };
 
@@ -122,7 +150,7 @@ static size_t getLaneLimit() {
 
 bool StagingPool::isWorthwhile(DeviceImpl &Device, const Command &C) {
   const SE_Copy &Copy = C.Copy;
-  const bool IsUpload = Copy.Direction == SE_COPY_HOST_TO_DEVICE;
+  const bool IsUpload = isUpload(Copy);
   if (Copy.Extent[0] < (IsUpload ? MinUploadBytes : MinDownloadBytes) ||
       isStrided(Copy) || Copy.Direction == SE_COPY_DEVICE_TO_DEVICE ||
       !Device.has(SE_CAPABILITY_STAGED_COPIES) || getLaneLimit() < 2)
@@ -167,16 +195,15 @@ void StagingPool::returnLanes(LaneList &Lanes) {
 
 Expected<bool> StagingPool::tryCopy(const CopyPlan &Plan) {
   const size_t Bytes = Plan.getCopy().Extent[0];
-  auto Lanes = takeLanes(llvm::divideCeil(Bytes, 2 * MinChunkBytes));
+  auto Lanes =
+      takeLanes(llvm::divideCeil(Bytes, ChunksPerLane * MinChunkBytes));
   if (!Lanes)
     return Lanes.takeError();
   if (Lanes->empty())
     return false;
 
   // Each lane gets a few chunks, so that its two stages overlap.
-  ChunkSource Source{
-      Plan, std::clamp<size_t>(llvm::alignDown(Bytes / Lanes->size() / 4, 4096),
-                               MinChunkBytes, MaxChunkBytes)};
+  ChunkSource Source{Plan, fitChunk(Bytes / Lanes->size() / 4, MaxChunkBytes)};
   std::optional<ErrorDetails> Failure;
   ThreadPool::get().forEachRange(Lanes->size(), [&](uint64_t Begin, uint64_t) {
     if (Error E = (*Lanes)[Begin]->run(Source)) {

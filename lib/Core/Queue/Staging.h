@@ -6,8 +6,8 @@
 ///
 /// \file
 /// A driver moves ordinary memory through one pinned buffer on one thread, so a
-/// single core's memcpy bounds it. This uses several, each with two pinned
-/// chunks: the device moves one while the thread fills or empties the other.
+/// single core's memcpy bounds it. This uses several, each with its own pinned
+/// chunks: the device moves some while the thread fills or empties another.
 ///
 //===----------------------------------------------------------------------===//
 

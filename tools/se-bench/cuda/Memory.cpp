@@ -108,6 +108,37 @@ BENCHMARK(cudaPageable)
     ->Range(4 << 10, 512 << 20)
     ->Iterations(11);
 
+/// How near ordinary memory comes to the rate of pinned memory.
+SE_CUDA_BENCHMARK(cudaStaging) {
+  const size_t Bytes = State.range();
+  std::vector<char> Ordinary(Bytes, 1);
+  auto Pinned = getOrDie(GPU.Dev.allocateHostMemory<char>(Bytes));
+  const auto Data = getOrDie(GPU.Dev.allocateDeviceMemory<char>(Bytes));
+  auto In = [&](auto &Host) {
+    return [&] {
+      return timeOf([&] {
+        dieIfError(GPU.S.thenCopyH2D(Host, Data).blockHostUntilDone());
+      });
+    };
+  };
+  auto Out = [&](auto &Host) {
+    return [&] {
+      return timeOf([&] {
+        dieIfError(GPU.S.thenCopyD2H(Data, Host).blockHostUntilDone());
+      });
+    };
+  };
+  compare(State, {{"in", In(Ordinary)},
+                  {"out", Out(Ordinary)},
+                  {"pinned-in", In(Pinned), "in"},
+                  {"pinned-out", Out(Pinned), "out"}});
+}
+BENCHMARK(cudaStaging)
+    ->Name("cuda/staging")
+    ->Arg(64 << 20)
+    ->Arg(512 << 20)
+    ->Iterations(21);
+
 } // namespace
 
 } // namespace streamexecutor::bench
