@@ -1,6 +1,8 @@
 function(se_add_tool Name)
   file(GLOB Sources CONFIGURE_DEPENDS ${Name}/*.cpp)
   se_add_program(${Name} ${Sources})
+  # An error names the line of the call, which should not show where it was built.
+  target_compile_options(${Name} PRIVATE -fmacro-prefix-map=${CMAKE_CURRENT_SOURCE_DIR}/=)
   set_property(GLOBAL APPEND PROPERTY SE_PROGRAM_TARGETS ${Name})
 endfunction()
 
