@@ -5,6 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "streamexecutor/Plugin.h"
-#include "platforms/ptx-cpu/Runtime/PTXDevice.h"
+#include "platforms/ptx-cpu/Runtime/PTXPlatform.h"
 
 SE_DEFINE_PLUGIN("ptx-cpu", streamexecutor::ptxcpu::createDriver)
