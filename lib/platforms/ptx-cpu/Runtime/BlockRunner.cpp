@@ -222,10 +222,14 @@ BlockRunner::Progress BlockRunner::run() {
   }
   if (!std::exchange(HasStarted, true))
     runCode(0, Initial.data());
-  if (Grid.Compiled.CanSplit || Named)
+  if (Grid.Compiled.CanSplit)
     return schedule();
-  while (!State.HasFailed && passPlainBarriers())
+  // Threads that cannot split pause only at barriers.
+  while (!State.HasFailed &&
+         (Named ? resumeNamedBarriers() : passPlainBarriers()))
     ;
+  if (Named && !State.HasFailed)
+    reportDeadlock(Pause::Barrier, "", "a barrier");
   return Progress::Done;
 }
 
@@ -264,20 +268,18 @@ BlockRunner::Progress BlockRunner::schedule() {
   // Threads that keep meeting may be polling for ones that have yielded, or for
   // another block.
   constexpr unsigned MaxTurns = 256;
-  const bool CanSplit = Grid.Compiled.CanSplit;
   for (unsigned Turn = 1; !State.HasFailed; ++Turn) {
-    bool HasRun = CanSplit && resumeConverging();
+    bool HasRun = resumeConverging();
     HasRun |= Named && resumeNamedBarriers();
-    HasRun |= CanSplit && resumeSleepers();
-    if (HasRun && (!CanSplit || Turn < MaxTurns))
+    HasRun |= resumeSleepers();
+    if (HasRun && Turn < MaxTurns)
       continue;
 
     bool Polls = HasRun, HasSleepers = false;
-    if (CanSplit)
-      forEachWaitingPoint([&](size_t, Pause Why) {
-        Polls |= Why == Pause::Yield || Why == Pause::Retry;
-        HasSleepers |= Why == Pause::Sleep;
-      });
+    forEachWaitingPoint([&](size_t, Pause Why) {
+      Polls |= Why == Pause::Yield || Why == Pause::Retry;
+      HasSleepers |= Why == Pause::Sleep;
+    });
     if (Polls) {
       resume(Pause::Yield, AllLanes);
       resume(Pause::Retry, AllLanes);
@@ -285,13 +287,15 @@ BlockRunner::Progress BlockRunner::schedule() {
     }
     if (HasSleepers)
       return Progress::Asleep;
-    if (Named)
+    if (Named) {
       reportDeadlock(Pause::Barrier, "", "a barrier");
-    else if (Checker)
-      notePlainBarrier();
-    if (Named || !resume(Pause::Barrier, AllLanes))
       break;
-    if (CanSplit && Turn >= MaxTurns && !State.HasFailed)
+    }
+    if (Checker)
+      notePlainBarrier();
+    if (!resume(Pause::Barrier, AllLanes))
+      break;
+    if (Turn >= MaxTurns && !State.HasFailed)
       return Progress::Polling;
   }
   return Progress::Done;

@@ -116,6 +116,7 @@ private:
   bool passPlainBarriers();
   /// Tells the checker that all waiters are about to pass barrier 0.
   void notePlainBarrier();
+  /// Runs a block whose warps may split.
   Progress schedule();
   void checkIncomplete(size_t Warp, unsigned Lane);
   void fail(llvm::StringRef Text, unsigned Thread, const Twine &What);
