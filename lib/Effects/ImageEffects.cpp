@@ -31,18 +31,14 @@ static bool keepsToArguments(SE_ImageFormat Format, StringRef Bytes) {
 
 ImageEffects::ImageEffects(SE_ImageFormat Format, StringRef Bytes,
                            const SE_DeviceProperties &Device) {
-  if (Format == SE_IMAGE_CUDA_BINARY) {
-    const auto Code = llvm::expectedToOptional(findCUDACode(
-        Bytes, Device.ComputeCapabilityMajor, Device.ComputeCapabilityMinor));
-    Bytes = Code ? *Code : StringRef();
-    if (!Bytes.empty() && !isCUDABinary(Bytes))
-      Format = SE_IMAGE_PTX;
-  }
-  if (Format != SE_IMAGE_PTX) {
-    if (keepsToArguments(Format, Bytes))
+  const auto Code = llvm::expectedToOptional(selectCode(Format, Bytes, Device));
+  if (!Code)
+    return;
+  if (Code->Format != SE_IMAGE_PTX) {
+    if (keepsToArguments(Code->Format, Code->Bytes))
       Reach = KernelEffects::Arguments;
-  } else if (auto Parsed =
-                 llvm::expectedToOptional(ptx::parseModule(trimText(Bytes)))) {
+  } else if (auto Parsed = llvm::expectedToOptional(
+                 ptx::parseModule(trimText(Code->Bytes)))) {
     PTX = std::make_unique<ReadPTX>(std::move(*Parsed));
   }
 }

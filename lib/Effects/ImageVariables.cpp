@@ -57,17 +57,13 @@ static ImageVariables findInCubin(StringRef Cubin) {
 
 ImageVariables findVariables(SE_ImageFormat Format, StringRef Bytes,
                              const SE_DeviceProperties &Device) {
-  if (Format == SE_IMAGE_CUDA_BINARY) {
-    const auto Code = llvm::expectedToOptional(findCUDACode(
-        Bytes, Device.ComputeCapabilityMajor, Device.ComputeCapabilityMinor));
-    Bytes = Code ? *Code : StringRef();
-    if (isCUDABinary(Bytes))
-      return findInCubin(Bytes);
-  } else if (Format != SE_IMAGE_PTX) {
+  const auto Code = llvm::expectedToOptional(selectCode(Format, Bytes, Device));
+  if (Code && Code->Format == SE_IMAGE_CUDA_BINARY)
+    return findInCubin(Code->Bytes);
+  if (!Code || Code->Format != SE_IMAGE_PTX)
     return {};
-  }
   const auto Parsed =
-      llvm::expectedToOptional(ptx::parseModule(trimText(Bytes)));
+      llvm::expectedToOptional(ptx::parseModule(trimText(Code->Bytes)));
   return Parsed ? findVariables(*Parsed) : ImageVariables();
 }
 

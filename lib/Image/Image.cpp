@@ -258,6 +258,19 @@ Expected<StringRef> findCUDACode(StringRef Binary, unsigned Major,
       llvm::join(Others, ", "), Major, Minor);
 }
 
+Expected<ImageCode> selectCode(SE_ImageFormat Format, StringRef Bytes,
+                               const SE_DeviceProperties &Device) {
+  if (Format != SE_IMAGE_CUDA_BINARY)
+    return ImageCode{Format, Bytes};
+  Expected<StringRef> Part = findCUDACode(Bytes, Device.ComputeCapabilityMajor,
+                                          Device.ComputeCapabilityMinor);
+  if (!Part)
+    return Part.takeError();
+  if (Part->empty() || isCUDABinary(*Part))
+    return ImageCode{SE_IMAGE_CUDA_BINARY, *Part};
+  return ImageCode{SE_IMAGE_PTX, *Part};
+}
+
 Expected<SE_ImageFormat> identifyImage(StringRef Bytes) {
   if (Bytes.take_front(OpenCLBinaryMagic.size()) == OpenCLBinaryMagic)
     return SE_IMAGE_OPENCL_BINARY;

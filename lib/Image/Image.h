@@ -30,6 +30,17 @@ Expected<llvm::StringRef> measureCUDABinary(const void *Data, size_t Limit);
 Expected<llvm::StringRef> findCUDACode(llvm::StringRef Binary, unsigned Major,
                                        unsigned Minor);
 
+struct ImageCode {
+  SE_ImageFormat Format;
+  llvm::StringRef Bytes;
+};
+
+/// The code that \p Device would run of an image. That is the image itself,
+/// unless it is a CUDA binary, of which findCUDACode() chooses a part. A part
+/// that is compressed is given as a CUDA binary with no bytes.
+Expected<ImageCode> selectCode(SE_ImageFormat Format, llvm::StringRef Bytes,
+                               const SE_DeviceProperties &Device);
+
 /// An OpenCL driver's binary has no mark of its own, so it is exported after
 /// these bytes.
 constexpr llvm::StringLiteral OpenCLBinaryMagic = "\x7FSECLB0";

@@ -169,12 +169,11 @@ Error Module::loadBinary(SE_ModuleInfo &Info) {
   bool IsPTX = false;
   // Whether the binary runs here is for the driver to say.
   if (const auto Code = llvm::expectedToOptional(
-          findCUDACode(getBytes(), Device.ComputeCapabilityMajor,
-                       Device.ComputeCapabilityMinor))) {
-    describeCubin(*Code, InBinary);
-    IsPTX = !Code->empty() && !isCUDABinary(*Code);
+          selectCode(SE_IMAGE_CUDA_BINARY, getBytes(), Device))) {
+    describeCubin(Code->Bytes, InBinary);
+    IsPTX = Code->Format == SE_IMAGE_PTX;
     if (IsPTX)
-      DefaultWaiting = guessWaiting(*Code);
+      DefaultWaiting = guessWaiting(Code->Bytes);
   }
   // Asking for a log makes the driver start its compiler, which a cubin does
   // not need.

@@ -46,16 +46,12 @@ bool DryRunModule::loadOpenCL(llvm::StringRef Text,
 Error DryRunModule::load(const SE_Image &Image, const SE_LoadOptions &Options,
                          const SE_DeviceProperties &Device,
                          SE_ModuleInfo &Info) {
-  llvm::StringRef Bytes(static_cast<const char *>(Image.Data), Image.Bytes);
-  SE_ImageFormat Format = Image.Format;
-  if (Format == SE_IMAGE_CUDA_BINARY) {
-    if (Error E = findCUDACode(Bytes, Device.ComputeCapabilityMajor,
-                               Device.ComputeCapabilityMinor)
-                      .moveInto(Bytes))
-      return E;
-    if (!Bytes.empty() && !isCUDABinary(Bytes))
-      Format = SE_IMAGE_PTX;
-  }
+  Expected<ImageCode> Code =
+      selectCode(Image.Format,
+                 {static_cast<const char *>(Image.Data), Image.Bytes}, Device);
+  if (!Code)
+    return Code.takeError();
+  const auto [Format, Bytes] = *Code;
   bool IsComplete = true;
   if (Format == SE_IMAGE_PTX) {
     if (Error E = loadPTX(trimText(Bytes), Device))
