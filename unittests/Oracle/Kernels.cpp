@@ -13,13 +13,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Oracle/Oracle.h"
+#include "Oracle/StoredKernels.h"
 #include "PTX/Module.h"
 #include "Support/Files.h"
-#include "llvm/Support/Path.h"
 
-#include <filesystem>
 #include <random>
-#include <set>
 
 namespace streamexecutor::conformance {
 
@@ -35,10 +33,7 @@ static std::vector<uint32_t> runKernel(const Device &Dev,
       must(must(Dev.loadModuleFromFile(Path)).getKernel(Name));
   KernelArgumentList Arguments;
   Arguments.add(upload(Dev, In)).add(Out);
-  // Triton appends pointers that these kernels do not use.
-  while (Arguments.getArgumentCount() < K.getParameters().size())
-    Arguments.add(nullptr);
-  Arguments.add(SharedDeviceMemory<char>::makeFromElementCount(16 << 10));
+  finishArguments(Arguments, K, 16 << 10);
   const BlockDimensions Block =
       Name.contains("Square") ? BlockDimensions(16, 16)
       : Name.contains("Odd")  ? BlockDimensions(7, 5, 3)
@@ -53,15 +48,7 @@ static std::vector<uint32_t> runKernel(const Device &Dev,
 }
 
 static void addKernelCases(std::vector<OracleCase> &Cases) {
-  const std::filesystem::path Program =
-      llvm::sys::fs::getMainExecutable(nullptr, nullptr);
-  const std::set<std::filesystem::path> Files(
-      std::filesystem::directory_iterator(Program.parent_path() /
-                                          "../data/oracle"),
-      {});
-  for (const std::filesystem::path &File : Files) {
-    if (File.extension() != ".ptx")
-      continue;
+  for (const std::filesystem::path &File : listPTX(getDataFolder())) {
     const auto Text = getOrDie(readFile(File.string()));
     for (const ptx::Function &F :
          getOrDie(ptx::parseModule(Text->getBuffer())).Functions)

@@ -11,10 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Oracle/MatrixKernel.h"
-#include "llvm/Support/FileSystem.h"
-
-#include <filesystem>
-#include <set>
+#include "Oracle/StoredKernels.h"
 
 namespace streamexecutor::conformance {
 
@@ -40,10 +37,7 @@ static std::vector<uint32_t> runProduct(const Device &Dev,
                                                                : Size * Size));
   KernelArgumentList Arguments;
   Arguments.add(A).add(B).add(C).add(Size);
-  // Triton appends pointers that these kernels do not use.
-  while (Arguments.getArgumentCount() < K.getParameters().size())
-    Arguments.add(nullptr);
-  Arguments.add(SharedDeviceMemory<char>::makeFromElementCount(48 << 10));
+  finishArguments(Arguments, K, 48 << 10);
   const GridDimensions Grid =
       IsAttention ? GridDimensions(1) : GridDimensions(Size / 64, Size / 32);
   must(must(Dev.createStream())
@@ -53,13 +47,8 @@ static std::vector<uint32_t> runProduct(const Device &Dev,
 }
 
 static void addProductCases(std::vector<OracleCase> &Cases) {
-  const std::filesystem::path Program =
-      llvm::sys::fs::getMainExecutable(nullptr, nullptr);
-  const std::set<std::filesystem::path> Files(
-      std::filesystem::directory_iterator(Program.parent_path() /
-                                          "../data/oracle/products"),
-      {});
-  for (const std::filesystem::path &File : Files) {
+  for (const std::filesystem::path &File :
+       listPTX(getDataFolder() / "products")) {
     const std::string Stem = File.stem().string();
     const bool IsAttention = llvm::StringRef(Stem).contains("attention");
     Cases.push_back({"products/" + Stem, IsAttention ? 1e-3 : 0,

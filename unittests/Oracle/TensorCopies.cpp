@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Oracle/CopyRig.h"
+#include "Oracle/StoredKernels.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Path.h"
 
 #include <random>
 
@@ -366,13 +366,11 @@ std::vector<uint32_t> runTriton(const Device &Dev, const std::string &Name,
   Arguments.add(must(Dev.allocateDeviceMemory<TensorMap>(size_t(2) * Blocks)))
       .add(nullptr)
       .add(SharedDeviceMemory<char>::makeFromElementCount(32 << 10));
-  const std::string Program =
-      llvm::sys::fs::getMainExecutable(nullptr, nullptr);
-  const Module M = must(Dev.loadModuleFromFile(
-      llvm::formatv("{0}/../data/oracle/tensor/{1}_{2}.ptx",
-                    llvm::sys::path::parent_path(Program), Name,
-                    Dev.supports(Capability::LaterTargets) ? Target : 90)
-          .str()));
+  const std::string File =
+      llvm::formatv("{0}_{1}.ptx", Name,
+                    Dev.supports(Capability::LaterTargets) ? Target : 90);
+  const Module M = must(
+      Dev.loadModuleFromFile((getDataFolder() / "tensor" / File).string()));
   must(must(Dev.createStream())
            .thenLaunch(128, Blocks, must(M.getKernel(Name)), Arguments)
            .blockHostUntilDone());

@@ -6,8 +6,7 @@
 
 #include "Oracle/ThreadKernel.h"
 #include "Conformance/Kernels.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
+#include "Oracle/StoredKernels.h"
 
 #include <algorithm>
 #include <random>
@@ -23,10 +22,7 @@ static std::vector<uint32_t> runOnRandomWords(const Device &Dev,
   const auto Out = upload(Dev, std::vector<uint32_t>(Words));
   KernelArgumentList Arguments;
   Arguments.add(upload(Dev, In)).add(Out);
-  // Triton appends pointers that these kernels do not use.
-  while (Arguments.getArgumentCount() < K.getParameters().size())
-    Arguments.add(nullptr);
-  Arguments.add(SharedDeviceMemory<char>::makeFromElementCount(16 << 10));
+  finishArguments(Arguments, K, 16 << 10);
   must(must(Dev.createStream())
            .thenLaunch(Config, K, Arguments)
            .blockHostUntilDone());
@@ -63,12 +59,8 @@ OracleCase makeThreadCase(std::string Name, const LaunchConfig &Config,
 
 OracleCase makeTritonCase(const std::string &Name, const LaunchConfig &Config) {
   return {"triton/" + Name, 0, [Name, Config](const Device &Dev) {
-            const std::string Program = llvm::sys::fs::getMainExecutable(
-                                  nullptr, nullptr),
-                              Path =
-                                  llvm::sys::path::parent_path(Program).str() +
-                                  "/../data/oracle/teams/triton_" + Name +
-                                  ".ptx";
+            const std::string Path =
+                getDataFolder() / "teams" / ("triton_" + Name + ".ptx");
             return runOnRandomWords(
                 Dev, must(must(Dev.loadModuleFromFile(Path)).getKernel(Name)),
                 Config);
