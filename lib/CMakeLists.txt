@@ -37,6 +37,10 @@ se_precompile(StreamExecutorSupport)
 add_library(StreamExecutorRuntime OBJECT)
 se_add_folders(StreamExecutorRuntime Plugin Core/* platforms platforms/host
                platforms/dry-run CAPI)
+# GCC limits how far inlining may grow one file. In a unity file, the other
+# sources would use that up, and leave calls on the quick path of a launch.
+set_source_files_properties(CAPI/Launch.cpp PROPERTIES UNITY_GROUP ""
+  SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_options(StreamExecutorRuntime PRIVATE -fvisibility=hidden)
 target_link_libraries(StreamExecutorRuntime PUBLIC StreamExecutorSupport)
 se_precompile(StreamExecutorRuntime llvm/Support/FormatVariadic.h)

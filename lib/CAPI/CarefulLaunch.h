@@ -12,16 +12,16 @@
 
 namespace streamexecutor::detail {
 
-class KernelImpl;
+/// The size of the shortest config, which ends before its attributes.
+constexpr size_t ShortConfigBytes = offsetof(se_launch_config, flags);
 
-/// Fails unless the arrays agree with the types, and those with the code.
-Error checkArguments(const KernelImpl &Kernel, const se_arguments &Arguments);
-
-/// \p Name is the function that the user called.
+/// Launches with arguments that have types. \p Name is the function that the
+/// user called.
 se_error *launchCarefully(const char *Name, se_stream *Stream,
                           se_kernel *Kernel, const se_launch_config *Config,
                           const se_arguments *Arguments);
 
+/// Launches with the untyped parameters of se_launch().
 se_error *launchCarefully(se_stream *Stream, se_kernel *Kernel,
                           const se_launch_config *Config,
                           void *const *Parameters, size_t Count);

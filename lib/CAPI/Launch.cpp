@@ -15,6 +15,7 @@
 
 #include "CAPI/Call.h"
 #include "CAPI/CarefulLaunch.h"
+#include "CAPI/LaunchArguments.h"
 #include "Core/Command/LaunchRequest.h"
 #include "Core/Memory/AddressMap.h"
 #include "Core/Queue/Submit.h"
@@ -23,7 +24,7 @@
 using namespace streamexecutor;
 using namespace streamexecutor::detail;
 
-/// Whether the handles and the config's size are as they usually are.
+/// Whether both handles are valid, and the config is of this runtime's size.
 LLVM_ATTRIBUTE_ALWAYS_INLINE static bool
 areUsual(se_stream *Stream, se_kernel *Kernel, const se_launch_config *Config) {
   return isValid(Stream) && isValid(Kernel) && Config &&
@@ -41,6 +42,14 @@ LLVM_ATTRIBUTE_NOINLINE static bool checkAttributes(const KernelImpl &Kernel,
   return !(Launch.Attributes->Flags &
            ~Kernel.getDevice().getProperties().Capabilities) &&
          !llvm::errorToBool(Kernel.checkAttributes(Launch));
+}
+
+/// Follows a launch during which another thread advanced the stream's ticket.
+template <typename MemoryT>
+[[gnu::noinline, gnu::cold]] static void
+stampAgain(KernelImpl &Kernel, MemoryT Memory, Timeline &On, Ticket Now) {
+  Kernel.setStamp(On, Now);
+  Memory.setStamp(On, Now);
 }
 
 /// `Memory` is the launch's memory, with `tryStamp(Timeline, Ticket)` and
@@ -78,10 +87,8 @@ launchQuickly(const char *Name, se_stream *Stream, se_kernel *Handle,
     consumeError(std::move(E));
     return Carefully();
   }
-  if (const Ticket Now = Call.getLaterTicket(); LLVM_UNLIKELY(Now)) {
-    Kernel.setStamp(On, Now);
-    Memory.setStamp(On, Now);
-  }
+  if (const Ticket Now = Call.getLaterTicket(); LLVM_UNLIKELY(Now))
+    stampAgain(Kernel, Memory, On, Now);
   On.getLastLaunch().note(Kernel.getDemangledName(),
                           Config.site.operation ? Config.site.operation : Name,
                           {Config.site.file, Config.site.line});
@@ -121,7 +128,7 @@ struct TypedMemory {
   tryStampAddress(const MemoryRange &Range, Timeline &On, Ticket Now) const {
     if (!Range.isByAddress() || !Kernel.getParameters().takesBareAddresses())
       return false;
-    // A size must be compared with the buffer's.
+    // If the address is in a buffer, the careful way compares their sizes.
     if (Range.View.Bytes != SE_UNKNOWN_SIZE)
       return !AddressMap::mayHold(Range.View.Handle);
     return AddressMap::tryStamp(
@@ -186,9 +193,10 @@ repeatOrLaunch(const char *Name, se_stream *Stream, se_kernel *Kernel,
              : launchCarefully(Name, Stream, Kernel, Config, Arguments);
 }
 
+/// Chooses the way for arguments that are known to match the kernel.
 LLVM_ATTRIBUTE_ALWAYS_INLINE static se_error *
-launchChecked(const char *Name, se_stream *Stream, se_kernel *Kernel,
-              const se_launch_config *Config, const se_arguments *Arguments) {
+launchWithTypes(const char *Name, se_stream *Stream, se_kernel *Kernel,
+                const se_launch_config *Config, const se_arguments *Arguments) {
   auto Carefully = [=] {
     return launchCarefully(Name, Stream, Kernel, Config, Arguments);
   };
@@ -203,7 +211,7 @@ launchChecked(const char *Name, se_stream *Stream, se_kernel *Kernel,
 se_error *se_launch_prechecked(se_stream *Stream, se_kernel *Kernel,
                                const se_launch_config *Config,
                                const se_arguments *Arguments) {
-  return launchChecked(__func__, Stream, Kernel, Config, Arguments);
+  return launchWithTypes(__func__, Stream, Kernel, Config, Arguments);
 }
 
 se_error *se_launch_typed(se_stream *Stream, se_kernel *Kernel,
@@ -211,7 +219,7 @@ se_error *se_launch_typed(se_stream *Stream, se_kernel *Kernel,
                           const se_arguments *Arguments) {
   if (isValid(Kernel) && Arguments &&
       !llvm::errorToBool(checkArguments(unwrap(Kernel), *Arguments)))
-    return launchChecked(__func__, Stream, Kernel, Config, Arguments);
+    return launchWithTypes(__func__, Stream, Kernel, Config, Arguments);
   return launchCarefully(__func__, Stream, Kernel, Config, Arguments);
 }
 
@@ -225,10 +233,11 @@ se_error *se_launch_list(se_stream *Stream, se_kernel *Kernel,
             "the argument list's handle is null, or of another kind"));
   if (Error E = unwrap(List).check(unwrap(Kernel)); LLVM_UNLIKELY(!!E))
     return refuseLaunch(__func__, Stream, Kernel, Config, std::move(E));
-  return launchChecked(__func__, Stream, Kernel, Config, &unwrap(List).get());
+  return launchWithTypes(__func__, Stream, Kernel, Config, &unwrap(List).get());
 }
 
-/// A platform takes dynamic shared memory as one more argument.
+/// Takes a call of se_launch() with dynamic shared memory, which a platform
+/// expects as one more argument.
 LLVM_ATTRIBUTE_NOINLINE static se_error *
 launchWithShared(se_stream *Stream, se_kernel *Kernel,
                  const se_launch_config &Config, void *const *Parameters,
@@ -251,15 +260,16 @@ launchWithShared(se_stream *Stream, se_kernel *Kernel,
                        AddressedMemory{Values.Pointers, Parameters}, Carefully);
 }
 
-/// A config that ends before its attributes is as quick as any.
+/// Takes a call of se_launch() that areUsual() refused. A config that is only
+/// short is completed, so that its launch can still take the quick way.
 LLVM_ATTRIBUTE_NOINLINE static se_error *
 launchUnusual(se_stream *Stream, se_kernel *Kernel,
               const se_launch_config *Config, void *const *Parameters,
               size_t Count) {
-  if (!Config || Config->struct_size != offsetof(se_launch_config, flags))
+  if (!Config || Config->struct_size != ShortConfigBytes)
     return launchCarefully(Stream, Kernel, Config, Parameters, Count);
   se_launch_config Whole = {};
-  std::memcpy(&Whole, Config, offsetof(se_launch_config, flags));
+  std::memcpy(&Whole, Config, ShortConfigBytes);
   Whole.struct_size = sizeof(Whole);
   return se_launch(Stream, Kernel, &Whole, Parameters, Count);
 }

@@ -18,8 +18,9 @@ inline bool isSameType(se_argument_type A, se_argument_type B) {
          A.is_read_only == B.is_read_only;
 }
 
-/// Whether such a value may be a raw pointer or a tensor map. Any struct of a
-/// map's size is taken for one, which at worst keeps a buffer for longer.
+/// Whether a value of \p Type may be a raw pointer, or a tensor map, which
+/// starts with its tensor's address. Any struct of a map's size is taken for
+/// one, which at worst keeps a buffer for longer.
 constexpr bool mayStartWithAddress(se_argument_type Type) {
   return Type.bytes == sizeof(void *)
              ? Type.kind & SE_KIND_POINTER

@@ -38,7 +38,7 @@ private:
   T *Handle = nullptr;
 };
 
-/// The layer's one way into its own classes.
+/// The friend through which these headers reach the handle of a public class.
 struct Access {
   template <typename T>
   static auto getHandle(const T &Public) -> decltype(Public.Impl.get()) {

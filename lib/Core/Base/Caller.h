@@ -27,7 +27,8 @@ struct ThreadState {
   uint64_t HelpedBody = 0;
 };
 
-/// A launch reads it, so in a shared library too that must take no call.
+/// Each launch reads this. With the default model, a shared library would call
+/// __tls_get_addr to do so.
 [[gnu::tls_model("initial-exec")]] inline thread_local ThreadState ThisThread;
 
 /// Not zero if something about the whole process takes launches off their quick
@@ -35,8 +36,8 @@ struct ThreadState {
 inline std::atomic<uint32_t> ProcessState{0};
 constexpr uint32_t ForkedChildBit = 1, OneObserver = 2;
 
-/// Such a process has neither the driver nor the parent's other threads, which
-/// may have held any lock. It must take none.
+/// The child of a fork has neither the driver nor the parent's other threads,
+/// which may have held any lock. So it must take no lock.
 inline bool isForkedChild() {
   return ProcessState.load(std::memory_order_relaxed) & ForkedChildBit;
 }

@@ -25,11 +25,8 @@ static std::string findMisuse(size_t Index, size_t Count, uint32_t Kind,
     return Kind && !(Kind & ~SE_KIND_ANY_VALUE)
                ? ""
                : llvm::formatv("argument {0} is of no known kind", Index).str();
-  const Object *Handle =
-      static_cast<const MemoryRange *>(Data)->Base.getObject();
-  if (Handle && Object::peekKind(Handle) != HandleKind::Buffer)
-    return llvm::formatv("argument {0} has a handle that is not a buffer's",
-                         Index);
+  if (hasWrongHandle(*static_cast<const MemoryRange *>(Data)))
+    return describeWrongHandle("argument " + Twine(Index));
   return "";
 }
 

@@ -39,7 +39,7 @@ public:
   const LaunchLimits &getLimits() const { return Limits; }
   const std::string &getName() const { return Name; }
   const std::string &getDemangledName() const { return DemangledName; }
-  /// A copy of that which lives for good.
+  /// A copy of the demangled name that is never freed.
   const char *getKeptName() {
     const char *Kept = KeptName.load(std::memory_order_acquire);
     return Kept ? Kept : KeptName = keepText(DemangledName.c_str());
@@ -55,10 +55,10 @@ public:
 
   /// Checks a launch's dimensions and attributes.
   Error checkLaunch(const SE_Launch &Launch) const;
-  /// The part of that which follows the check of the dimensions.
+  /// Checks the attributes of a launch whose dimensions are valid.
   Error checkAttributes(const SE_Launch &Launch) const;
-  /// Whether a few comparisons show that the launch's attributes pass that
-  /// check, and that the device takes them all.
+  /// Whether a few comparisons show that the launch would pass
+  /// checkAttributes(), and that the device has all of its attributes.
   bool admitsAttributes(const SE_Launch &Launch) const {
     const uint64_t Rest = Limits.getFlagsToCheck(*Launch.Attributes);
     return static_cast<uint32_t>(Launch.Attributes->CarveoutPercent) <= 100 &&

@@ -46,7 +46,8 @@ public:
 
   /// The arguments of a launch that passes each parameter as a value.
   struct AsValues {
-    /// How many parameters there are, or SIZE_MAX if that cannot be done.
+    /// How many parameters there are, or SIZE_MAX if they cannot all be passed
+    /// as values.
     size_t Count = SIZE_MAX;
     /// These two end with one more entry, for shared memory.
     std::vector<size_t> Sizes;
@@ -66,6 +67,13 @@ private:
   std::vector<SE_Parameter> Parameters;
 };
 
+/// Whether a value of \p Type may have an address anywhere in it, as a struct
+/// may, and so lead to memory that no argument shows.
+inline bool mayHoldAddress(se_argument_type Type) {
+  return Type.kind & (SE_KIND_POINTER | SE_KIND_BYTES);
+}
+
+/// Whether a value of \p Type may be a raw pointer, and nothing more.
 inline bool mayBePointer(se_argument_type Type) {
   return (Type.kind & SE_KIND_POINTER) && Type.bytes == sizeof(void *);
 }

@@ -63,11 +63,6 @@ struct BufferUse {
   }
 };
 
-/// Whether a value of this type may hold an address.
-inline bool mayHoldAddress(se_argument_type Type) {
-  return Type.kind & (SE_KIND_POINTER | SE_KIND_BYTES);
-}
-
 /// The range that a launch's global memory argument stands for.
 inline const MemoryRange &getArgumentRange(const SE_Arguments &Arguments,
                                            size_t Index) {

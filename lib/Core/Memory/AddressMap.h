@@ -99,12 +99,10 @@ private:
 
   static Expected<AddressEntry *> list(Buffer &Target);
   static void unlist(Buffer &Target);
+
   /// Set once a buffer has lain in this region, or in one a multiple of 128 GiB
   /// away. It rules out most foreign addresses and integers with one load.
-  static constexpr unsigned RegionBits = 21;
-  static constexpr size_t RegionCount = 1 << 16;
   static std::atomic<bool> &getRegion(uintptr_t Address) {
-    static std::atomic<bool> Regions[RegionCount];
     return Regions[(Address >> RegionBits) % RegionCount];
   }
 
@@ -112,15 +110,18 @@ private:
   /// passes the same addresses again and again, and this is quicker than the
   /// tree.
   static std::atomic<AddressEntry *> &getGuess(uintptr_t Address) {
-    constexpr unsigned Bits = 12;
-    static std::atomic<AddressEntry *> Guesses[1 << Bits];
-    return Guesses[Address * 0x9E3779B97F4A7C15 >> (64 - Bits)];
+    return Guesses[Address * 0x9E3779B97F4A7C15 >> (64 - GuessBits)];
   }
 
   static bool tryStampSlowly(size_t First, size_t Count,
                              llvm::function_ref<uintptr_t(size_t)> Get,
                              Timeline &On, Ticket Now);
 
+  static constexpr unsigned RegionBits = 21, GuessBits = 12;
+  static constexpr size_t RegionCount = 1 << 16;
+  // As statics of their functions, these would have a guard to test each time.
+  static inline std::atomic<bool> Regions[RegionCount] = {};
+  static inline std::atomic<AddressEntry *> Guesses[1 << GuessBits] = {};
   static inline AddressTree<AddressEntry> Tree;
 };
 

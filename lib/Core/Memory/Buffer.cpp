@@ -137,15 +137,17 @@ Expected<MemoryRange> allocateRange(DeviceImpl &Device, SE_ObjectKind Kind,
   return Range;
 }
 
+std::string describeWrongHandle(const Twine &What) {
+  return (What + " has a handle that is not a buffer's").str();
+}
+
 Error checkRange(const MemoryRange &Range, const DeviceImpl *Device,
                  const Twine &What) {
   if (Range.isByAddress())
     return invalidArgument("{0} is a bare address, where a buffer is needed",
                            What.str());
-  if (Range.Base &&
-      Object::peekKind(Range.Base.getObject()) != HandleKind::Buffer)
-    return invalidArgument("{0} has a handle that is not a buffer's",
-                           What.str());
+  if (hasWrongHandle(Range))
+    return make_error(ErrorKind::InvalidArgument, describeWrongHandle(What));
   if (Error E =
           Range.Base ? Range.Base->checkUsable() : reportNullHandle("buffer"))
     return addContext(What, std::move(E));

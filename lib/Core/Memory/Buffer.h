@@ -110,6 +110,14 @@ Error allocateWithRetries(DeviceImpl &Device, SE_ObjectKind Kind, size_t Bytes,
                           llvm::function_ref<Error()> Try);
 /// @}
 
+/// Whether the handle in a range from the user is neither null nor a buffer's.
+inline bool hasWrongHandle(const MemoryRange &Range) {
+  return Range.Base &&
+         Object::peekKind(Range.Base.getObject()) != HandleKind::Buffer;
+}
+/// Says so of the range that errors call \p What.
+std::string describeWrongHandle(const Twine &What);
+
 /// Fails unless \p Range is usable and, if \p Device is given, belongs to it.
 Error checkRange(const MemoryRange &Range, const DeviceImpl *Device,
                  const Twine &What);

@@ -12,9 +12,9 @@
 namespace streamexecutor::detail {
 
 /// Where the work that this thread gives to \p Given goes. This alone decides
-/// whether work is recorded. It is if \p Given is the argument of a body that
-/// is still running, on whichever thread, or if this thread is running a body
-/// for the same stream.
+/// whether work is recorded, which happens if \p Given is the argument of a
+/// body that is still running, on whichever thread, or if this thread is
+/// running a body for the same stream.
 inline StreamImpl &route(StreamImpl &Given) {
   if (Given.isRecorder() && Given.isOpen())
     return Given;

@@ -35,8 +35,8 @@ public:
 
   Ticket getTicket() const { return Before; }
 
-  /// Follows the platform's call. If it is not zero, the resources must be
-  /// stamped again with it.
+  /// After the platform's call, gives the ticket with which the resources must
+  /// be stamped again, or zero if the ticket has not moved.
   Ticket getLaterTicket() const {
     const Ticket Now = On.now();
     return Now == Before ? 0 : Now;

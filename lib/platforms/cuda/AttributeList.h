@@ -21,8 +21,8 @@ inline bool hasAttribute(const SE_Launch &Launch, uint32_t Flag) {
 /// which the driver reads a few, so only those are written.
 class AttributeList {
 public:
-  /// \p Attributes may be null. Its own wish for a programmatic launch is not
-  /// read.
+  /// \p Attributes may be null. \p IsProgrammatic alone decides whether the
+  /// launch is programmatic, whatever its flags say.
   explicit AttributeList(const SE_LaunchAttributes *Attributes,
                          bool IsProgrammatic = false) {
     if (IsProgrammatic)

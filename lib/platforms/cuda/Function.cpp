@@ -31,7 +31,8 @@ Error Function::raiseLimit(size_t SharedBytes) {
 }
 
 Expected<uint32_t> Function::getClusterOccupancy(const SE_Launch &Launch) {
-  // Of the other attributes, only the carveout bears on the answer.
+  // The grid gives the cluster, since the launch need not have attributes. Of
+  // the others, only the carveout bears on the answer.
   auto Wanted = makeStruct<SE_LaunchAttributes>();
   Wanted.Flags = SE_LAUNCH_CLUSTER;
   std::copy_n(Launch.Grid, 3, Wanted.Cluster);
