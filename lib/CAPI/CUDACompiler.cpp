@@ -23,11 +23,12 @@ static Call &checkInputs(Call &C, const se_cuda_input *First, size_t Count,
   return C;
 }
 
-/// Calls `Tool(OptionsT &)` with the options that both tools have.
+/// Calls `Tool(OptionsT &)` with the options that both tools have. \p C has
+/// checked \p Given's size.
 template <typename OptionsT, typename F>
 static se_error *runTool(Call &C, const se_cuda_options *Given,
                          se_cuda_results *Results, [[maybe_unused]] F Tool) {
-  if (C.input(Given, "the options").isOK())
+  if (C.isOK())
     C.strings(Given->flags, Given->flag_count, "a flag is null");
   return C.input(Results, "the results").run([&]() -> Error {
 #ifdef SE_HAS_CUDA
@@ -89,14 +90,13 @@ se_error *se_cuda_compile(const se_cuda_input *Source,
 se_error *se_cuda_link(const se_cuda_input *Inputs, size_t Count,
                        const se_cuda_options *Given, se_cuda_results *Results) {
   Call C(__func__);
-  return runTool<cuda::LinkOptions>(
-      checkInputs(C, Inputs, Count, /*AreNamed=*/false), Given, Results,
-      [&](auto &Options) {
-        std::vector<cuda::LinkInput> List;
-        for (const se_cuda_input &Input :
-             llvm::ArrayRef<se_cuda_input>(Inputs, Count))
-          List.push_back(
-              {cuda::CodeFormat(Input.format), {Input.data, Input.bytes}});
-        return cuda::linkCached(List, Options);
-      });
+  checkInputs(C, Inputs, Count, /*AreNamed=*/false).input(Given, "the options");
+  return runTool<cuda::LinkOptions>(C, Given, Results, [&](auto &Options) {
+    std::vector<cuda::LinkInput> List;
+    for (const se_cuda_input &Input :
+         llvm::ArrayRef<se_cuda_input>(Inputs, Count))
+      List.push_back(
+          {cuda::CodeFormat(Input.format), {Input.data, Input.bytes}});
+    return cuda::linkCached(List, Options);
+  });
 }

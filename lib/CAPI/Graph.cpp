@@ -149,14 +149,11 @@ se_error *se_stream_cancel_replay(se_stream *Stream) {
 /// The one int that \p Given stands for.
 static Expected<MemoryRange> resolveFlag(MemoryRange Given,
                                          const DeviceImpl &Device) {
-  constexpr const char *Role = "the flag";
   if (Given.isByAddress() && Given.View.Bytes == SE_UNKNOWN_SIZE)
     Given.View.Bytes = sizeof(int32_t);
-  Expected<MemoryRange> Flag = resolveOnDevice(Given, Device, Role);
-  if (Error E = !Flag                 ? Flag.takeError()
-                : Flag->isByAddress() ? Error::success()
-                                      : checkRange(*Flag, &Device, Role))
-    return E;
+  Expected<MemoryRange> Flag = resolveOwned(Given, Device, "the flag");
+  if (!Flag)
+    return Flag;
   if (Flag->View.Bytes != sizeof(int32_t))
     return invalidArgument("the flag has {0} bytes, and must be one int",
                            Flag->View.Bytes);

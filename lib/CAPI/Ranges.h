@@ -28,6 +28,18 @@ inline Expected<MemoryRange> resolveOnDevice(const MemoryRange &Given,
   return Found;
 }
 
+/// The range that \p Given stands for, which is foreign or else usable memory
+/// of \p Device itself.
+inline Expected<MemoryRange> resolveOwned(const MemoryRange &Given,
+                                          const DeviceImpl &Device,
+                                          const Twine &What) {
+  Expected<MemoryRange> Found = resolveOnDevice(Given, Device, What);
+  if (Found && !Found->isByAddress())
+    if (Error E = checkRange(*Found, &Device, What))
+      return E;
+  return Found;
+}
+
 /// Replaces \p Range by what it stands for, which is foreign or else memory
 /// that work on \p Target may use.
 inline Error resolveUsable(MemoryRange &Range, const Queue &Target,

@@ -15,17 +15,14 @@ static Error encodeMap(DeviceImpl &Device, const MemoryRange &Given,
                        const SE_TensorLayout &Layout, SE_TensorMap &Out) {
   if (!Device.has(SE_CAPABILITY_TENSOR_MAPS))
     return unsupported("{0} has no tensor maps", Device.describe());
-  Expected<MemoryRange> Range = resolveOnDevice(Given, Device, "the tensor");
+  Expected<MemoryRange> Range = resolveOwned(Given, Device, "the tensor");
   if (!Range)
     return Range.takeError();
   void *Address = Range->View.Handle;
-  if (!Range->isByAddress()) {
-    if (Error E = checkRange(*Range, &Device, "the tensor"))
-      return E;
-    // A launch finds a buffer only once its address has been asked for.
+  // A launch finds a buffer only once its address has been asked for.
+  if (!Range->isByAddress())
     if (Error E = AddressMap::getAddress(*Range).moveInto(Address))
       return E;
-  }
   Expected<SE_TensorLayout> Checked = checkTensorLayout(
       Layout, {Address, 0, Range->View.Bytes}, Device.getProperties());
   if (!Checked)
@@ -59,7 +56,7 @@ static se_error *encodeMap(Call &C, se_device *Device, const se_memory *Memory,
       });
 }
 
-se_error *se_tensor_map_encode(se_device *Device, void *Address,
+se_error *se_tensor_map_create(se_device *Device, void *Address,
                                const SE_TensorLayout *Layout,
                                SE_TensorMap *Out) {
   Call C(__func__);
@@ -67,9 +64,10 @@ se_error *se_tensor_map_encode(se_device *Device, void *Address,
   return encodeMap(C, Device, &Memory, Layout, Out);
 }
 
-se_error *se_tensor_map_encode_range(se_device *Device, const se_memory *Memory,
-                                     const SE_TensorLayout *Layout,
-                                     SE_TensorMap *Out) {
+se_error *se_tensor_map_create_in_range(se_device *Device,
+                                        const se_memory *Memory,
+                                        const SE_TensorLayout *Layout,
+                                        SE_TensorMap *Out) {
   Call C(__func__);
   return encodeMap(C, Device, Memory, Layout, Out);
 }

@@ -64,9 +64,7 @@ private:
   static Error observeOnHost(DeviceImpl &Device, const Command &C,
                              llvm::function_ref<Error()> Run) {
     HostWait Wait;
-    for (const BufferUse &Use : C.Uses)
-      if (Use.Base)
-        Wait.cover(*Use.Base);
+    Wait.cover(C.Uses);
     Wait.settle();
 
     StreamShadow Own(Device, /*Id=*/0);

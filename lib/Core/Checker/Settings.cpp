@@ -7,6 +7,7 @@
 #include "Core/Checker/Settings.h"
 
 #include "Core/Base/Site.h"
+#include "Image/Image.h"
 #include "Support/Environment.h"
 #include "Support/Files.h"
 
@@ -60,8 +61,7 @@ Error CheckSettings::readSuppressions(llvm::StringRef Path) {
   auto File = readFile(Path);
   if (!File)
     return File.takeError();
-  llvm::StringRef Rest = (*File)->getBuffer();
-  Rest.consume_front("\xEF\xBB\xBF");
+  llvm::StringRef Rest = trimText((*File)->getBuffer());
   for (unsigned Number = 1; !Rest.empty(); ++Number) {
     const llvm::StringRef Line = Rest.split('\n').first.trim();
     Rest = Rest.split('\n').second;

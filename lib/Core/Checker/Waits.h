@@ -15,7 +15,7 @@
 #define STREAMEXECUTOR_LIB_CORE_CHECKER_WAITS_H
 
 #include "Core/Checker/Order.h"
-#include "Core/Memory/Buffer.h"
+#include "Core/Command/BufferUse.h"
 #include "streamexecutor-c/Check.h"
 
 namespace streamexecutor::detail {
@@ -42,6 +42,12 @@ public:
   void cover(const Buffer &Memory) {
     if (isChecking())
       addBuffer(Memory);
+  }
+  /// The same, for each buffer that a command uses.
+  void cover(llvm::ArrayRef<BufferUse> Uses) {
+    for (const BufferUse &Use : Uses)
+      if (Use.Base)
+        cover(*Use.Base);
   }
   /// All the work of a device.
   void cover(DeviceImpl &Device) {

@@ -10,25 +10,21 @@
 
 namespace streamexecutor::detail {
 
-bool ListenerList::add(TraceListener &Listener) {
+void ListenerList::add(TraceListener &Listener) {
   std::lock_guard Lock(Mutex);
-  if (llvm::is_contained(Listeners, &Listener))
-    return false;
+  assert(!llvm::is_contained(Listeners, &Listener) && "it was added before");
   Listeners.push_back(&Listener);
   ++Count;
-  return true;
 }
 
-bool ListenerList::remove(TraceListener &Listener) {
+void ListenerList::remove(TraceListener &Listener) {
   std::unique_lock Lock(Mutex);
   const auto Found = llvm::find(Listeners, &Listener);
-  if (Found == Listeners.end())
-    return false;
+  assert(Found != Listeners.end() && "it was not added");
   Listeners.erase(Found);
   --Count;
   BatchEnded.wait(
       Lock, [&, Running = BatchesBegun] { return BatchesEnded >= Running; });
-  return true;
 }
 
 void ListenerList::post(Ref<DeviceImpl> Device, TraceEvent Event) {

@@ -19,10 +19,9 @@ namespace streamexecutor::detail {
 /// thread that finds another calling them leaves its events to the next call.
 class ListenerList {
 public:
-  /// These return whether they changed the list. Once remove() has returned,
-  /// the listener is not called again.
-  bool add(TraceListener &Listener);
-  bool remove(TraceListener &Listener);
+  void add(TraceListener &Listener);
+  /// Once this has returned, the listener is not called again.
+  void remove(TraceListener &Listener);
   bool isEmpty() const { return Count == 0; }
 
   /// Keeps an event for deliver(). It may be called under a lock of rank

@@ -88,13 +88,13 @@ public:
     return *Instance;
   }
 
-  /// Returns whether that changed anything.
-  bool setListening(TraceListener &Listener, bool IsListening) {
-    const bool IsChanged =
-        IsListening ? Listeners.add(Listener) : Listeners.remove(Listener);
+  void setListening(TraceListener &Listener, bool IsListening) {
+    if (IsListening)
+      Listeners.add(Listener);
+    else
+      Listeners.remove(Listener);
     std::lock_guard Lock(Mutex);
     setEnabled(!Listeners.isEmpty());
-    return IsChanged;
   }
 
   Error observe(DeviceImpl &Device, Timeline *On, const Command &C,
@@ -243,14 +243,14 @@ private:
 
 } // namespace
 
-bool detail::addListener(TraceListener &Listener) {
+void detail::addListener(TraceListener &Listener) {
   watchForFork();
-  return Tracer::get().setListening(Listener, true);
+  Tracer::get().setListening(Listener, true);
 }
 
-bool detail::removeListener(TraceListener &Listener) {
+void detail::removeListener(TraceListener &Listener) {
   flushListeners();
-  return Tracer::get().setListening(Listener, false);
+  Tracer::get().setListening(Listener, false);
 }
 
 void detail::setTraceExitHandler(void (*Handler)()) {

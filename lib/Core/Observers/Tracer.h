@@ -11,11 +11,11 @@
 
 namespace streamexecutor::detail {
 
-/// The caller may call a driver. False if \p Listener was added already.
-bool addListener(TraceListener &Listener);
+/// \p Listener is not yet added, and the calling thread may call a driver.
+void addListener(TraceListener &Listener);
 
-/// Flushes first. False if \p Listener had not been added.
-bool removeListener(TraceListener &Listener);
+/// Flushes, and then removes \p Listener, which has been added.
+void removeListener(TraceListener &Listener);
 
 /// Has \p Handler called at exit, before any traced device's driver shuts down.
 /// It may be called several times.

@@ -42,8 +42,9 @@ Error Queue::stampAndRun(const Command &C) {
   const Command *Launch = C.getLastLaunch();
   Submission Call(*Progress, Launch ? &Launch->getKernel() : nullptr);
   Error Result = Error::success();
-  // A device with no path to this one must not be kept alive by a stamp. A copy
-  // of its memory is finished on return, and so needs none.
+  // The memory of a device with no path to this one gets no stamp, which would
+  // tie the two devices' lifetimes together. The host copies such memory, and
+  // has finished on return.
   C.forEachResource([&](Resource &R) {
     if (!Result && getDevice().isConnectedTo(R.getDevice()))
       Result = R.stamp(*Progress, Call.getTicket());
@@ -79,9 +80,7 @@ Error submitAndWait(DeviceImpl &Device, const Command &C) {
   for (const BufferUse &Use : C.Uses)
     if (Error E = Use.Base ? Use.Base->waitUntilIdle() : Error::success()) {
       HostWait Failed;
-      for (const BufferUse &Side : C.Uses)
-        if (Side.Base)
-          Failed.cover(*Side.Base);
+      Failed.cover(C.Uses);
       return Failed.finish(std::move(E));
     }
   return dispatch(Device, Device.get<Collector>(), nullptr, C, [&] {
