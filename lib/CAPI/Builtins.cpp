@@ -74,14 +74,10 @@ se_error *se_dry_run_create_backend(const se_dry_run_description *Given,
   return checkDescription(Call(__func__).result(Out), Given)
       .run([&]() -> Error {
         dryrun::DeviceDescription Description = {
-            makeStruct<SE_DeviceProperties>(),
+            completeStruct(*Given->properties),
             Given->max_threads_per_multiprocessor,
             Given->max_blocks_per_multiprocessor,
             Given->shared_bytes_per_multiprocessor};
-        std::memcpy(&Description.Properties, Given->properties,
-                    std::min(Given->properties->StructSize,
-                             sizeof(SE_DeviceProperties)));
-        Description.Properties.StructSize = sizeof(SE_DeviceProperties);
         *Out = {adapter::getTable(), dryrun::openDevice(Description).release()};
         return Error::success();
       });

@@ -72,7 +72,7 @@ Error checkTable(const SE_Plugin *Theirs, const std::string &What,
                   "{3}.{4}",
                   What, Theirs->VersionMajor, Theirs->VersionMinor,
                   SE_ABI_MAJOR, SE_ABI_MINOR);
-  SE_Plugin Table = detail::completeTable(*Theirs);
+  SE_Plugin Table = detail::completeStruct(*Theirs);
 
   for (size_t Offset = offsetof(SE_Plugin, Name);
        Offset < offsetof(SE_Plugin, RegisterHostMemory);

@@ -15,7 +15,8 @@
 
 namespace streamexecutor::detail {
 
-/// What viewDevice() gave goes back as the backend that it stands for.
+/// Describes \p Device to the C API. A forwarder that viewDevice() made is
+/// replaced by the backend that it forwards to.
 inline se_backend exportDevice(PlatformDevice *Device) {
   if (const PluginObject *Viewed =
           Device ? PluginDevice::getPluginObject(*Device) : nullptr;
@@ -44,15 +45,12 @@ inline PlatformDevice &viewDevice(se_backend Backend) {
       *Backend.table, Backend.self, /*IsOwner=*/false);
 }
 
-/// Hands a driver over to the runtime. One that only forwards is left out of
-/// the way of its calls.
+/// Hands a driver over to the runtime. A PluginDriver is unwrapped, so that the
+/// runtime calls its plugin directly.
 inline se_error *exportDriver(Expected<std::unique_ptr<PlatformDriver>> Driver,
                               se_backend *Out, size_t *Count) {
-  if (!Driver) {
-    const ErrorDetails Details = consumeAndGetDetails(Driver.takeError());
-    return se_error_create(static_cast<SE_ErrorKind>(Details.Kind),
-                           Details.Cause.c_str());
-  }
+  if (!Driver)
+    return exportError(Driver.takeError());
   *Count = (*Driver)->getDeviceCount();
   if (PluginObject *Inner = PluginDriver::getPluginObject(**Driver)) {
     *Out = {Inner->getOriginalTable(), Inner->getPluginSelf()};

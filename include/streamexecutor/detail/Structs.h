@@ -8,6 +8,7 @@
 #define STREAMEXECUTOR_DETAIL_STRUCTS_H
 
 #include <cstddef>
+#include <cstring>
 
 namespace streamexecutor::detail {
 
@@ -16,6 +17,18 @@ template <typename T> T makeStruct() {
   T Result{};
   Result.StructSize = sizeof(T);
   return Result;
+}
+
+/// \p Theirs, which may come from another version of the ABI, at this header's
+/// size. The fields that it lacks are zero.
+template <typename T> T completeStruct(const T &Theirs) {
+  if (Theirs.StructSize == sizeof(T))
+    return Theirs;
+  T Ours{};
+  std::memcpy(&Ours, &Theirs,
+              Theirs.StructSize < sizeof(T) ? Theirs.StructSize : sizeof(T));
+  Ours.StructSize = sizeof(T);
+  return Ours;
 }
 
 /// An element of an array that may come from another version of the ABI.
