@@ -9,6 +9,9 @@
 /// sweep, and agree on when to stop. All of that is in a replayed graph, and
 /// must give the very bits that one process gets alone.
 ///
+/// NCCL needs every rank to make its calls in one order. An inferred schedule
+/// keeps that, since native calls never pass each other.
+///
 //===----------------------------------------------------------------------===//
 
 #include "NcclKernels.h"
@@ -67,7 +70,7 @@ private:
                Theirs =
                    Grid.asSlice().slice(Side * (IsUpper ? Rows + 1 : 0), Side);
     Body.thenNative(
-        {se::reads(Ours), se::writes(Theirs), se::writes(Turn)},
+        {se::reads(Ours), se::writes(Theirs)},
         [&](void *Native) {
           auto *On = static_cast<cudaStream_t>(Native);
           // The end of a group reports the failure of any call in it.
@@ -83,7 +86,7 @@ private:
 
   void agreeOnChange(se::Stream &Body) const {
     Body.thenNative(
-        {se::writes(Change), se::writes(Turn)},
+        {se::writes(Change)},
         [&](void *Native) {
           return Ranks::check(ncclAllReduce(
               Change.getAddress(), Change.getAddress(), 1, ncclFloat, ncclMax,
@@ -104,9 +107,6 @@ private:
   se::Stream S;
   const Floats Even = allocate((Rows + 2) * Side),
                Odd = allocate((Rows + 2) * Side), Change = allocate(1);
-  /// Stands for the communicator. Every rank must make its calls in one order,
-  /// so each call claims to write this, and the schedule keeps them in line.
-  const Floats Turn = allocate(1);
 };
 
 } // namespace
