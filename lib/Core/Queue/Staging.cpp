@@ -22,6 +22,8 @@ constexpr size_t MinChunkBytes = 256 << 10;
 constexpr size_t MaxChunkBytes = 2 << 20;
 constexpr size_t MaxLanes = 16;
 constexpr size_t ChunksPerLane = 3;
+/// Uploads were measured to be faster with fewer.
+constexpr size_t UploadChunksPerLane = 2;
 /// The results of a smaller download may still be in a cache when they are
 /// read.
 constexpr size_t MinUncachedBytes = 32 << 20;
@@ -82,10 +84,12 @@ public:
   }
 
   Error run(ChunkSource &Source) {
-    const bool IsUncached = Source.Plan.getCopy().Extent[0] >= MinUncachedBytes;
+    const SE_Copy &Whole = Source.Plan.getCopy();
+    const bool IsUncached = Whole.Extent[0] >= MinUncachedBytes;
+    const size_t Used = isUpload(Whole) ? UploadChunksPerLane : ChunksPerLane;
     // Once the source is empty, one more turn round the chunks finishes them.
-    for (size_t Step = 0, Empty = 0; Empty < ChunksPerLane; ++Step) {
-      Chunk &C = Chunks[Step % ChunksPerLane];
+    for (size_t Step = 0, Empty = 0; Empty < Used; ++Step) {
+      Chunk &C = Chunks[Step % Used];
       if (Error E = finish(C, IsUncached))
         return E;
       if (const std::optional<SE_Copy> Piece = Source.take(); !Piece)
