@@ -134,5 +134,28 @@ TEST_P(Lifetime, TrapLosesTheDevice) {
   EXPECT_CLEAN_EXIT(Run);
 }
 
+TEST_P(Lifetime, ALossThatOnlyTheRuntimeSawIsReportedByTheNextWait) {
+  SKIP_UNLESS(takes(SE_IMAGE_PTX));
+  auto Run = [&] {
+    S.thenLaunch(1, 1, load<Nothing>("fault"));
+    // This waits, and has no way to report what it learns.
+    S = {};
+    EXPECT_FAILURE(Dev->blockHostUntilDone(), DeviceLost, "lost");
+  };
+  EXPECT_CLEAN_EXIT(Run);
+}
+
+TEST_P(Lifetime, AWaitForManyStreamsReportsAnEarlierLoss) {
+  SKIP_UNLESS(takes(SE_IMAGE_PTX));
+  auto Run = [&] {
+    Stream Second = makeStream();
+    S.thenLaunch(1, 1, load<Nothing>("fault"));
+    EXPECT_FAILURE(S.blockHostUntilDone(), DeviceLost, "fault");
+    EXPECT_FAILURE(Dev->blockHostUntilDone(), DeviceLost, "lost");
+    S = {};
+  };
+  EXPECT_CLEAN_EXIT(Run);
+}
+
 } // namespace
 } // namespace streamexecutor::conformance

@@ -46,6 +46,15 @@ Error DeviceImpl::checkOwns(const DeviceImpl &Other, const Twine &What) const {
                      Mine == Theirs ? "another context of " : "", Theirs, Mine);
 }
 
+bool DeviceImpl::keepIfLoss(Error Unreported) {
+  if (!Unreported)
+    return false;
+  const ErrorDetails Failure = consumeAndGetDetails(std::move(Unreported));
+  if (Failure.Kind == ErrorKind::DeviceLost)
+    lose(Failure.Cause);
+  return Failure.Kind == ErrorKind::DeviceLost;
+}
+
 Error DeviceImpl::abandon(const Twine &Cause) {
   if (!has(SE_CAPABILITY_RECOVERY))
     return unsupported("{0} cannot abandon its work", describe());

@@ -91,11 +91,15 @@ public:
   Expected<Handle> createStream(int32_t Priority = 0);
   Expected<Handle> createEvent(uint32_t Flags);
 
-  /// \name Faults that the platform knows nothing of
+  /// \name Faults that the platform may not report
   /// @{
 
   /// From now on every wait fails with the first \p Cause, as after a trap.
   void lose(const Twine &Cause) { Loss->set(Cause.str()); }
+  /// Takes a result that no caller will see, and returns whether it is the
+  /// device's loss. That is kept, since a later wait may find nothing pending,
+  /// and so ask the platform nothing.
+  bool keepIfLoss(Error Unreported);
   bool isLost() const { return Loss->isSet(); }
   Error getFault() const { return Loss->get(); }
 

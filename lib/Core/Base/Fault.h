@@ -15,7 +15,8 @@
 
 namespace streamexecutor::detail {
 
-/// Says whether the user's code has thrown an exception on a device's behalf.
+/// Says whether a device is lost in a way that its platform may not report: the
+/// user's code threw on its behalf, or only the collector saw the failure.
 /// It is shared, so that it can be passed on without keeping a device alive.
 class Fault {
 public:

@@ -122,9 +122,7 @@ void Timeline::poll() {
     // A lost device runs nothing more. After another failure, ask again later.
     Expected<bool> Done =
         Device->getBackend().queryEvent(Oldest.Event->get(), /*Block=*/false);
-    if (Done ? !*Done
-             : consumeAndGetDetails(Done.takeError()).Kind !=
-                   ErrorKind::DeviceLost)
+    if (Done ? !*Done : !Device->keepIfLoss(Done.takeError()))
       return;
     notePassed(Oldest.Last);
   }
@@ -132,8 +130,11 @@ void Timeline::poll() {
 
 Error Timeline::seal(Ticket T) {
   Error Result = getFence(T).takeError();
-  if (hasKind(Result, ErrorKind::DeviceLost))
+  if (hasKind(Result, ErrorKind::DeviceLost)) {
+    Device->keepIfLoss(std::move(Result));
+    Result = Device->getFault();
     notePassed(advance());
+  }
   poll();
   return Result;
 }
@@ -224,7 +225,7 @@ void Timeline::close(bool HasWaited) {
 
   Fence Final;
   if (!HasWaited)
-    consumeError(recordFence(/*MayWait=*/true).moveInto(Final));
+    Device->keepIfLoss(recordFence(/*MayWait=*/true).moveInto(Final));
   // If a wait has failed, destroying the stream is what waits for its work.
   if (!Final.Event) {
     Closed.reset();

@@ -19,7 +19,7 @@ Queue::Queue(DeviceImpl &Device, Handle Stream, bool IsBorrowed)
 
 Queue::~Queue() {
   if (WaitsAtEnd)
-    consumeError(synchronize());
+    getDevice().keepIfLoss(synchronize());
   if (MemoryCache *Made = Cache.load())
     Made->close();
   Progress->close(/*HasWaited=*/WaitsAtEnd);
