@@ -19,7 +19,7 @@ cc c/Saxpy.c -o by-hand -I"$Prefix/include" -L"$Libraries" -lstreamexecutor
 [[ ${Platforms[*]} == *ptx-cpu* ]] || skip "the example's kernel needs ptx-cpu"
 for Program in c.build/saxpy ./by-pkg-config; do
   "$Program" ptx-cpu
-  "$Program" cuda || (($? == 77))
+  [[ ! -e $Libraries/streamexecutor/streamexecutor-cuda.so ]] || "$Program" cuda || (($? == 77))
 done
 
 # The plugins are found beside the library, even once a program is built.
