@@ -230,8 +230,9 @@ public:
   /// can that reaches the stream through its native handle. Watches may
   /// overlap.
   virtual void beginWatch(void * /*Stream*/) {}
-  /// Whether there was such work, which is then dropped.
-  virtual bool endWatch(void * /*Stream*/) { return false; }
+  /// Whether there was such work, which is then dropped. The watch ends even if
+  /// this fails.
+  virtual Expected<bool> endWatch(void * /*Stream*/) { return false; }
   /// Runs \p Call on the stream's own native handle, where no watch holds its
   /// work back. If this fails as unsupported without running the call, the core
   /// runs it on what lend() gives.

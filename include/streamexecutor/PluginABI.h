@@ -128,7 +128,7 @@ typedef struct SE_Plugin {
                              void **Capture);
   SE_Error *(*LaunchCapture)(void *Device, void *Stream, void *Capture);
   void (*BeginWatch)(void *Device, void *Stream);
-  int (*EndWatch)(void *Device, void *Stream);
+  SE_Error *(*EndWatch)(void *Device, void *Stream, int *FoundWork);
   SE_Error *(*RunNative)(void *Device, void *Stream, const SE_NativeCall *Call);
 
   // Since 1.4.

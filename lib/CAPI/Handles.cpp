@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CAPI/Call.h"
+#include "streamexecutor/detail/PluginDevice.h"
 
 using namespace streamexecutor;
 using namespace streamexecutor::detail;
@@ -45,8 +46,7 @@ const se_error_details *se_error_get_details(const se_error *Failure) {
 
 se_error *se_error_create(SE_ErrorKind Kind, const char *Cause) {
   return Call("").report(
-      make_error(Kind <= SE_ERROR_HAZARD ? ErrorKind(Kind) : ErrorKind::Unknown,
-                 Cause ? Cause : "no cause was given"));
+      make_error(importErrorKind(Kind), Cause ? Cause : "no cause was given"));
 }
 
 void se_error_set_site(se_error *Failure, const se_site *Site) {

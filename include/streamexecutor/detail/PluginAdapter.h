@@ -124,9 +124,7 @@ inline void addObjects(SE_Plugin &P) {
   P.LoadModuleWithOptions = [](void *D, const SE_Image *Image,
                                const SE_LoadOptions *Options,
                                SE_ModuleInfo *Out) {
-    auto Whole = makeStruct<SE_LoadOptions>();
-    std::memcpy(&Whole, Options, std::min(Options->StructSize, sizeof(Whole)));
-    Whole.StructSize = sizeof(Whole);
+    const SE_LoadOptions Whole = completeStruct(*Options);
     return fillStruct(Out, [&](auto &Info) {
       return device(D).loadModuleWithOptions(*Image, Whole, Info);
     });
@@ -167,21 +165,11 @@ inline void addChecks(SE_Plugin &P) {
   };
 }
 
-/// The runtime's command at this header's size. An older one is shorter.
-inline SE_Command complete(const SE_Command &Theirs) {
-  if (Theirs.StructSize == sizeof(SE_Command))
-    return Theirs;
-  SE_Command Ours = {};
-  std::memcpy(&Ours, &Theirs, std::min(Theirs.StructSize, sizeof(Ours)));
-  Ours.StructSize = sizeof(Ours);
-  return Ours;
-}
-
-inline llvm::SmallVector<SE_Command, 0> complete(const SE_Command *First,
-                                                 size_t Count) {
+inline llvm::SmallVector<SE_Command, 0>
+completeCommands(const SE_Command *First, size_t Count) {
   llvm::SmallVector<SE_Command, 0> Commands;
   for (size_t I = 0; I < Count; ++I)
-    Commands.push_back(complete(getElement(First, I)));
+    Commands.push_back(completeStruct(getElement(First, I)));
   return Commands;
 }
 
@@ -202,7 +190,7 @@ inline void addWork(SE_Plugin &P) {
     return report(device(D).wait(S, E));
   };
   P.CheckCommand = [](void *D, const SE_Command *Command) {
-    return report(device(D).checkCommand(complete(*Command)));
+    return report(device(D).checkCommand(completeStruct(*Command)));
   };
   P.Synchronize = [](void *D, void *S) {
     return report(device(D).synchronize(S));
@@ -218,16 +206,16 @@ inline void addWork(SE_Plugin &P) {
 inline void addGraphs(SE_Plugin &P) {
   P.CreateGraph = [](void *D, const SE_Command *First, size_t Count,
                      void **Out) {
-    return report(device(D).createGraph(complete(First, Count)), Out);
+    return report(device(D).createGraph(completeCommands(First, Count)), Out);
   };
   P.CreateScheduledGraph = [](void *D, const SE_Schedule *Given, void **Out) {
-    const auto Commands = complete(Given->Commands, Given->Count);
+    const auto Commands = completeCommands(Given->Commands, Given->Count);
     SE_Schedule Work = *Given;
     Work.Commands = Commands.data();
     return report(device(D).createScheduledGraph(Work), Out);
   };
   P.UpdateGraph = [](void *D, void *G, size_t Index, const SE_Command *C) {
-    return report(device(D).updateGraph(G, Index, complete(*C)));
+    return report(device(D).updateGraph(G, Index, completeStruct(*C)));
   };
   P.CaptureNative = [](void *D, void *S, const SE_NativeCall *Call,
                        void *Earlier, void **Out) {
@@ -237,7 +225,9 @@ inline void addGraphs(SE_Plugin &P) {
     return report(device(D).launchCapture(S, Capture));
   };
   P.BeginWatch = [](void *D, void *S) { device(D).beginWatch(S); };
-  P.EndWatch = [](void *D, void *S) -> int { return device(D).endWatch(S); };
+  P.EndWatch = [](void *D, void *S, int *Out) {
+    return report(device(D).endWatch(S), Out);
+  };
   P.RunNative = [](void *D, void *S, const SE_NativeCall *Call) {
     return report(device(D).runNative(S, *Call));
   };

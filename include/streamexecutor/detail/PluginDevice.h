@@ -14,31 +14,27 @@
 
 #include "streamexecutor/PlatformDevice.h"
 #include "streamexecutor/detail/Structs.h"
-#include <cstring>
 
 namespace streamexecutor::detail {
 
-/// \p Theirs at this header's size, with nulls for what it lacks.
-inline SE_Plugin completeTable(const SE_Plugin &Theirs) {
-  SE_Plugin Table = {};
-  std::memcpy(&Table, &Theirs, std::min(Theirs.StructSize, sizeof(Table)));
-  return Table;
+/// A later minor version may have kinds that this one lacks.
+inline ErrorKind importErrorKind(SE_ErrorKind Kind) {
+  return Kind <= SE_ERROR_HAZARD ? ErrorKind(Kind) : ErrorKind::Unknown;
 }
 
 [[gnu::noinline]] inline Error importPluginError(const SE_Plugin &Table,
                                                  SE_Error *Failure) {
-  const SE_ErrorKind Kind = Table.GetErrorKind(Failure);
+  const ErrorKind Kind = importErrorKind(Table.GetErrorKind(Failure));
   const char *Message = Table.GetErrorMessage(Failure);
-  // A later minor version may have kinds that this one lacks.
   Error Result =
-      make_error(Kind <= SE_ERROR_HAZARD ? ErrorKind(Kind) : ErrorKind::Unknown,
-                 Message ? Message : "the plugin gave no reason");
+      make_error(Kind, Message ? Message : "the plugin gave no reason");
   Table.DestroyError(Failure);
   return Result;
 }
 
-/// A plugin's driver or device, and the means to call it. Users' classes derive
-/// from this, and its members hide their outer names, so it has no common ones.
+/// A plugin's driver or device, and the means to call it. Its members have
+/// unusual names because users' classes inherit them, and a common name would
+/// hide the user's own function or variable.
 class PluginObject {
 public:
   const SE_Plugin *getOriginalTable() const { return OriginalTable; }
@@ -49,7 +45,7 @@ public:
 
 protected:
   PluginObject(const SE_Plugin &Table, void *Self, bool IsOwner)
-      : PluginTable(completeTable(Table)), PluginSelf(Self),
+      : PluginTable(completeStruct(Table)), PluginSelf(Self),
         OriginalTable(&Table), OwnsPluginSelf(IsOwner) {}
 
   template <typename F, typename... Ts>
@@ -265,8 +261,10 @@ public:
     if (PluginTable.BeginWatch)
       PluginTable.BeginWatch(PluginSelf, S);
   }
-  bool endWatch(void *S) override {
-    return PluginTable.EndWatch && PluginTable.EndWatch(PluginSelf, S);
+  Expected<bool> endWatch(void *S) override {
+    if (!PluginTable.EndWatch)
+      return false;
+    return askPlugin<int>(PluginTable.EndWatch, S);
   }
   Error runNative(void *S, const SE_NativeCall &Call) override {
     return PluginTable.RunNative ? callPlugin(PluginTable.RunNative, S, &Call)

@@ -43,31 +43,42 @@ void Recorder::Run::setDraft(Script *Draft) {
   Self->InCondition = {};
 }
 
-void Recorder::Run::close() {
+static Error endWatch(Queue &Target) {
+  Expected<bool> FoundWork = Target.getBackend().endWatch(Target.getHandle());
+  if (!FoundWork || !*FoundWork)
+    return FoundWork.takeError();
+  return invalidArgument(
+      "the native stream was given work, or waited for, while the body was "
+      "only being recorded, so none of the work runs; call the library "
+      "inside thenNative (se_stream_native), on the stream that it gives");
+}
+
+Error Recorder::Run::close() {
   if (!std::exchange(IsOpen, false))
-    return;
+    return Error::success();
   ThisThread.Body = nullptr;
   if (isForkedChild())
-    return;
+    return Error::success();
   setDraft(nullptr);
   Queue &Target = Self->getQueue();
+  Error Misuse = Error::success();
   for (; Self->Watches.load(std::memory_order_relaxed); --Self->Watches)
-    FoundNativeWork |= Target.getBackend().endWatch(Target.getHandle());
+    if (Error E = endWatch(Target); Misuse)
+      consumeError(std::move(E));
+    else
+      Misuse = std::move(E);
   if (Self->Given.get() != Self.get()) {
     Self->KeptQueue = &Target;
     Self->Given = {};
   }
+  return Misuse;
 }
 
 Error Recorder::Run::end() {
-  close();
+  if (Error E = close())
+    return E;
   if (Error E = checkMayCallDriver())
     return E;
-  if (FoundNativeWork)
-    return invalidArgument(
-        "the native stream was given work, or waited for, while the body was "
-        "only being recorded, so none of the work runs; call the library "
-        "inside thenNative (se_stream_native), on the stream that it gives");
   // The stream's first error stands, unless it has been taken.
   if (!Self->IsWhole || !Self->getQueue().isOK())
     return invalidArgument(

@@ -27,18 +27,19 @@ public:
     Run(Queue &Target, Script &Draft, bool Watches);
     Run(const Run &) = delete;
     Run &operator=(const Run &) = delete;
-    ~Run() { close(); }
+    ~Run() { consumeError(close()); }
 
     Recorder &getRecorder() const { return *Self; }
     /// A failure leaves the script of no use.
     Error end();
 
   private:
-    void close();
+    /// Fails if the body used the native stream, or may have.
+    Error close();
     void setDraft(Script *Draft);
 
     const Ref<Recorder> Self;
-    bool IsOpen = true, FoundNativeWork = false;
+    bool IsOpen = true;
   };
 
   Recorder(Queue &Target, Owner<StreamImpl> &Given);

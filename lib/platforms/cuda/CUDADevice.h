@@ -28,6 +28,11 @@
 
 namespace streamexecutor::cuda {
 
+/// The object behind one of this platform's handles.
+template <typename T> T &unwrap(void *Handle) {
+  return *static_cast<T *>(Handle);
+}
+
 class CUDADevice final : public PlatformDevice {
 public:
   /// Uses \p Borrowed or, if that is null, the device's primary context.
@@ -79,7 +84,7 @@ public:
                                  void *Earlier) override;
   Error launchCapture(void *Stream, void *Capture) override;
   void beginWatch(void *Stream) override;
-  bool endWatch(void *Stream) override;
+  Expected<bool> endWatch(void *Stream) override;
   Error runNative(void *Stream, const SE_NativeCall &Call) override;
   Error resetModule(void *Module) override;
   Error encodeTensorMap(void *Address, const SE_TensorLayout &Layout,
@@ -93,7 +98,7 @@ private:
   static CUresult launchKernel(const SE_Launch &Launch,
                                const CUlaunchConfig &Config) {
     return Driver.cuLaunchKernelEx.Raw(
-        &Config, static_cast<Function *>(Launch.Kernel)->get(),
+        &Config, unwrap<Function>(Launch.Kernel).get(),
         const_cast<void **>(Launch.Arguments->Parameters), nullptr);
   }
   /// Whether a default stream stands for this context's, and takes work. That
@@ -101,6 +106,11 @@ private:
   bool isReadyForLaunch(const Stream &Default) const {
     return isCurrent(Context) && !llvm::errorToBool(Default.checkUsable());
   }
+  /// Stands for the result of a launch that has not been tried. The driver
+  /// never gives it for a launch.
+  static constexpr CUresult NotTried = CUDA_ERROR_NOT_READY;
+  /// The slow end of launch(). \p FirstTry is what the driver gave with no
+  /// context made current, or NotTried.
   Error launchInContext(void *Stream, const SE_Launch &Launch,
                         const CUlaunchConfig &Config, CUresult FirstTry);
   Error copyOnDevice(void *Stream, const SE_Copy &Copy);
@@ -133,12 +143,13 @@ private:
 // call, whichever context the thread has. The platform's table inlines this.
 LLVM_ATTRIBUTE_ALWAYS_INLINE Error CUDADevice::launch(void *Handle,
                                                       const SE_Launch &Launch) {
-  auto &S = *static_cast<Stream *>(Handle);
-  auto &Kernel = *static_cast<Function *>(Launch.Kernel);
+  auto &S = unwrap<Stream>(Handle);
+  auto &Kernel = unwrap<Function>(Launch.Kernel);
   if (Error E = Kernel.prepare(Launch))
     return E;
   const Waiting Waits = Kernel.getWaiting();
-  // A kernel with no wait would race, and so is launched in order.
+  // A kernel that never waits for its predecessor would race with it, and so is
+  // launched in order even if the program asks for overlap.
   const bool IsAsked =
       hasAttribute(Launch, SE_LAUNCH_PROGRAMMATIC) && Waits != Waiting::Never;
   if (LLVM_UNLIKELY(IsAsked) && Waits == Waiting::Maybe)
@@ -153,7 +164,7 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE Error CUDADevice::launch(void *Handle,
       LLVM_UNLIKELY((S.isDefault() && !isReadyForLaunch(S)) ||
                     S.getWatch().isArmed() ||
                     LaunchNeedsContext.load(std::memory_order_relaxed))
-          ? CUDA_ERROR_NOT_READY
+          ? NotTried
           : launchKernel(Launch, Config);
   if (LLVM_LIKELY(Result == CUDA_SUCCESS))
     return Error::success();

@@ -27,15 +27,18 @@ void NativeWatch::stop() {
     return;
   const ContextScope Scope(Context);
   CUgraph Captured = nullptr;
-  const CUresult Result = Driver.cuStreamEndCapture.Raw(Handle, &Captured);
+  CUresult Result = Driver.cuStreamEndCapture.Raw(Handle, &Captured);
   OwnedGraph Graph;
   Graph.reset(Captured);
-  // A capture that was spoilt may have held work.
   size_t Count = 0;
-  HasFoundWork |=
-      Result != CUDA_SUCCESS ||
-      Driver.cuGraphGetNodes.Raw(Captured, nullptr, &Count) != CUDA_SUCCESS ||
-      Count;
+  if (Result == CUDA_SUCCESS)
+    Result = Driver.cuGraphGetNodes.Raw(Captured, nullptr, &Count);
+  // A capture that the program spoilt may have held work.
+  if (Count || (Result >= CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED &&
+                Result <= CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD))
+    HasFoundWork = true;
+  else if (Result != CUDA_SUCCESS)
+    Failure = Result;
 }
 
 void NativeWatch::update() {
@@ -53,15 +56,20 @@ void NativeWatch::begin(CUcontext ToArm) {
   start();
 }
 
-bool NativeWatch::end() {
+Expected<bool> NativeWatch::end() {
   std::lock_guard Lock(Mutex);
   stop();
+  const bool Found = HasFoundWork;
+  const CUresult Result = Failure;
   if (--Watches) {
     start();
-    return HasFoundWork;
+  } else {
+    IsArmed = HasFoundWork = false;
+    Failure = CUDA_SUCCESS;
   }
-  IsArmed = false;
-  return std::exchange(HasFoundWork, false);
+  if (Error E = check(Result, "the capture that watches the native stream"))
+    return E;
+  return Found;
 }
 
 } // namespace streamexecutor::cuda

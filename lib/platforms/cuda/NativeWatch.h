@@ -46,7 +46,7 @@ public:
   /// These two pair up. Nothing is captured unless one of the open watches was
   /// begun with a context, which takes the SubmissionLock held exclusively.
   void begin(CUcontext ToArm);
-  bool end();
+  Expected<bool> end();
 
 private:
   /// Starts or stops the capture, as is due.
@@ -66,6 +66,8 @@ private:
   CUcontext Context = nullptr;
   unsigned Watches = 0;
   bool IsCapturing = false, HasFoundWork = false;
+  /// What kept the driver from telling whether there was work.
+  CUresult Failure = CUDA_SUCCESS;
 };
 
 } // namespace streamexecutor::cuda
