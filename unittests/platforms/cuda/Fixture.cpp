@@ -121,10 +121,16 @@ Nothing CUDATest::loadUnkept() const {
                   .getKernel<Nothing>("nothing"));
 }
 
+std::string makeRewritablePTX() {
+  std::string Text = KernelsPTX;
+  return Text.replace(0, Text.find(".address_size"),
+                      ".version 6.3\n.target sm_75\n");
+}
+
 Step CUDATest::loadStep(bool Overlaps) const {
   static int Count = 0;
-  std::string Text = KernelsPTX + ("// " + std::to_string(++Count));
-  Text.replace(0, Text.find(".address_size"), ".version 6.3\n.target sm_75\n");
+  const std::string Text =
+      makeRewritablePTX() + "// " + std::to_string(++Count);
   return must(must(Dev->loadModule(Text, LoadOptions().setOverlap(Overlaps)))
                   .getKernel<Step>("step"));
 }

@@ -57,6 +57,9 @@ bool hasPeerGPUs();
 
 CUcontext getCurrentContext();
 
+/// The conformance kernels, for a target into whose code waits can be put.
+std::string makeRewritablePTX();
+
 /// Runs \p Call on another thread, in this thread's context.
 std::future<void> startInContext(std::function<void()> Call);
 
