@@ -43,6 +43,11 @@ void Arguments::addMemory(const Parameter &P, const se_memory &Memory) {
          sizeof(void *));
 }
 
+void Arguments::addShared(size_t Bytes) {
+  append(SE_ARGUMENT_SHARED_MEMORY, {SE_KIND_SHARED_MEMORY, 0, false}, nullptr,
+         Bytes);
+}
+
 void Arguments::saturateOrRefuse(const Parameter &P, nb::handle Object,
                                  ElementType Type) {
   // Triton's own launcher makes an infinity of a float that is too large.
@@ -182,8 +187,7 @@ void Arguments::addUncommon(const Parameter &P, nb::handle Object) {
     return addNumber(P, Object, P.Number, P.getKindOfNumber());
   }
   if (P.Accepts == SE_KIND_SHARED_MEMORY)
-    return append(SE_ARGUMENT_SHARED_MEMORY, {SE_KIND_SHARED_MEMORY, 0, false},
-                  nullptr, readCount(Object, "a size of local memory"));
+    return addShared(readCount(Object, "a size of local memory"));
   addUntyped(P, Object);
 }
 
@@ -205,8 +209,7 @@ void Arguments::launch(Stream &On, se_launch_config &Config,
   if (Config.shared_bytes) {
     if (SharedBytes)
       refuse(K.describe() + " takes its shared memory as arguments");
-    append(SE_ARGUMENT_SHARED_MEMORY, {SE_KIND_SHARED_MEMORY, 0, false},
-           nullptr, Config.shared_bytes);
+    addShared(Config.shared_bytes);
   }
   const se_arguments Packed = {{sizeof(SE_Arguments), Types.size(),
                                 Addresses.begin(), Sizes.begin(), Types.begin(),

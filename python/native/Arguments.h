@@ -50,6 +50,7 @@ private:
   /// @}
 
   [[gnu::noinline]] void addUncommon(const Parameter &P, nb::handle Object);
+  void addShared(size_t Bytes);
   void addUntyped(const Parameter &P, nb::handle Object);
   bool tryAddBytes(const Parameter &P, nb::handle Object);
   void addTensorMap(const Parameter &P, nb::handle Object);

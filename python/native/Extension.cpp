@@ -18,6 +18,7 @@
 #include "Submission.h"
 #include "TensorMap.h"
 #include "Trace.h"
+#include "TritonLauncher.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -297,7 +298,8 @@ static void bindAll(nb::module_ &M) {
   bindDevice(Devices);
   bindCode(M, Devices);
   bindTensorMaps(M, Devices);
-  bindLaunches(M);
+  bindLaunches();
+  bindTritonLauncher(M);
   bindTraces(M);
 
   M.attr("__version__") = SE_VERSION;

@@ -7,13 +7,10 @@
 #ifndef STREAMEXECUTOR_PYTHON_NATIVE_LAUNCH_H
 #define STREAMEXECUTOR_PYTHON_NATIVE_LAUNCH_H
 
-#include "Interpreter.h"
-
 namespace streamexecutor::python {
 
-/// Adds `launch` to Stream and to Kernel, and the class TritonLauncher. They
-/// take their arguments as the interpreter has them, with no tuple or dict.
-void bindLaunches(nb::module_ &M);
+/// Adds `launch` to Stream and to Kernel.
+void bindLaunches();
 
 } // namespace streamexecutor::python
 
