@@ -243,8 +243,9 @@ def test_findings_inside_a_kernel_name_its_lines(cpu, tmp_path):
             except se.Error as error:
                 print(error.cause.splitlines()[1])
     """
+    # Code from Triton's cache would name the file of an earlier run.
     sound, race, bounds, unwritten = run_python(
-        tmp_path, code, SE_CHECK="1"
+        tmp_path, code, SE_CHECK="1", TRITON_CACHE_DIR=str(tmp_path)
     ).splitlines()
     assert sound == "sound"
     assert race.startswith("race: ") and "block (1, 0, 0)" in race
