@@ -65,8 +65,12 @@ SE_INLINE void addProduct(Floats &Sum, Floats X, Floats Y) {
 
 template <int (*Pick)(int), typename T, int... I>
 SE_INLINE T shuffle(T X, T Y, std::integer_sequence<int, I...>) {
+#ifdef __clang__
   return __builtin_shufflevector(
       X, Y, std::integral_constant<int, Pick(I)>::value...);
+#else
+  return __builtin_shuffle(X, Y, decltype(X == Y){Pick(I)...});
+#endif
 }
 
 /// Lane I of the result is lane Pick(I) of \p X and \p Y, laid end to end.
@@ -118,7 +122,6 @@ template <int Stride> SE_INLINE void transposeQuads(Words *V) {
 
 // GCC 12 warns of the intrinsics that have no mask.
 constexpr __mmask16 AllLanes = 0xFFFF;
-using HalfOfWords = long long __attribute__((vector_size(32)));
 
 SE_INLINE bool hasNaN(Floats X) {
   return _mm512_cmp_ps_mask(X, X, _CMP_UNORD_Q);
@@ -142,17 +145,17 @@ constexpr int pickToPair(int I) { return I / 2 + I % 2 * Width; }
 
 SE_INLINE void widenHalves(Words X, Floats &Low, Floats &High) {
   const auto Apart = __m512i(shuffle<pickToSeparate>(Shorts(X), Shorts(X)));
-  Low = _mm512_maskz_cvtph_ps(
-      AllLanes, __builtin_shufflevector(Apart, Apart, 0, 1, 2, 3));
-  High = _mm512_maskz_cvtph_ps(
-      AllLanes, __builtin_shufflevector(Apart, Apart, 4, 5, 6, 7));
+  Low = _mm512_maskz_cvtph_ps(AllLanes,
+                              _mm512_maskz_extracti64x4_epi64(0xFF, Apart, 0));
+  High = _mm512_maskz_cvtph_ps(AllLanes,
+                               _mm512_maskz_extracti64x4_epi64(0xFF, Apart, 1));
 }
 
 SE_INLINE Words narrowHalves(Floats Low, Floats High) {
-  const HalfOfWords X = _mm512_maskz_cvtps_ph(AllLanes, Low, 0),
-                    Y = _mm512_maskz_cvtps_ph(AllLanes, High, 0);
+  const __m256i X = _mm512_maskz_cvtps_ph(AllLanes, Low, 0),
+                Y = _mm512_maskz_cvtps_ph(AllLanes, High, 0);
   const auto Apart =
-      Shorts(__builtin_shufflevector(X, Y, 0, 1, 2, 3, 4, 5, 6, 7));
+      Shorts(_mm512_maskz_inserti64x4(0xFF, _mm512_castsi256_si512(X), Y, 1));
   return Words(shuffle<pickToPair>(Apart, Apart));
 }
 
