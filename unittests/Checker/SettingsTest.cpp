@@ -69,6 +69,11 @@ TEST(CheckSettings, SuppressionsMatchTheKindAndAnyPartOfTheText) {
              "race:*\r\n*:*early.cpp:[3-9]*");
 }
 
+TEST(CheckSettings, ASuppressionMayHaveManyStars) {
+  EXPECT_RUN("2 races", "SE_CHECK_SUPPRESS", "known",
+             "*:*?*?*?*?*?*?*?*?*?*?*?*?*?*?*?*?*?*?*?*?*early.cpp:2");
+}
+
 TEST(CheckSettings, AWrongValueIsNamed) {
   EXPECT_RUN("SE_CHECK is 'yes'", "SE_CHECK", "yes");
   EXPECT_RUN("SE_CHECK_LIMIT is '0'", "SE_CHECK_LIMIT", "0");
@@ -78,8 +83,6 @@ TEST(CheckSettings, AWrongValueIsNamed) {
              "/dev/null/x");
   EXPECT_RUN("known:2: 'race' is not of the form", "SE_CHECK_SUPPRESS", "known",
              "#\nrace");
-  EXPECT_RUN("known:1: .* is not a valid pattern", "SE_CHECK_SUPPRESS", "known",
-             "race:[a");
 }
 
 } // namespace

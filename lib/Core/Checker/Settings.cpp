@@ -6,7 +6,6 @@
 
 #include "Core/Checker/Settings.h"
 
-#include "Core/Base/Site.h"
 #include "Image/Image.h"
 #include "Support/Environment.h"
 #include "Support/Files.h"
@@ -16,6 +15,7 @@
 #include "llvm/Support/Errno.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 namespace streamexecutor::detail {
@@ -45,15 +45,8 @@ Error CheckSettings::addSuppression(llvm::StringRef Line) {
   if (Glob.empty() || !(IsWord || Kind == "*"))
     return invalidArgument("'{0}' is not of the form kind:pattern", Line);
 
-  // It may match any part of the text. GlobPattern points into its source.
-  const std::string Anywhere =
-      (Glob.front() == '*' ? "" : "*") + Glob.str() +
-      (Glob.back() == '*' && Glob.take_back(2) != "\\*" ? "" : "*");
-  auto Pattern = llvm::GlobPattern::create(keepText(Anywhere.c_str()));
-  if (!Pattern)
-    return invalidArgument("'{0}' is not a valid pattern: {1}", Glob,
-                           llvm::toString(Pattern.takeError()));
-  Suppressions.push_back({keepText(Kind.str().c_str()), std::move(*Pattern)});
+  // It may match any part of the text.
+  Suppressions.push_back({Kind.str(), ("*" + Glob + "*").str()});
   return Error::success();
 }
 
@@ -84,8 +77,10 @@ Error CheckSettings::openLog(llvm::StringRef Path) {
 
 bool CheckSettings::isSuppressed(llvm::StringRef Kind,
                                  llvm::StringRef Text) const {
+  // LLVM 14's GlobPattern takes exponential time in the number of stars.
   return llvm::any_of(Suppressions, [&](const Suppression &Each) {
-    return (Each.Kind == "*" || Each.Kind == Kind) && Each.Pattern.match(Text);
+    return (Each.Kind == "*" || Each.Kind == Kind) &&
+           fnmatch(Each.Pattern.c_str(), Text.str().c_str(), 0) == 0;
   });
 }
 

@@ -9,8 +9,7 @@
 
 #include "streamexecutor/Error.h"
 
-#include "llvm/Support/GlobPattern.h"
-
+#include <string>
 #include <vector>
 
 namespace streamexecutor::detail {
@@ -30,8 +29,7 @@ public:
 
 private:
   struct Suppression {
-    llvm::StringRef Kind;
-    llvm::GlobPattern Pattern;
+    std::string Kind, Pattern;
   };
 
   Error addSuppression(llvm::StringRef Line);
