@@ -284,7 +284,7 @@ static unsigned findShuffleSource(const Instruction &I, int Lane, int Distance,
 
 void ValueTracker::shuffle(WarpState &W, const Instruction &I, const Step &S) {
   const Operand &Given = I.Operands[1],
-                &Result = I.Operands[0].getElements()[0];
+                &Result = *I.Operands[0].getElements().begin();
   const Operand Members =
       I.has(Mod::Sync) ? I.Operands[4] : Operand::makeInteger(UINT32_MAX);
   llvm::SmallVector<std::pair<unsigned, UndefinedValue>, 0> Undefined;
