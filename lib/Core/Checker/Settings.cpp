@@ -8,6 +8,7 @@
 
 #include "Image/Image.h"
 #include "Support/Environment.h"
+#include "Support/Errors.h"
 #include "Support/Files.h"
 
 #include "llvm/ADT/STLExtras.h"
