@@ -22,6 +22,7 @@
 #include <atomic>
 #include <chrono>
 #include <fstream>
+#include <mutex>
 #include <unistd.h>
 
 using namespace streamexecutor;
@@ -40,17 +41,6 @@ static cl::opt<unsigned> Threads("threads", cl::init(2), cl::cat(Category),
 static cl::opt<unsigned> FirstSeed("seed", cl::cat(Category),
                                    cl::desc("The first program"));
 
-#ifdef SE_HAS_CUBLAS
-/// This thread's handle. If it cannot be made, cuBLAS refuses the null one.
-static cublasHandle_t getBlas() {
-  thread_local std::unique_ptr<cublasContext, decltype(&cublasDestroy)> Handle(
-      nullptr, cublasDestroy);
-  if (cublasHandle_t Made = nullptr; !Handle && !cublasCreate(&Made))
-    Handle.reset(Made);
-  return Handle.get();
-}
-#endif
-
 static Error copyByLibrary(void *NativeStream, uint32_t *To,
                            const uint32_t *From, size_t Count) {
   if (!NativeStream) {
@@ -58,9 +48,14 @@ static Error copyByLibrary(void *NativeStream, uint32_t *To,
     return Error::success();
   }
 #ifdef SE_HAS_CUBLAS
-  cublasHandle_t Blas = getBlas();
-  cublasStatus_t Status =
-      cublasSetStream(Blas, static_cast<cudaStream_t>(NativeStream));
+  // The handle is never destroyed. That waits for the whole context, which
+  // would fail the replays that other threads are recording.
+  static cublasHandle_t Blas = nullptr;
+  static std::mutex Mutex;
+  const std::lock_guard Lock(Mutex);
+  cublasStatus_t Status = Blas ? CUBLAS_STATUS_SUCCESS : cublasCreate(&Blas);
+  if (!Status)
+    Status = cublasSetStream(Blas, static_cast<cudaStream_t>(NativeStream));
   if (!Status)
     Status = cublasScopy(Blas, Count, reinterpret_cast<const float *>(From), 1,
                          reinterpret_cast<float *>(To), 1);

@@ -50,7 +50,8 @@ static Error endWatch(Queue &Target) {
   return invalidArgument(
       "the native stream was given work, or waited for, while the body was "
       "only being recorded, so none of the work runs; call the library "
-      "inside thenNative (se_stream_native), on the stream that it gives");
+      "inside thenNative (se_stream_native), on the stream that it gives, "
+      "and let no thread wait for the whole context meanwhile");
 }
 
 Error Recorder::Run::close() {

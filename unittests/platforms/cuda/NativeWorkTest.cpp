@@ -154,6 +154,35 @@ TEST_F(CUDANativeWork, ACallThatWaitsCannotBeCaptured) {
   EXPECT_EQ(read(), 7U);
 }
 
+TEST_F(CUDANativeWork, OnlyAWaitForTheContextSpoilsAnotherThreadsWatch) {
+  SKIP_ON_FAKE();
+  auto ReplayDuring = [&](const std::function<void()> &Meanwhile) -> Stream & {
+    return S.thenReplay(G, [&](Stream &Body) {
+      Body.thenLaunch(1, 1, K, Data, 1, 1);
+      startInContext(Meanwhile).get();
+    });
+  };
+  // The runtime itself makes these calls, on any thread.
+  EXPECT_OK(ReplayDuring([] {
+    CUmodule Loaded = nullptr;
+    void *Pinned = nullptr;
+    Words Ordinary(1 << 16);
+    must(Driver.cuModuleLoadDataEx(
+        &Loaded,
+        makePTX(".global .u32 variable; .entry nothing() { ret; }").c_str(), 0,
+        nullptr, nullptr));
+    must(Driver.cuModuleUnload(Loaded));
+    must(Driver.cuMemHostAlloc(&Pinned, 256, 0));
+    must(Driver.cuMemFreeHost(Pinned));
+    must(Driver.cuMemHostRegister(Ordinary.data(), Ordinary.size(), 0));
+    must(Driver.cuMemHostUnregister(Ordinary.data()));
+  }));
+  EXPECT_FAILURE(ReplayDuring([] { SE_DRIVER(cuCtxSynchronize, 2000)
+                                   (); }),
+                 InvalidArgument, "whole context");
+  EXPECT_EQ(read(), 1U);
+}
+
 TEST_F(CUDANativeWork, OnlyAnOldDriverReadsALoopsFlagBack) {
   SKIP_WITHOUT_FAKE();
   const auto Counter = upload(*Dev, Words{makeCountdown(3)});
