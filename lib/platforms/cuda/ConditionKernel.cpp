@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "platforms/cuda/ConditionKernel.h"
+#include "Support/Environment.h"
 
 namespace streamexecutor::cuda {
 
@@ -36,6 +37,12 @@ Expected<CUfunction> ConditionKernel::get(bool Waits) {
   if (Driver.Version < 12040 || !Driver.cuGraphAddNode ||
       !Driver.cuGraphConditionalHandleCreate)
     return unsupported("conditional nodes need a driver for CUDA 12.4");
+  Expected<uint64_t> IsAllowed =
+      getNumberSetting("SE_CUDA_CONDITIONAL_NODES", 1, 0, 1);
+  if (!IsAllowed)
+    return IsAllowed.takeError();
+  if (!*IsAllowed)
+    return unsupported("conditional nodes are turned off");
   return Kernel.get("se_set_condition",
                     [&] { return makeConditionPTX(Waits); });
 }

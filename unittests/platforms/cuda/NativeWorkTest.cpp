@@ -195,5 +195,18 @@ TEST_F(CUDANativeWork, OnlyAnOldDriverReadsALoopsFlagBack) {
   EXPECT_EQ(read(), 13U);
 }
 
+TEST_F(CUDANativeWork, ConditionalNodesCanBeTurnedOff) {
+  const auto Counter = upload(*Dev, Words{makeCountdown(3)});
+  setenv("SE_CUDA_CONDITIONAL_NODES", "0", true);
+  S.thenReplay(G, [&](Stream &Body) {
+    Body.thenWhile(must(Counter.viewAs<int>()), [&](Stream &Round) {
+      Round.thenLaunch(1, 1, K, Counter, 1, 1).thenLaunch(1, 1, K, Data, 1, 1);
+    });
+  });
+  unsetenv("SE_CUDA_CONDITIONAL_NODES");
+  EXPECT_EQ(G.getStatistics().Builds, 0U);
+  EXPECT_EQ(read(), 13U);
+}
+
 } // namespace
 } // namespace streamexecutor::conformance
