@@ -177,8 +177,10 @@ TEST_F(CUDANativeWork, OnlyAWaitForTheContextSpoilsAnotherThreadsWatch) {
     must(Driver.cuMemHostRegister(Ordinary.data(), Ordinary.size(), 0));
     must(Driver.cuMemHostUnregister(Ordinary.data()));
   }));
-  EXPECT_FAILURE(ReplayDuring([] { SE_DRIVER(cuCtxSynchronize, 2000)
-                                   (); }),
+  EXPECT_FAILURE(ReplayDuring([] {
+                   SE_DRIVER(cuCtxSynchronize, 2000)
+                   ();
+                 }),
                  InvalidArgument, "whole context");
   EXPECT_EQ(read(), 1U);
 }
